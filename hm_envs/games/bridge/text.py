@@ -1,0 +1,126 @@
+"""Bridge to Lanka in words: the table as it stands, and the rules of a variant."""
+
+import textwrap
+from typing import Any
+
+from hm_envs.games.bridge.rules import BridgeRules
+
+_WINDOWS = ("quarry", "grove", "carrying", "measuring", "open_road")
+# In the order of the fields of rules.limits().
+_LIMITS = ("collect {} stone", "collect {} timber", "deliver {}", "check {}", "supply {}")
+
+
+def headline(table: dict[str, Any], rules: BridgeRules) -> str:
+    """Say who decides, or how the game ended."""
+    if table["outcome"] == "won":
+        return "Won: the convoy has reached Lanka."
+    if table["outcome"] == "lost":
+        return f"Lost: this plan missed space {rules.due[table['day'] - 1]} on day {table['day']}."
+    if table["seat"] is None:
+        return "Dealing the work windows."
+    return f"Seat {table['seat'] + 1}: take action {actions_today(table, rules) + 1} of {rules.actions_per_day}."
+
+
+def actions_today(table: dict[str, Any], rules: BridgeRules) -> int:
+    """Count the actions already taken on the day shown."""
+    return int(table["actions_taken"] - (table["day"] - 1) * rules.actions_per_day)
+
+
+def window_title(window: str) -> str:
+    """Name a work window as people read it."""
+    return "No window" if window == "none" else window.replace("_", " ").capitalize()
+
+
+def window_effects(window: str, rules: BridgeRules) -> list[str]:
+    """List the limits in which a window's day differs from a plain one."""
+    limits = zip(_LIMITS, rules.limits(window), rules.limits("none"), strict=True)
+    return [phrase.format(limit) for phrase, limit, usual in limits if limit != usual]
+
+
+def describe(table: dict[str, Any], rules: BridgeRules, players: int) -> str:
+    """Lay the table out as plain ASCII text."""
+    lines = [
+        f"Bridge to Lanka, {players} players. Day {table['day']} of {len(rules.due)}.",
+        f"  Spans    Shore {''.join(_span(table, index) for index in range(rules.spans))} Lanka",
+        f"           {len(table['spans'])} of {rules.spans} built, {table['checked']} checked"
+        " (S stone-led, T timber-led, + checked)",
+        f"  Convoy   at space {table['convoy']} of {rules.spans}; {table['provisions_used']} timber used as provisions",
+        f"  Reserve  {_materials(table['reserve'])}",
+        f"  Depot    {_materials(table['depot'])} (holds {rules.depot_capacity} in all)",
+        f"  Front    {_materials(table['front'])} (holds {rules.front_capacity} in all)",
+        *(_day(table, rules, day) for day in range(1, len(rules.due) + 1)),
+    ]
+    if table["seat"] is not None:
+        today = rules.limits(table["windows"][table["day"] - 1])
+        lines.append(
+            f"Today's limits: collect {today.stone} stone or {today.timber} timber, deliver {today.deliver}, "
+            f"check {today.check}, supply {today.supply}."
+        )
+    return "\n".join([*lines, headline(table, rules)])
+
+
+def explain_rules(rules: BridgeRules, players: int) -> str:
+    """Write out the whole rules of this variant, for someone who has never played."""
+    deadlines = [f"- space {space} by the end of day {day}" for day, space in enumerate(rules.due, 1) if space]
+    windows = [f"- {window_title(name)}: {', '.join(window_effects(name, rules)) or 'no change'}" for name in _WINDOWS]
+    paragraphs = [
+        f"BRIDGE TO LANKA is a planning game by Game Night Labs, here for {players} players, who win or lose together. "
+        "Nothing is hidden, and nothing is left to chance once play begins.",
+        f"GOAL. A convoy waits on the shore at space 0. Ahead lie the sites of the bridge's spans, spaces 1 to "
+        f"{rules.spans}. The convoy may enter a space only when its span has been built and then checked. You win the "
+        f"moment it reaches space {rules.spans}. The plan falls short, and you lose, as soon as the convoy misses one "
+        "of these commitments:",
+        "\n".join(deadlines),
+        f"TURNS. There are {len(rules.due)} days, and the whole team takes {_count(rules.actions_per_day, 'action')} "
+        "a day, one a turn, in seat order around the table. Seat 1 opens day 1, seat 2 opens day 2, and so on around "
+        "the table, whoever acted last.",
+        "MATERIALS travel one way: from the reserve to the depot, then to the front, where they are spent for good. "
+        f"The depot starts with {rules.depot_stone} stone and {rules.depot_timber} timber, the reserve with "
+        f"{rules.stone - rules.depot_stone} stone and {rules.timber - rules.depot_timber} timber, and the front with "
+        f"nothing. Counting both kinds together, the depot holds at most {rules.depot_capacity} and the front at most "
+        f"{rules.front_capacity}. Nothing can be sent back or thrown away, so a front filled with the wrong mix stays "
+        "blocked.",
+        "ACTIONS. Choose one, with its exact amount of at least 1. The materials must be there and must fit where they "
+        "go; an amount is never trimmed for you.",
+        f"- Collect brings up to {rules.collect_limit} of a single material from the reserve to the depot. Named like "
+        "'collect 1 stone' or 'collect 1 timber'.\n"
+        f"- Deliver brings up to {rules.deliver_limit} in all, in any mix, from the depot to the front. Named with "
+        "both amounts, like 'deliver 1 stone 0 timber'.\n"
+        "- Build adds the next span, paid from the front. 'build stone' makes it stone-led, for "
+        f"{rules.stone_span_stone} stone and {rules.stone_span_timber} timber; 'build timber' makes it timber-led, for "
+        f"{rules.timber_span_stone} stone and {rules.timber_span_timber} timber. Only the price differs.\n"
+        f"- Check approves up to {_count(rules.check_limit, 'span')}, built but not yet checked, nearest the shore "
+        "first. It costs no material. Named like 'check 1'.\n"
+        f"- Supply advances the convoy up to {_count(rules.supply_limit, 'space')} over checked spans. It costs "
+        f"{rules.supply_cost} timber from the front, however far the convoy goes. Named like 'supply 1'.\n"
+        "- Pass uses up the action and does nothing. It is always allowed. Named 'pass'.",
+        "WORK WINDOWS. The table shows every day's window from the start. On its day, a window replaces the usual "
+        "upper limits with these, and a day without one keeps them all:",
+        "\n".join(windows),
+    ]
+    return "\n\n".join("\n".join(_wrap(line) for line in paragraph.split("\n")) for paragraph in paragraphs)
+
+
+def _span(table: dict[str, Any], index: int) -> str:
+    method = table["spans"][index][0].upper() if index < len(table["spans"]) else " "
+    return f"[{method}{'+' if index < table['checked'] else ' '}]"
+
+
+def _day(table: dict[str, Any], rules: BridgeRules, day: int) -> str:
+    window = table["windows"] and table["windows"][day - 1]
+    title = window_title(window) if window else "?"
+    effects = ", ".join(window_effects(window, rules)) if window else ""
+    due = f"convoy due at {rules.due[day - 1]}" if rules.due[day - 1] else ""
+    return f"{'>' if day == table['day'] else ' '} Day {day}    {title:<11}{effects:<35}{due}".rstrip()
+
+
+def _materials(counts: dict[str, int]) -> str:
+    return f"{counts['stone']:>2} stone, {counts['timber']:>2} timber"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _wrap(line: str) -> str:
+    return textwrap.fill(line, 80, subsequent_indent="  " if line.startswith("-") else "")
