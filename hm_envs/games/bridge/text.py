@@ -37,6 +37,15 @@ def window_effects(window: str, rules: BridgeRules) -> list[str]:
     return [phrase.format(limit) for phrase, limit, usual in limits if limit != usual]
 
 
+def todays_limits(table: dict[str, Any], rules: BridgeRules) -> str:
+    """State the most that each action may move on the day shown."""
+    today = rules.limits(table["windows"][table["day"] - 1])
+    return (
+        f"Today's limits: collect {today.stone} stone or {today.timber} timber, deliver {today.deliver}, "
+        f"check {today.check}, supply {today.supply}."
+    )
+
+
 def describe(table: dict[str, Any], rules: BridgeRules, players: int) -> str:
     """Lay the table out as plain ASCII text."""
     lines = [
@@ -48,14 +57,11 @@ def describe(table: dict[str, Any], rules: BridgeRules, players: int) -> str:
         f"  Reserve  {_materials(table['reserve'])}",
         f"  Depot    {_materials(table['depot'])} (holds {rules.depot_capacity} in all)",
         f"  Front    {_materials(table['front'])} (holds {rules.front_capacity} in all)",
+        f"{'':<11}{'Window':<11}{'Sets these limits':<35}By the day's end",
         *(_day(table, rules, day) for day in range(1, len(rules.due) + 1)),
     ]
     if table["seat"] is not None:
-        today = rules.limits(table["windows"][table["day"] - 1])
-        lines.append(
-            f"Today's limits: collect {today.stone} stone or {today.timber} timber, deliver {today.deliver}, "
-            f"check {today.check}, supply {today.supply}."
-        )
+        lines.append(todays_limits(table, rules))
     return "\n".join([*lines, headline(table, rules)])
 
 
@@ -110,7 +116,7 @@ def _day(table: dict[str, Any], rules: BridgeRules, day: int) -> str:
     window = table["windows"] and table["windows"][day - 1]
     title = window_title(window) if window else "?"
     effects = ", ".join(window_effects(window, rules)) if window else ""
-    due = f"convoy due at {rules.due[day - 1]}" if rules.due[day - 1] else ""
+    due = f"convoy to {rules.due[day - 1]}" if rules.due[day - 1] else ""
     return f"{'>' if day == table['day'] else ' '} Day {day}    {title:<11}{effects:<35}{due}".rstrip()
 
 
@@ -123,4 +129,4 @@ def _count(number: int, noun: str) -> str:
 
 
 def _wrap(line: str) -> str:
-    return textwrap.fill(line, 80, subsequent_indent="  " if line.startswith("-") else "")
+    return textwrap.fill(line, 80, subsequent_indent="  " if line.startswith("-") else "", break_on_hyphens=False)
