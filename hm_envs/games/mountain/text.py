@@ -31,8 +31,8 @@ def stock_sizes(table: dict[str, Any], rules: MountainRules) -> tuple[int, int]:
     actions = sum(sum(table[pile].values()) for pile in ("hand", "supply", "action_discards"))
     weather = sum(sum(table[pile].values()) for pile in ("forecast", "weather_discards")) + bool(table["weather"])
     return (
-        rules.stride_cards + rules.dash_cards + rules.rest_cards - actions,
-        rules.calm_cards + rules.gust_cards + rules.tailwind_cards - weather,
+        sum(rules.action_deck.values()) - actions,
+        sum(rules.weather_deck.values()) - weather,
     )
 
 
