@@ -1,0 +1,3 @@
+from hm_envs.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Bridge to Lanka, rules 0.3.0."""

@@ -1,0 +1,104 @@
+"""Bridge to Lanka behind the Game protocol."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from hm_envs.games.bridge import kernels as k
+from hm_envs.games.bridge import moves, table, text
+from hm_envs.games.bridge import rules as r
+from hm_envs.games.bridge.rules import DAYS, MATERIALS, WINDOWS, BridgeRules
+from hm_envs.games.core import PHASE, TURN, Array
+from hm_envs.games.game import Field, Game, Refusal
+from hm_envs.games.state import State
+
+# The rule behind each of the kernels' margins, and how to say that it falls short.
+_SHORTAGES = (
+    ("reserve", "needs {need} stone and the reserve has {have}"),
+    ("reserve", "needs {need} timber and the reserve has {have}"),
+    ("depot materials", "needs {need} stone and the depot has {have}"),
+    ("depot materials", "needs {need} timber and the depot has {have}"),
+    ("depot capacity", "needs room for {need} and the depot has room for {have}"),
+    ("front capacity", "needs room for {need} and the front has room for {have}"),
+    ("empty sites", "needs an empty site and every span is built"),
+    ("built spans", "needs {need} built and unchecked, and the bridge has {have}"),
+    ("checked spans", "needs {need} checked ahead of the convoy, and the bridge has {have}"),
+    ("front materials", "costs {need} stone and the front has {have}"),
+    ("front materials", "costs {need} timber and the front has {have}"),
+)
+
+
+class Bridge(Game):
+    name = "bridge"
+    title = "Bridge to Lanka"
+    player_counts = (2, 3, 4)
+    default_players = 2
+    rules_type = BridgeRules
+    kernels = k
+    finish_unit = "action"
+    deal_keys = ("windows",)
+    training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 3_000_000, "shaping": True}
+
+    idle_action = k.PASS
+    rules: BridgeRules
+
+    def __init__(self, players: int | None = None, rules: Mapping[str, Any] | None = None) -> None:
+        super().__init__(players, rules)
+        self._moves = moves.moves(self.rules)
+        self.action_names = tuple(move.name for move in self._moves)
+        self.chance_names = tuple(" ".join(("windows", *order)) for order in dict.fromkeys(self.rules.orders))
+        self.packed_rules = moves.pack(self.rules, self.players, self._moves)
+        self.first_row = np.empty(k.ROW, np.int8)
+        k.set_up(self.packed_rules, self.first_row)
+        self.fields = _fields(self.rules)
+        worksite = (field.most + 1 for field in self.fields[k.SEEN_WORKSITE : k.SEEN_WINDOWS])
+        self.key_sizes = (1, DAYS, self.rules.actions_per_day, *worksite, *[len(WINDOWS)] * DAYS)
+        self.full_progress = 3 * self.rules.spans
+        self.deadline = DAYS * self.rules.actions_per_day
+
+    def public_state(self, row: Array) -> dict[str, Any]:
+        return table.public_state(self.rules, row, State(self, row).seat)
+
+    def row_from(self, shown: Mapping[str, Any]) -> Array:
+        return self.first_row if shown["windows"] is None else table.row_from(self.rules, shown)
+
+    def refusal(self, row: Array, action: int) -> Refusal:
+        move, limits = self._moves[action], self.rules.limits(WINDOWS[row[k.COMING]])
+        subject = f"that {move.name.split()[0].title()}"
+        if not moves.within_limits(move, limits):
+            size = f"{move.size} {move.limit}" if move.limit in MATERIALS else move.size
+            return Refusal("day's limit", f"{subject} is of {size} and today's limit is {getattr(limits, move.limit)}")
+        need, have = moves.needs(self.packed_rules, move), np.array(k.margins(self.packed_rules, row))
+        short = int(np.argmax(need > have))
+        rule, message = _SHORTAGES[short]
+        return Refusal(rule, f"{subject} {message.format(need=need[short], have=have[short])}")
+
+    def finishes(self, rows: Array) -> Array:
+        actions: Array = rows[:, TURN].astype(int) * self.rules.actions_per_day + rows[:, PHASE] + 1
+        return actions
+
+    def describe(self, row: Array) -> str:
+        return text.describe(self.public_state(row), self.rules, self.players)
+
+    def picture(self, row: Array) -> Array:
+        from hm_envs.games.bridge.picture import draw
+
+        return draw(self.public_state(row), self.rules, self.players)
+
+    def explain_rules(self) -> str:
+        return text.explain_rules(self.rules, self.players)
+
+
+def _fields(rules: BridgeRules) -> tuple[Field, ...]:
+    reserve = (rules.stone - rules.depot_stone, rules.timber - rules.depot_timber)
+    return (
+        Field("players", 4, 4),
+        Field("days_left", DAYS, DAYS),
+        Field("actions_left_today", r.MAX_ACTIONS, rules.actions_per_day),
+        *(Field(f"reserve_{material}", r.MAX_MATERIAL, reserve[i]) for i, material in enumerate(MATERIALS)),
+        *(Field(f"depot_{material}", r.MAX_CAPACITY, rules.depot_capacity) for material in MATERIALS),
+        *(Field(f"front_{material}", r.MAX_CAPACITY, rules.front_capacity) for material in MATERIALS),
+        *(Field(name, r.MAX_SPANS, rules.spans) for name in ("built", "checked", "convoy")),
+        *(Field(f"{window}_in_{day}_days", 1, 1) for day in range(DAYS) for window in WINDOWS[1:]),
+    )

@@ -1,0 +1,96 @@
+"""What every game's kernels share: the start of a row, the codes of `step`, the compiler and the random streams.
+
+Numba's cache doesn't notice edits here. After one, delete the `__pycache__` folders of the games.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# A position is one int8 row. Every game's row starts with these fields; TURN and PHASE only ever move forward.
+OUTCOME, TURN, PHASE = 0, 1, 2
+PLAYING, WON, LOST = 0, 1, 2
+OUTCOMES = (None, "won", "lost")
+NOBODY = -1  # the seat of a finished game, and of a draw
+
+# Besides an action, `step` takes these orders for a table.
+WAIT, DEAL = -1, -2
+# The lines of the report that `step` and `status` fill, with a column for each table.
+SEAT, RESULT, PROGRESS, REFUSED = 0, 1, 2, 3
+REPORT_LINES = 4
+
+# Each deal reseeds the other streams from the dealer's, so the cards never depend on how earlier games were played.
+DEALER, FIRST_DECK, SECOND_DECK, PARTNERS = 0, 1, 2, 3
+STREAMS = 4
+
+_GOLDEN, _MIX_A, _MIX_B = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+
+
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    def compile_(function: Function) -> Function:
+        if numba.config.DISABLE_JIT:
+            return _wrapping(function)
+        # Kernels allocate nothing, so they can go without reference counts, which would triple their cost.
+        settings = {"nogil": True, "_nrt": False, "error_model": "numpy", **options}
+        try:
+            return cast(Function, numba.njit(cache=True, **settings)(function))
+        except RuntimeError:  # no folder is writable: compile in each process
+            return cast(Function, numba.njit(**settings)(function))
+
+    return compile_
+
+
+def _wrapping(function: Function) -> Function:
+    """With the JIT off, NumPy would warn of the overflow that the random streams rely on."""
+    return np.errstate(over="ignore")(function)
+
+
+kernel = _compiler()
+inner = _compiler(forceinline=True)
+
+
+@inner
+def next_bits(streams: Array, stream: int) -> np.uint64:
+    """SplitMix64."""
+    streams[stream] += _GOLDEN
+    bits = streams[stream]
+    bits = (bits ^ (bits >> np.uint64(30))) * _MIX_A
+    bits = (bits ^ (bits >> np.uint64(27))) * _MIX_B
+    return np.uint64(bits ^ (bits >> np.uint64(31)))
+
+
+@inner
+def below(streams: Array, stream: int, count: int) -> int:
+    """A random whole number from 0 to `count` - 1."""
+    return int(np.int64(((next_bits(streams, stream) >> np.uint64(16)) * np.uint64(count)) >> np.uint64(48)))
+
+
+@inner
+def reseed(streams: Array) -> None:
+    for stream in range(FIRST_DECK, STREAMS):
+        streams[stream] = next_bits(streams, DEALER)
+
+
+@inner
+def write_mask(bits: int, mask: Array) -> None:
+    for action in range(len(mask)):
+        mask[action] = (bits >> action) & 1
+
+
+@kernel
+def write_masks(bits: Array, masks: Array) -> None:
+    for i in range(len(bits)):
+        write_mask(bits[i], masks[i])
+
+
+def masks_of(bits: Array, actions: int) -> Array:
+    """Sets of actions, one int64 each, as int8 masks."""
+    masks = np.empty((len(bits), actions), np.int8)
+    write_masks(bits, masks)
+    return masks

@@ -1,0 +1,1 @@
+"""Healing Mountain, rules 0.4.0."""

@@ -1,0 +1,98 @@
+"""Healing Mountain behind the Game protocol."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from hm_envs.games.core import PHASE, TURN, Array
+from hm_envs.games.game import Field, Game, Refusal
+from hm_envs.games.mountain import kernels as k
+from hm_envs.games.mountain import rules as r
+from hm_envs.games.mountain import table, text
+from hm_envs.games.mountain.rules import CARDS, ROLES, WEATHERS, MountainRules
+from hm_envs.games.state import State
+
+
+class Mountain(Game):
+    name = "mountain"
+    title = "Healing Mountain"
+    player_counts = (1, 2, 3)
+    default_players = 3
+    rules_type = MountainRules
+    kernels = k
+    finish_unit = "round"
+    training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 1_000_000}
+
+    action_names = (
+        *(f"weather {kind}" for kind in WEATHERS),
+        *(f"play {kind}" for kind in CARDS),
+        "pause",
+        *(f"take {kind}" for kind in CARDS),
+    )
+    chance_names = tuple(f"draw {kind}" for kind in CARDS + WEATHERS)
+    idle_action = k.PAUSE
+    rules: MountainRules
+
+    def __init__(self, players: int | None = None, rules: Mapping[str, Any] | None = None) -> None:
+        super().__init__(players, rules)
+        self.packed_rules = np.array([self.players, *self.rules.model_dump().values()], np.int64)
+        self.first_row = np.empty(k.ROW, np.int8)
+        k.set_up(self.packed_rules, self.first_row)
+        self.fields = _fields(self.rules)
+        self.key_sizes = (1, self.rules.rounds, k.SETUP, *(field.most + 1 for field in self.fields[k.SEEN_ROW :]))
+        self.full_progress = 2 * self.rules.distance
+        self.deadline = self.rules.rounds
+
+    def public_state(self, row: Array) -> dict[str, Any]:
+        return table.public_state(self.rules, self.packed_rules, row, State(self, row).seat)
+
+    def row_from(self, shown: Mapping[str, Any]) -> Array:
+        return table.row_from(self.rules, shown)
+
+    def refusal(self, row: Array, action: int) -> Refusal:
+        role = k.SCOUT if action < k.PLAY else k.NAVIGATOR if action < k.TAKE else k.STEWARD
+        name = self.action_names[action]
+        if role != row[PHASE]:
+            owner, deciding = ROLES[role].title(), ROLES[row[PHASE]].title()
+            return Refusal("role", f"{name!r} is the {owner}'s move, and it is the {deciding}'s turn")
+        card = name.split()[1].title()
+        if role == k.NAVIGATOR and row[k.HAND + action - k.PLAY]:
+            price = k.cost(self.packed_rules, row, action - k.PLAY)
+            return Refusal("preparation", f"that {card} costs {price} and you have {row[k.PREPARATION]} preparation")
+        pile = ("forecast", "hand", "supply")[role]
+        return Refusal(pile, f"there is no {card} in the {pile}")
+
+    def finishes(self, rows: Array) -> Array:
+        return rows[:, TURN].astype(int) + 1
+
+    def describe(self, row: Array) -> str:
+        return text.describe(self.public_state(row), self.rules, self.players)
+
+    def picture(self, row: Array) -> Array:
+        from hm_envs.games.mountain.picture import draw
+
+        return draw(self.public_state(row), self.rules, self.players)
+
+    def explain_rules(self) -> str:
+        return text.explain_rules(self.rules, self.players)
+
+
+def _fields(rules: MountainRules) -> tuple[Field, ...]:
+    def pile(name: str, deck: dict[str, int], limit: int, size: int) -> list[Field]:
+        return [Field(f"{name}_{kind}", limit, min(size, cards)) for kind, cards in deck.items()]
+
+    return (
+        Field("players", 3, 3),
+        Field("rounds_left", r.MAX_ROUNDS, rules.rounds),
+        *(Field(role, 1, 1) for role in ROLES),
+        Field("carrying", 1, 1),
+        Field("edges_left", r.MAX_DISTANCE, rules.distance),
+        Field("preparation", r.MAX_PREPARATION, rules.preparation_cap),
+        *pile("weather", rules.weather_deck, 1, 1),
+        *pile("forecast", rules.weather_deck, r.MAX_FORECAST, rules.forecast_size),
+        *pile("hand", rules.action_deck, r.MAX_HAND, rules.hand_size),
+        *pile("supply", rules.action_deck, r.MAX_SUPPLY, rules.supply_size),
+        *pile("stock", rules.action_deck, r.MAX_CARDS, r.MAX_CARDS),
+        *pile("stock", rules.weather_deck, r.MAX_CARDS, r.MAX_CARDS),
+    )
