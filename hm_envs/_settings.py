@@ -58,6 +58,14 @@ class Settings(BaseModel):
         return read
 
     @classmethod
+    def plain_keys(cls, values: Mapping[str, Any], source: str) -> dict[str, Any]:
+        """`values` under this class's own spelling of their keys."""
+        try:
+            return dict(cls._read_keys(values))  # type: ignore[operator]
+        except ValueError as error:
+            raise SettingsError(f"{source}: {error}") from None
+
+    @classmethod
     def read(cls, values: Any, source: str, error_type: type[Exception] = SettingsError) -> Self:
         """Validate `values`, or raise one message that starts with `source`."""
         try:

@@ -41,7 +41,7 @@ class Game(ABC):
     default_players: ClassVar[int]
     rules_type: ClassVar[type[Settings]]
     # The module with `legal`, `apply`, `chance`, `observe`, `recall`, `status` and `step`.
-    kernels: ClassVar[ModuleType]
+    kernels: ModuleType
     # The version of the observation's layout and the actions' order, which policy files record.
     encoding: ClassVar[int] = 1
     # Rule keys that only choose the deal.

@@ -38,7 +38,7 @@ class Bridge(Game):
     kernels = k
     finish_unit = "action"
     deal_keys = ("windows",)
-    training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 3_000_000, "shaping": True}
+    training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 800_000, "shaping": True}
 
     idle_action = k.PASS
     rules: BridgeRules

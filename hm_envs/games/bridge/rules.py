@@ -63,7 +63,7 @@ class BridgeRules(Settings):
         """The window orders that the deal draws from, each entry as likely as the next."""
         if isinstance(self.windows, str):
             return (TEACHING,) if self.windows == "teaching" else tuple(itertools.permutations(TEACHING))
-        return (self.windows,) if isinstance(self.windows[0], str) else self.windows  # type: ignore[return-value]
+        return (self.windows,) if isinstance(self.windows[0], str) else self.windows
 
     @property
     def due(self) -> tuple[int, ...]:

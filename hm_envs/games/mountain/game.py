@@ -22,7 +22,7 @@ class Mountain(Game):
     rules_type = MountainRules
     kernels = k
     finish_unit = "round"
-    training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 1_000_000}
+    training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000}
 
     action_names = (
         *(f"weather {kind}" for kind in WEATHERS),
@@ -64,7 +64,8 @@ class Mountain(Game):
         return Refusal(pile, f"there is no {card} in the {pile}")
 
     def finishes(self, rows: Array) -> Array:
-        return rows[:, TURN].astype(int) + 1
+        rounds: Array = rows[:, TURN].astype(int) + 1
+        return rounds
 
     def describe(self, row: Array) -> str:
         return text.describe(self.public_state(row), self.rules, self.players)

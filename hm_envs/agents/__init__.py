@@ -1,0 +1,1 @@
+"""Agents: the protocol, the built-in ones, policy files, and the specs that name them."""

@@ -1,0 +1,107 @@
+"""The policy file: a small network in safetensors, which holds only numbers and text. See docs/formats.md."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import safetensors.numpy
+from pydantic import Field
+from safetensors import SafetensorError
+
+from hm_envs._files import read_bytes, write_file
+from hm_envs._settings import Settings, Whole, check_format
+from hm_envs.errors import AgentError, SettingsError
+from hm_envs.games.core import Array
+from hm_envs.games.game import Game
+
+FORMAT = 1
+SIZE_LIMIT = 256 << 20
+_KEY = "hm_envs"
+
+
+class About(Settings):
+    """What a policy says of itself."""
+
+    game: str
+    encoding: Whole
+    rules: Annotated[list[dict[str, Any]], Field(min_length=1)]  # each variant that it was trained for
+    actions: list[str]  # what each output stands for
+    activation: Literal["relu", "tanh"] = "relu"
+    training: dict[str, Any] = Field(default_factory=dict)
+
+    @classmethod
+    def of(cls, game: Game, **more: Any) -> "About":
+        usual = {"game": game.name, "encoding": game.encoding, "rules": [game.changed_rules]}
+        return cls(**{**usual, "actions": list(game.action_names), **more})
+
+
+@dataclass(frozen=True)
+class Network:
+    about: About
+    layers: list[tuple[Array, Array]]  # each weight is (outputs, inputs)
+    # Input i is 1 when the observation's number `steps[i, 0]` is at least `steps[i, 1]`. None feeds the raw numbers.
+    steps: Array | None = None
+
+
+def save(network: Network, path: Path, dtype: type = np.float32) -> None:
+    tensors = {} if network.steps is None else {"steps": np.ascontiguousarray(network.steps, np.int32)}
+    for i, (weight, bias) in enumerate(network.layers):
+        tensors[f"layer{i}.weight"] = np.ascontiguousarray(weight, dtype)
+        tensors[f"layer{i}.bias"] = np.ascontiguousarray(bias, dtype)
+    about = json.dumps({"format": FORMAT, **network.about.model_dump(mode="json")})
+    write_file(path, safetensors.numpy.save(tensors, {_KEY: about}))
+
+
+def read_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Array], dict[str, Any]]:
+    """The arrays and the description in one of our safetensors files."""
+    try:
+        data = read_bytes(path, SIZE_LIMIT)
+    except SettingsError as error:
+        raise AgentError(str(error)) from None
+    if data.startswith(b"version https://git-lfs"):
+        raise AgentError(f"{path} is a Git LFS pointer, not the {kind} itself: run `git lfs pull`")
+    try:
+        tensors = safetensors.numpy.load(data)
+    except (SafetensorError, KeyError, TypeError) as error:
+        raise AgentError(f"{path} is damaged, or is not a {kind} ({error})") from None
+    try:
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        about = dict(json.loads(header["__metadata__"][_KEY]))
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise AgentError(f"{path} holds tensors, but is not a {kind} of hm-envs") from None
+    check_format(about.pop("format", None), newest, str(path), AgentError)
+    return tensors, about
+
+
+def load(path: Path, game: Game) -> Network:
+    tensors, described = read_tensors(path, "policy file", FORMAT)
+    if "steps_done" in described:
+        raise AgentError(f"{path} is a checkpoint for --resume: the policy is policy.safetensors beside it")
+    about = About.read(described, str(path), AgentError)
+    if about.game != game.name:
+        raise AgentError(f"{path} plays {about.game}, not {game.name}")
+    if about.encoding != game.encoding:
+        raise AgentError(f"{path} reads observation encoding {about.encoding}, and {game.name} has {game.encoding}")
+    if missing := [name for name in type(game)().action_names if name not in about.actions]:
+        raise AgentError(f"{path} is damaged: it has no output for {missing[0]!r}")
+
+    steps = tensors.pop("steps", None)
+    if steps is not None and not (
+        steps.dtype.kind == "i" and steps.shape[1:] == (2,) and np.isin(steps[:, 0], range(len(game.fields))).all()
+    ):
+        raise AgentError(f"{path} is damaged: its steps don't refer to the observation")
+    width = len(game.fields) if steps is None else len(steps)
+    layers = []
+    for i in range(max(1, (len(tensors) + 1) // 2)):
+        weight, bias = tensors.get(f"layer{i}.weight"), tensors.get(f"layer{i}.bias")
+        if weight is None or bias is None or bias.ndim != 1 or weight.shape != (len(bias), width):
+            raise AgentError(f"{path} is damaged: layer {i} is missing or has the wrong shape")
+        if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
+            raise AgentError(f"{path} is damaged: layer {i} holds NaN or infinity")
+        layers.append((weight.astype(np.float32), bias.astype(np.float32)))
+        width = len(bias)
+    if width != len(about.actions):
+        raise AgentError(f"{path} is damaged: it has {width} outputs for {len(about.actions)} actions")
+    return Network(about, layers, steps)

@@ -1,0 +1,40 @@
+"""The `hm-envs` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+import hm_envs
+from hm_envs.cli import train, watch
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _command in (train.train, watch.watch):
+    app.command()(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"hm-envs {hm_envs.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Train, watch and score AI players of Healing Mountain and Bridge to Lanka."""
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def main() -> None:
+    warnings.showwarning = _show_warning
+    try:
+        app(prog_name="hm-envs")
+    except hm_envs.HmEnvsError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

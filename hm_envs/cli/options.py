@@ -1,0 +1,36 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hm_envs.errors import SettingsError
+from hm_envs.games import GAMES, make_game
+
+if TYPE_CHECKING:
+    from hm_envs.games.game import Game
+
+GameName = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(GAMES) + ".", show_default=False)]
+Players = Annotated[int | None, typer.Option(metavar="N", help="How many seats the table has.")]
+RulesFile = Annotated[Path | None, typer.Option("--rules", metavar="FILE", help="A TOML file of changed rules.")]
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a rule; lists take commas. Repeatable.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+def chosen_rules(game: str, players: int | None, file: Path | None, changes: list[str] | None) -> dict[str, Any]:
+    """`players` and `rules`, from the rules file with the flags laid over it."""
+    from hm_envs.games.rules_file import read_changes, read_rules_file
+
+    chosen: dict[str, Any] = {"players": None, "rules": {}} if file is None else read_rules_file(file, game)
+    for change in changes or []:
+        if "=" not in change:
+            raise SettingsError(f"--set takes KEY=VALUE, not {change!r}")
+    rules = chosen["rules"] | read_changes(change.split("=", 1) for change in changes or [])
+    return {"players": chosen["players"] if players is None else players, "rules": rules}
+
+
+def chosen_game(game: str, players: int | None, file: Path | None, changes: list[str] | None) -> "Game":
+    return make_game(game, **chosen_rules(game, players, file, changes))

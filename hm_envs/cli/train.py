@@ -1,0 +1,66 @@
+"""`hm-envs train`."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import hm_envs
+from hm_envs.cli import options
+from hm_envs.cli.watch import show_game
+
+
+def train(
+    source: Annotated[
+        str, typer.Argument(metavar="GAME|CONFIG", help="A game, a TOML settings file, or a run folder to --resume.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder. Default: a new one in runs/.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same policy.")] = None,
+    steps: Annotated[int | None, typer.Option(metavar="N", help="How many decisions to train on.")] = None,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="cpu (default), auto, cuda, cuda:N or mps.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the run's last checkpoint.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Then show the policy play a game.")] = False,
+    players: options.Players = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train a policy, and write it to a run folder."""
+    from hm_envs.cli.progress import progress_bar
+    from hm_envs.training.run import SETTINGS_NAME, Interrupted, Point
+    from hm_envs.training.settings import complete, read_source
+
+    if watch and as_json:
+        raise hm_envs.SettingsError("--watch prints a game, so it can't go with --json")
+    saved = Path(source) / SETTINGS_NAME
+    game = complete(read_source(str(saved) if resume and saved.is_file() else source), source).game if rules else ""
+    chosen = options.chosen_rules(game, players, rules, changes)
+    try:
+        with progress_bar() as show:
+
+            def on_progress(done: int, total: int, latest: Point | None) -> None:
+                show(f"{done:,} steps" + (f", wins {latest.win_rate:.1%}" if latest else ""), done / total)
+
+            result = hm_envs.train(
+                source, out, resume=resume, on_progress=on_progress, seed=seed, steps=steps, device=device, **chosen
+            )
+    except Interrupted as stop:
+        print(f"Stopped; {stop}", file=sys.stderr)
+        raise typer.Exit(130) from None
+
+    if as_json:
+        print(json.dumps({**asdict(result), "policy": str(result.policy)}))
+        return
+    if watch:
+        settings = str(result.policy.with_name(SETTINGS_NAME))
+        show_game(complete(read_source(settings), settings).make_game(), str(result.policy))
+    print(f"Trained for {result.steps:,} steps in {result.seconds:.0f} s.")
+    print(f"It wins {result.win_rate:.2%} of games ({result.method}).")
+    print(f"Policy: {result.policy}\nLearning curve: {result.policy.with_name('curve.png')}")

@@ -1,0 +1,54 @@
+"""`hm-envs watch`."""
+
+import secrets
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hm_envs.cli import options
+
+if TYPE_CHECKING:
+    from hm_envs.games.game import Game
+
+
+def watch(
+    game: options.GameName,
+    agent: Annotated[str, typer.Option(metavar="SPEC", help="Who plays every seat.")] = "ppo",
+    seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Which deal. Default: any.")] = None,
+    delay: Annotated[
+        float | None, typer.Option(min=0, max=60, metavar="S", help="Seconds a move. Default: 0.7 in a terminal.")
+    ] = None,
+    gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save the game as an animation.")] = None,
+    players: options.Players = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+) -> None:
+    """Show an agent play one game."""
+    show_game(options.chosen_game(game, players, rules, changes), agent, seed, delay, gif)
+
+
+def show_game(
+    game: "Game", spec: str, seed: int | None = None, delay: float | None = None, gif: Path | None = None
+) -> None:
+    from hm_envs.envs.match import play_game, seat_agents
+
+    seed = secrets.randbelow(100_000) if seed is None else seed
+    delay = 0.7 * sys.stdout.isatty() if delay is None else delay
+    agents = seat_agents(spec, game, seed)
+    states = [game.deal(seed)]
+    print(f"{spec} plays the deal of seed {seed}.\n\n{states[0]}\n", flush=True)
+    for seat, action, state in play_game(game, agents, seed):
+        time.sleep(delay)
+        print(f"> Seat {seat + 1}: {game.action_names[action]}\n\n{state}\n", flush=True)
+        states.append(state)
+    if gif:
+        from PIL import Image
+
+        from hm_envs._files import replacing
+
+        first, *rest = (Image.fromarray(state.picture()) for state in states)
+        with replacing(gif) as file:
+            first.save(file, "GIF", save_all=True, append_images=rest, duration=[900] * len(rest) + [3000], loop=0)

@@ -1,0 +1,189 @@
+"""Many games stepped by one kernel call, as a Gymnasium vector environment."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from hm_envs._settings import plain_name, unknown
+from hm_envs.envs import common
+from hm_envs.envs.tables import Tables
+from hm_envs.errors import IllegalMoveError, SettingsError
+from hm_envs.games.core import DEAL, DEALER, PLAYING, PROGRESS, REFUSED, RESULT, SEAT, WAIT, WON, Array
+from hm_envs.games.game import Game, dealer_seed
+from hm_envs.games.state import State
+
+MAX_ENVS = 1 << 22
+
+
+class BatchEnv(VectorEnv[Array, Array, Array]):
+    """The environment behind `gym.make_vec`. Game `i` equals a single environment seeded with `seed + i`."""
+
+    metadata = {**common.METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: str | Game,
+        num_envs: int = 1,
+        players: int | None = None,
+        rules: Mapping[str, Any] | None = None,
+        *,
+        shaping: bool = False,
+        on_illegal: str = "ignore",
+        render_mode: str | None = None,
+        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
+    ) -> None:
+        common.check_options(shaping, on_illegal, render_mode)
+        if not isinstance(num_envs, int | np.integer) or not 1 <= num_envs <= MAX_ENVS:
+            raise SettingsError(f"num_envs should be a whole number from 1 to {MAX_ENVS}, not {num_envs!r}")
+        self.game = common.game_for(game, players, rules)
+        self.action_names = self.game.action_names
+        self.num_envs = int(num_envs)
+        self.single_observation_space = common.observation_space(self.game)
+        self.single_action_space = spaces.Discrete(len(self.action_names))
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, len(self.action_names)))
+        self.render_mode = render_mode
+        self.autoreset_mode = _read_mode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self._progress_reward = shaping / self.game.full_progress
+        self._raises = on_illegal == "raise"
+        self._tables = Tables(self.game, self.num_envs)
+        self._dealt = False
+        self._over = np.zeros(self.num_envs, bool)
+        self._progress = np.zeros(self.num_envs, np.int8)
+        self._illegal_run = np.zeros(self.num_envs, np.int8)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
+            raise SettingsError(f"reset_mask should be {self.num_envs} booleans")
+        if not self._dealt and not chosen.all():
+            raise ResetNeeded("the first reset must deal every game")
+        self._seed(seed, chosen)
+        self._dealt = True
+        tables = self._tables
+        # The caller owns the arrays of the last step, and may have changed them.
+        tables.observations, tables.masks = self.game.observe(tables.rows), self.game.masks(tables.rows)
+        self._deal(chosen)
+        self._show()
+        return tables.observations, self._info(tables.masks, chosen.copy())
+
+    def _seed(self, seed: int | Sequence[int | None] | None, chosen: Array) -> None:
+        dealers = self._tables.streams[:, DEALER]
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            dealers[chosen] = np.flatnonzero(chosen).astype(np.uint64) + np.uint64(dealer_seed(int(seed)))
+            return
+        if not self._dealt:
+            dealers[:] = self.np_random.integers(1 << 63, size=self.num_envs)
+        if seed is not None:
+            if len(seed) != self.num_envs:
+                raise SettingsError(f"{len(seed)} seeds were given for {self.num_envs} games")
+            for i, own in enumerate(seed):
+                if own is not None and chosen[i]:
+                    dealers[i] = dealer_seed(own)
+
+    def _deal(self, chosen: Array) -> None:
+        self._tables.play(np.where(chosen, DEAL, WAIT))
+        for account in (self._over, self._progress, self._illegal_run):
+            np.putmask(account, chosen, 0)
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        tables, report = self._tables, self._tables.report
+        orders = self._orders(actions)
+        # Every table writes its output, so the arrays that the caller gets can be new ones, with no copy.
+        tables.observations, tables.masks = np.empty_like(tables.observations), np.empty_like(tables.masks)
+        tables.play(orders)
+
+        terminated, won = report[RESULT] != PLAYING, report[RESULT] == WON
+        rewards = won.astype(np.float64)
+        if self._progress_reward:
+            rewards += np.where(self._over, 0, report[PROGRESS] - self._progress) * self._progress_reward
+            self._progress = report[PROGRESS].copy()
+        self._illegal_run = (self._illegal_run + 1) * report[REFUSED]
+        truncated = self._illegal_run >= common.ILLEGAL_RUN_LIMIT
+        ended = terminated | truncated
+        self._over = ended.copy()
+        everyone = np.ones(self.num_envs, bool)
+
+        final: dict[str, Any] = {}
+        if ended.any():
+            final = {"is_success": won, "_is_success": ended}
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                final = self._restart(ended, final)
+        self._show()
+        return tables.observations, rewards, terminated, truncated, self._info(tables.masks, everyone) | final
+
+    def _orders(self, actions: Array) -> Array:
+        """The actions, checked before any game changes, with DEAL for the games that ended on the last step."""
+        if not self._dealt:
+            raise ResetNeeded("call reset() before step()")
+        given = np.asarray(actions)
+        if given.shape != (self.num_envs,):
+            raise SettingsError(f"a step takes {self.num_envs} actions, not an array of shape {given.shape}")
+        if given.dtype.kind not in "iu":
+            raise common.not_an_action(self.game, given[0])
+        orders = given.astype(np.int64)
+        # Read without a sign, a negative number is too large as well.
+        worst = orders.view(np.uint64).argmax()
+        if not 0 <= orders[worst] < len(self.action_names):
+            raise common.not_an_action(self.game, int(given[worst]))
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._over.any():
+            raise ResetNeeded(f"game {self._over.argmax()} has ended: reset it with options={{'reset_mask': ...}}")
+        if self._raises:
+            for i in np.flatnonzero(~self._over & (self.game.legal(self._tables.rows) >> orders & 1 == 0)):
+                rule, message = self.game.refusal(self._tables.rows[i], orders[i])
+                raise IllegalMoveError(f"game {i}: {message}", rule)
+        np.putmask(orders, self._over, DEAL)
+        return orders
+
+    def _restart(self, ended: Array, success: dict[str, Any]) -> dict[str, Any]:
+        """Deal the ended games anew, and keep their last step in the layout of Gymnasium's own vector environments."""
+        tables = self._tables
+        last = np.full(self.num_envs, None, object)
+        last[ended] = np.fromiter(tables.observations[ended], object)
+        last_info = self._info(tables.masks.copy(), ended.copy()) | success
+        self._deal(ended)
+        return {"final_obs": last, "_final_obs": ended.copy(), "final_info": last_info, "_final_info": ended.copy()}
+
+    def _info(self, masks: Array, present: Array) -> dict[str, Any]:
+        report = self._tables.report
+        return {
+            "action_mask": masks,
+            "_action_mask": present,
+            "seat": report[SEAT].copy(),
+            "_seat": present.copy(),
+            "illegal": report[REFUSED] != 0,
+            "_illegal": present.copy(),
+        }
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+    def action_masks(self) -> Array:
+        return self.game.masks(self._tables.rows).view(bool)
+
+    def state(self, index: int) -> State:
+        """A copy of one game's position."""
+        return self._tables.state(index)
+
+    def public_state(self) -> list[dict[str, Any]]:
+        return [self.state(i).public_state() for i in range(self.num_envs)]
+
+    def render(self) -> tuple[Any, ...]:
+        return tuple(self._tables.render(i, self.render_mode) for i in range(self.num_envs))
+
+
+def _read_mode(mode: str | AutoresetMode) -> AutoresetMode:
+    for known in AutoresetMode:
+        if mode is known or mode == known.value or plain_name(str(mode)) == known.name.lower():
+            return known
+    raise SettingsError(unknown("autoreset_mode", mode, (known.name.lower() for known in AutoresetMode)))

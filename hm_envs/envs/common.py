@@ -1,0 +1,38 @@
+"""What the single environment and the batch agree on: their arguments and their spaces."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from hm_envs._settings import unknown
+from hm_envs.errors import SettingsError, UnknownMoveError
+from hm_envs.games import make_game
+from hm_envs.games.game import Game
+
+# An agent that ignores the mask would otherwise never finish an episode.
+ILLEGAL_RUN_LIMIT = 100
+METADATA: dict[str, Any] = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 2}
+
+
+def game_for(game: str | Game, players: int | None, rules: Mapping[str, Any] | None) -> Game:
+    return game.variant(players, rules) if isinstance(game, Game) else make_game(game, players, rules)
+
+
+def check_options(shaping: object, on_illegal: str, render_mode: str | None) -> None:
+    if shaping not in (True, False):
+        raise SettingsError(f"shaping should be True or False, not {shaping!r}")
+    if on_illegal not in ("ignore", "raise"):
+        raise SettingsError(unknown("on_illegal", on_illegal, ("ignore", "raise")))
+    if render_mode is not None and render_mode not in METADATA["render_modes"]:
+        raise SettingsError(unknown("render_mode", render_mode, METADATA["render_modes"]))
+
+
+def observation_space(game: Game) -> spaces.Box:
+    """Bounded by the rule limits, not by the rules, so that SB3 loads a model onto any variant."""
+    return spaces.Box(0, np.array([field.limit for field in game.fields], np.int8), dtype=np.int8)
+
+
+def not_an_action(game: Game, action: object) -> UnknownMoveError:
+    return UnknownMoveError(f"an action is a whole number from 0 to {len(game.action_names) - 1}, not {action!r}")

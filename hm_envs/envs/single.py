@@ -1,0 +1,125 @@
+"""One game as a Gymnasium environment."""
+
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from hm_envs.envs import common
+from hm_envs.envs.tables import Tables
+from hm_envs.games.core import DEAL, DEALER, PLAYING, WON, Array
+from hm_envs.games.game import Game, dealer_seed
+from hm_envs.games.state import State
+
+
+class GameEnv(gymnasium.Env[Array, Any]):
+    """The environment behind `gym.make`. docs/environments.md describes its arguments.
+
+    It keeps the batch's accounts in Python numbers, since one NumPy operation costs as much as a whole step here.
+    """
+
+    metadata = common.METADATA
+
+    def __init__(
+        self,
+        game: str | Game,
+        players: int | None = None,
+        rules: Mapping[str, Any] | None = None,
+        *,
+        shaping: bool = False,
+        on_illegal: str = "ignore",
+        render_mode: str | None = None,
+    ) -> None:
+        common.check_options(shaping, on_illegal, render_mode)
+        self.game = common.game_for(game, players, rules)
+        self.action_names = self.game.action_names
+        self.observation_space = common.observation_space(self.game)
+        self.action_space = gymnasium.spaces.Discrete(len(self.action_names))
+        self.render_mode = render_mode
+        self._progress_reward = shaping / self.game.full_progress
+        self._raises = on_illegal == "raise"
+        self._tables = Tables(self.game, 1)
+        self._action = np.zeros(1, np.int64)
+        self._dealt = self._over = False
+        self._progress = self._illegal_run = 0
+        self._bind()
+
+    def _bind(self) -> None:
+        """Look up once all that a step touches."""
+        tables = self._tables
+        self._kernel = self.game.kernels.step
+        outputs = (tables.observations, tables.masks, tables.report)
+        self._arguments = (self.game.packed_rules, tables.rows, tables.streams, self._action, *outputs)
+        self._views = (tables.observations[0].copy, tables.masks[0].copy, tables.report[:, 0].tolist)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_kernel", "_arguments", "_views")}
+
+    def __setstate__(self, values: dict[str, Any]) -> None:
+        vars(self).update(values)
+        self._bind()
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        if seed is not None or not self._dealt:
+            super().reset(seed=None if seed is None else operator.index(seed))
+            drawn = seed if seed is not None else int(self.np_random.integers(1 << 63))
+            self._tables.streams[0, DEALER] = dealer_seed(drawn)
+            self._dealt = True
+        self._action[0] = DEAL
+        self._kernel(*self._arguments)
+        observation, mask, report = self._views
+        seat, _, self._progress, _ = report()
+        self._over, self._illegal_run = False, 0
+        if self.render_mode == "human":
+            self.render()
+        return observation(), {"action_mask": mask(), "seat": seat, "illegal": False}
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        try:
+            number = operator.index(action)
+        except TypeError:
+            number = -1
+        if not 0 <= number < len(self.action_names):
+            raise common.not_an_action(self.game, action)
+        if not self._dealt:
+            raise ResetNeeded("call reset() before step()")
+        self._action[0] = number
+        self._kernel(*self._arguments)
+        observation, mask, report = self._views
+        seat, result, progress, refused = report()
+        info = {"action_mask": mask(), "seat": seat, "illegal": refused == 1}
+        reward = (progress - self._progress) * self._progress_reward
+        self._progress = progress
+        truncated = False
+        if refused:
+            if self._raises:
+                self.state().apply(number)
+            self._illegal_run += 1
+            if truncated := self._illegal_run >= common.ILLEGAL_RUN_LIMIT:
+                info["is_success"] = False
+        else:
+            self._illegal_run = 0
+        if result != PLAYING:
+            info["is_success"] = result == WON
+            reward += result == WON and not self._over
+            self._over = True
+        if self.render_mode == "human":
+            self.render()
+        return observation(), reward, result != PLAYING, truncated, info
+
+    def action_masks(self) -> Array:
+        """The legal actions as booleans, for sb3-contrib."""
+        return self.state().action_mask().astype(bool) if not self._dealt else self._tables.masks[0] != 0
+
+    def state(self) -> State:
+        """A copy of the position, for search."""
+        return self._tables.state(0)
+
+    def public_state(self) -> dict[str, Any]:
+        return self.state().public_state()
+
+    def render(self) -> Any:
+        return self._tables.render(0, self.render_mode)

@@ -1,0 +1,24 @@
+"""The learning curve as a picture."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from hm_envs._files import replacing
+from hm_envs.games import game_type
+from hm_envs.training.run import Point, Run
+
+
+def draw_curve(run: Run, curve: list[Point]) -> None:
+    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    label = f"policy ({curve[-1].method}): {curve[-1].win_rate:.2%}"
+    axes.plot([point.steps for point in curve], [point.win_rate for point in curve], marker=".", label=label)
+    title = f"{game_type(run.settings.game).title}, seed {run.settings.seed}"
+    axes.set(title=title, xlabel="training steps", ylabel="win probability", xlim=(0, None), ylim=(-0.03, 1.03))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    axes.legend(frameon=False)
+    with replacing(run.folder / "curve.png") as file:
+        figure.savefig(file, format="png")

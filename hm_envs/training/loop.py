@@ -1,0 +1,64 @@
+"""A run from checkpoint to checkpoint."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+
+from hm_envs.agents import policy_file
+from hm_envs.training import checkpoint
+from hm_envs.training.curve import draw_curve
+from hm_envs.training.measure import measure
+from hm_envs.training.ppo import PPOLearner
+from hm_envs.training.run import Point, Result, Run
+
+_SECONDS_BETWEEN_DRAWINGS = 15
+
+
+def learn(run: Run, on_progress: Callable[[int, int, Point | None], None]) -> Result:
+    threads = torch.get_num_threads()
+    # The thread count changes the order of sums, and so the policy that a seed gives.
+    torch.set_num_threads(run.settings.threads)
+    logger = Logger(None, [TensorBoardOutputFormat(str(run.folder / "tensorboard"))])
+    try:
+        return _learn(run, logger, on_progress)
+    finally:
+        logger.close()
+        torch.set_num_threads(threads)
+
+
+def _learn(run: Run, logger: Logger, on_progress: Callable[[int, int, Point | None], None]) -> Result:
+    settings = run.settings
+    learner = PPOLearner(settings, logger)
+    curve = checkpoint.restore(run.checkpoint, learner.module, learner.optimizer) if run.checkpoint.exists() else []
+    run.record(curve)
+    total, interval = (-(-n // learner.stride) * learner.stride for n in (settings.steps, settings.checkpoint_steps))
+    done = curve[-1].steps if curve else 0
+    began = time.monotonic() - (curve[-1].seconds if curve else 0)
+    drawn = -np.inf
+
+    while done < total:
+        stop = min(total, done + interval)
+        # Each stretch starts from its own seed, so a resumed run equals one that was never stopped.
+        seed = int(np.random.SeedSequence([settings.seed, done]).generate_state(1)[0])
+        learner.learn(done, stop, seed, lambda steps: on_progress(steps, total, curve[-1] if curve else None))
+        done = stop
+        network = learner.network()
+        win_rate, method = measure(network, learner.game)
+        curve.append(Point(done, round(time.monotonic() - began, 2), win_rate, method))
+        logger.record("eval/win_rate", win_rate)
+        logger.dump(done)
+        checkpoint.save(run.checkpoint, learner.module, learner.optimizer, curve)
+        policy_file.save(network, run.policy)
+        run.record(curve)
+        on_progress(done, total, curve[-1])
+        if done < total and time.monotonic() - drawn > _SECONDS_BETWEEN_DRAWINGS:
+            draw_curve(run, curve)
+            drawn = time.monotonic()
+
+    # Also when nothing was left to learn: a kill may have come just after the last checkpoint.
+    policy_file.save(learner.network(), run.policy)
+    draw_curve(run, curve)
+    return Result(run.policy, done, curve[-1].seconds, curve[-1].win_rate, curve[-1].method)

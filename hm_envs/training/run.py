@@ -1,0 +1,172 @@
+"""A run folder: claiming one, finding one to resume, and the records in it. See docs/formats.md."""
+
+import csv
+import io
+import itertools
+import json
+import os
+import platform
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from filelock import FileLock, Timeout
+
+from hm_envs._files import write_file
+from hm_envs.agents.specs import POLICY_NAME
+from hm_envs.errors import SettingsError
+from hm_envs.training.settings import FORMAT, RunSettings, complete, merged, read_source
+
+RUNS = Path("runs")
+SETTINGS_NAME = "settings.toml"
+_PACKAGES = ("hm-envs", "gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
+_MAY_CHANGE = ("steps", "device", "threads")
+
+
+@dataclass(frozen=True)
+class Point:
+    """One measurement on the learning curve."""
+
+    steps: int
+    seconds: float
+    win_rate: float
+    method: str
+
+
+@dataclass(frozen=True)
+class Result:
+    policy: Path
+    steps: int
+    seconds: float
+    win_rate: float
+    method: str
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    settings: RunSettings
+
+    @property
+    def policy(self) -> Path:
+        return self.folder / POLICY_NAME
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / "checkpoint.safetensors"
+
+    def record(self, curve: list[Point]) -> None:
+        summary = {
+            "format": FORMAT,
+            "seed": self.settings.seed,
+            "versions": {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
+            "finished": bool(curve) and curve[-1].steps >= self.settings.steps,
+            "latest": asdict(curve[-1]) if curve else None,
+        }
+        write_file(self.folder / "run.json", json.dumps(summary, indent=2) + "\n")
+        if curve:
+            text = io.StringIO()
+            table = csv.DictWriter(text, list(asdict(curve[0])), lineterminator="\n")
+            table.writeheader()
+            table.writerows(map(asdict, curve))
+            write_file(self.folder / "curve.csv", text.getvalue())
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during training, with the folder to resume."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"go on with: hm-envs train {folder} --resume")
+
+
+@contextmanager
+def open_run(
+    source: str, out: str | os.PathLike[str] | None, resume: bool, changes: Mapping[str, Any]
+) -> Iterator[Run]:
+    """A new or resumed run, which no other process can hold at the same time."""
+    folder = None if out is None else Path(out).expanduser()
+    run = _resumed(source, folder, changes) if resume else _new(source, folder, changes)
+    lock = FileLock(run.folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise SettingsError(f"another process is training in {run.folder}") from None
+    except OSError as error:
+        raise SettingsError(f"can't write in {run.folder}: {error.strerror}") from None
+    try:
+        if not resume:
+            _check_empty(run.folder)  # again, since another run may have begun and ended before the lock
+        for leftover in run.folder.glob(".*.partial"):
+            leftover.unlink()
+        values = {"format": FORMAT, **run.settings.model_dump(mode="json", exclude_none=True)}
+        write_file(run.folder / SETTINGS_NAME, tomli_w.dumps(values))
+        yield run
+    except KeyboardInterrupt:
+        raise Interrupted(run.folder) from None
+    finally:
+        lock.release()
+
+
+def _new(source: str, folder: Path | None, changes: Mapping[str, Any]) -> Run:
+    settings = complete(merged(read_source(source), changes, source), source)
+    _check_usable(settings)
+    try:
+        if folder is not None:
+            folder.mkdir(parents=True, exist_ok=True)
+            _check_empty(folder)
+            return Run(folder, settings)
+        RUNS.mkdir(exist_ok=True)
+        for number in itertools.count(1):
+            folder = RUNS / f"{settings.game}-{number}"
+            try:
+                folder.mkdir()
+            except FileExistsError:
+                continue
+            return Run(folder, settings)
+    except OSError as error:
+        raise SettingsError(f"can't make the run folder {folder or RUNS}: {error.strerror}") from None
+    raise AssertionError
+
+
+def _check_usable(settings: RunSettings) -> None:
+    """Fail before a folder is claimed, so that the corrected command can use the same one."""
+    from hm_envs.training.devices import pick_device
+
+    pick_device(settings.device)
+
+
+def _check_empty(folder: Path) -> None:
+    if any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        advice = "add --resume to go on with it, or " if (folder / SETTINGS_NAME).exists() else ""
+        raise SettingsError(f"{folder} is not empty: {advice}choose another --out")
+
+
+def _resumed(source: str, folder: Path | None, changes: Mapping[str, Any]) -> Run:
+    if folder is None and (Path(source).expanduser() / SETTINGS_NAME).is_file():
+        folder, asked = Path(source).expanduser(), dict(changes)
+    elif folder is None and (os.sep in source or Path(source).is_dir()) and not Path(source).is_file():
+        raise SettingsError(f"{source} holds no run to resume: it has no {SETTINGS_NAME}")
+    else:
+        asked = merged(read_source(source), changes, source)
+        folder = folder or _latest(complete(asked, source).game)
+    saved = folder / SETTINGS_NAME
+    if not saved.is_file():
+        raise SettingsError(f"{folder} holds no run to resume: it has no {SETTINGS_NAME}")
+    before = complete(read_source(str(saved)), str(saved))
+    after = complete(merged(before.model_dump(), asked, source), source)
+    for key, value in before:
+        if key not in _MAY_CHANGE and getattr(after, key) != value:
+            raise SettingsError(f"the run in {folder} has {key} = {value!r}, not {getattr(after, key)!r}")
+    _check_usable(after)
+    return Run(folder, after)
+
+
+def _latest(game: str) -> Path:
+    found = list(RUNS.glob(f"{game}-*/{SETTINGS_NAME}"))
+    if not found:
+        raise SettingsError(f"{RUNS} holds no run of {game}: say which folder to resume with --out")
+    return max(found, key=lambda path: path.stat().st_mtime).parent
