@@ -91,6 +91,8 @@ def _describe(problem: Mapping[str, Any]) -> str:
 def read_toml(path: Path, newest_format: int) -> dict[str, Any]:
     """A settings file's keys, less its optional `format` version."""
     text = read_text(path)
+    if not text.strip():  # more likely a failed save than a wish for the defaults
+        raise SettingsError(f"{path} is empty")
     try:
         values = tomllib.loads(text)
     except RecursionError:
@@ -106,6 +108,8 @@ def _hint(text: str, message: str) -> str:
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
     if re.search("[\u2018\u2019\u201c\u201d]", line):
         return ": use straight quotes, not curly ones"
+    if "\u00a0" in line:
+        return ": that line has a no-break space, as text pasted from a web page may: type a plain one"
     if "\\" in line:
         return ": write paths with / or in 'single quotes'"
     return f": {line.strip()[:80]!r}"

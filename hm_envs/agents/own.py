@@ -51,7 +51,7 @@ def find(reference: str) -> Any:
         module = _run_file(Path(source).expanduser()) if source.lower().endswith(".py") else _import(source)
     except AgentError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a script without a main guard may exit
         raise AgentError(f"loading {source} raised {type(error).__name__}: {error}") from error
     if not hasattr(module, name):
         defined = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]

@@ -98,9 +98,11 @@ def load(path: Path, game: Game) -> Network:
         weight, bias = tensors.get(f"layer{i}.weight"), tensors.get(f"layer{i}.bias")
         if weight is None or bias is None or bias.ndim != 1 or weight.shape != (len(bias), width):
             raise AgentError(f"{path} is damaged: layer {i} is missing or has the wrong shape")
+        with np.errstate(over="ignore"):  # a float64 may become infinite here
+            weight, bias = weight.astype(np.float32), bias.astype(np.float32)
         if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
             raise AgentError(f"{path} is damaged: layer {i} holds NaN or infinity")
-        layers.append((weight.astype(np.float32), bias.astype(np.float32)))
+        layers.append((weight, bias))
         width = len(bias)
     if width != len(about.actions):
         raise AgentError(f"{path} is damaged: it has {width} outputs for {len(about.actions)} actions")

@@ -29,6 +29,8 @@ def chosen_rules(game: str, players: int | None, file: Path | None, changes: lis
         if "=" not in change:
             raise SettingsError(f"--set takes KEY=VALUE, not {change!r}")
     rules = chosen["rules"] | read_changes(change.split("=", 1) for change in changes or [])
+    if "players" in rules:
+        raise SettingsError("the player count is not a rule: give it with --players")
     return {"players": chosen["players"] if players is None else players, "rules": rules}
 
 

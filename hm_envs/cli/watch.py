@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hm_envs.cli import options
+from hm_envs.errors import SettingsError
 
 if TYPE_CHECKING:
     from hm_envs.games.game import Game
@@ -27,6 +28,8 @@ def watch(
     changes: options.Changes = None,
 ) -> None:
     """Show an agent play one game."""
+    if gif and (gif.is_dir() or not gif.parent.is_dir()):
+        raise SettingsError(f"--gif takes a file in a folder that exists, not {gif}")
     show_game(options.chosen_game(game, players, rules, changes), agent, seed, delay, gif)
 
 

@@ -80,7 +80,8 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C during training, with the folder to resume."""
 
     def __init__(self, folder: Path) -> None:
-        super().__init__(f"go on with: hm-envs train {folder} --resume")
+        typed = f'"{folder}"' if " " in str(folder) else folder
+        super().__init__(f"go on with: hm-envs train {typed} --resume")
 
 
 @contextmanager
