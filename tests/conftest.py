@@ -1,0 +1,51 @@
+"""What all tests share: a cache of their own, one thread a process, and the command line."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+
+import pytest
+
+# Before NumPy and torch load. Their thread pools would only fight the other worker for the cores.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+pytest.register_assert_rewrite("support")
+
+
+def pytest_configure(config):
+    # Workers and subprocesses inherit it, so a game is solved once and the user's cache is never touched.
+    if not hasattr(config, "workerinput"):
+        os.environ["HM_ENVS_CACHE"] = cache = tempfile.mkdtemp(prefix="hm-envs-cache-")
+        config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+
+
+@pytest.fixture(params=["mountain", "bridge"])
+def name(request):
+    """Each game in turn."""
+    return request.param
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the installed `hm-envs` in a new process, in the test's own folder."""
+    from support import run, script
+
+    return lambda *arguments, **options: run(script("hm-envs"), *arguments, **{"cwd": tmp_path, **options})
+
+
+@pytest.fixture
+def cli_here(tmp_path, monkeypatch, capsys):
+    """As `cli`, but in this process, which spares the seconds that Numba and torch take to load."""
+    from hm_envs.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["hm-envs", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return subprocess.CompletedProcess(sys.argv, stop.value.code or 0, *capsys.readouterr())
+
+    return call

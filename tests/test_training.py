@@ -1,0 +1,208 @@
+"""`hm-envs train`: its run folder, its seeds, and going on after an interruption."""
+
+import csv
+import json
+import shutil
+import signal
+import tomllib
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import tomli_w
+import torch
+from PIL import Image
+from safetensors import safe_open
+from support import EASY, SAMPLES, assert_refused, make, output, play, python
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import hm_envs
+
+TINY = {
+    **{"game": "mountain", "seed": 3, "steps": 512, "checkpoint_steps": 128, "hidden": [8]},
+    **{"envs": 16, "rollout_steps": 8, "batch_size": 64, "rules": EASY["mountain"]},
+}
+# The command, which signals itself at the worst moment: its third checkpoint is written, and not yet in place.
+SIGNALLED = """
+import os, signal, sys
+from hm_envs.cli import main
+
+number, saves = int(sys.argv.pop(1)), []
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
+
+def on_event(event, arguments):
+    if event == "os.rename" and str(arguments[1]).endswith("checkpoint.safetensors"):
+        saves.append(1)
+        if len(saves) == 3:
+            signal.raise_signal(number)
+
+sys.addaudithook(on_event)
+main()
+"""
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+
+
+def curve(folder):
+    with (folder / "curve.csv").open() as file:
+        return [(int(row["steps"]), float(row["win_rate"])) for row in csv.DictReader(file)]
+
+
+@pytest.fixture(scope="module")
+def config(tmp_path_factory):
+    path = tmp_path_factory.mktemp("config") / "tiny.toml"
+    path.write_text(tomli_w.dumps(TINY))
+    return path
+
+
+@pytest.fixture(scope="module")
+def unbroken(config):
+    return hm_envs.train(config, config.with_name("run")).policy.parent
+
+
+@pytest.fixture
+def unfinished(tmp_path):
+    return shutil.copytree(SAMPLES / "run", tmp_path / "unfinished")
+
+
+def test_a_run_folder_holds_its_settings_versions_curve_logs_and_policy(unbroken):
+    settings = tomllib.loads((unbroken / "settings.toml").read_text())
+    assert settings.items() >= TINY.items()
+    assert "learning_rate" in settings  # defaults too, since they may change
+    summary = json.loads((unbroken / "run.json").read_text())
+    assert (summary["seed"], summary["finished"]) == (3, True)
+    assert summary["versions"].keys() >= {"python", "hm-envs", "torch", "sb3-contrib"}
+    assert [steps for steps, _ in curve(unbroken)] == [128, 256, 384, 512]
+    with Image.open(unbroken / "curve.png") as picture:
+        assert len(picture.getcolors(1 << 24)) > 2
+    logs = EventAccumulator(str(unbroken / "tensorboard")).Reload()
+    assert [event.step for event in logs.Scalars("eval/win_rate")] == [128, 256, 384, 512]
+
+
+def test_training_improves_the_policy_and_reports_its_win_rate(tmp_path):
+    harder = tmp_path / "harder.toml"
+    rules = {"distance": 2, "rounds": 4}
+    harder.write_text(tomli_w.dumps(TINY | {"rules": rules, "envs": 64, "batch_size": 128, "hidden": [32]}))
+    rates = []
+    for steps in (1, 10_000):
+        result = hm_envs.train(harder, tmp_path / str(steps), steps=steps, checkpoint_steps=steps, learning_rate=3e-3)
+        env = make("mountain", rules=rules)
+        agent = hm_envs.load_agent(result.policy, env.unwrapped.game)
+        rates.append(sum(reward for seed in range(300) for _, reward, *_ in play(env, seed, agent)) / 300)
+        assert result.win_rate == pytest.approx(rates[-1], abs=0.1)
+    assert rates[1] > max(0.8, rates[0] + 0.2)
+
+
+def test_the_default_settings_win_mountain(tmp_path):
+    assert hm_envs.train("mountain", tmp_path).win_rate >= 0.995
+
+
+def test_the_same_seed_gives_the_same_policy(cli_here, config, unbroken, tmp_path):
+    printed = json.loads(output(cli_here("train", unbroken / "settings.toml", "--out", "again", "--json")))
+    assert printed.keys() >= {"policy", "steps", "seconds", "win_rate"}
+    assert (printed["steps"], printed["win_rate"]) == curve(unbroken)[-1]
+    assert (tmp_path / printed["policy"]).read_bytes() == (unbroken / "policy.safetensors").read_bytes()
+
+    output(cli_here("train", config, "--out", "other", "--seed", 4))
+    first, other = (safetensors.numpy.load_file(run / "policy.safetensors") for run in (unbroken, tmp_path / "other"))
+    assert not np.array_equal(first["layer0.weight"], other["layer0.weight"])
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, getattr(signal, "SIGKILL", signal.SIGTERM)], ids=["ctrl-c", "kill"])
+def test_a_stopped_run_resumes_to_the_same_policy(cli_here, config, unbroken, tmp_path, stop):
+    folder = tmp_path / "my run"
+    result = python(SIGNALLED, int(stop), "train", config, "--out", "my run", cwd=tmp_path)
+    assert result.returncode != 0
+    assert "Traceback" not in result.stderr
+    if stop == signal.SIGINT:
+        assert result.returncode == 130
+        assert 'hm-envs train "my run" --resume' in result.stderr
+    assert curve(folder) == curve(unbroken)[:2]
+
+    shown = []
+    hm_envs.train(folder, resume=True, on_progress=lambda done, *_: shown.append(done))
+    assert min(shown) == 384  # only the work since the last checkpoint is done again
+    assert curve(folder) == curve(unbroken)
+    assert (folder / "policy.safetensors").read_bytes() == (unbroken / "policy.safetensors").read_bytes()
+    assert not list(folder.glob("*.partial"))
+
+
+def test_the_sample_run_resumes(cli_here, unfinished):
+    before = curve(unfinished)
+    assert json.loads(output(cli_here("train", unfinished, "--resume", "--json")))["steps"] == 256
+    assert curve(unfinished)[:-1] == before
+    assert json.loads((unfinished / "run.json").read_text())["finished"]
+
+
+def test_a_finished_run_can_be_given_more_steps(cli_here, unbroken, tmp_path):
+    folder = shutil.copytree(unbroken, tmp_path / "run")
+    output(cli_here("train", folder, "--resume"))
+    assert (folder / "policy.safetensors").read_bytes() == (unbroken / "policy.safetensors").read_bytes()
+    output(cli_here("train", folder, "--resume", "--steps", 640))
+    assert [steps for steps, _ in curve(folder)] == [128, 256, 384, 512, 640]
+
+
+def test_a_run_never_overwrites_another(cli_here, config, unfinished, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "thesis.txt").write_text("mine")
+    before = contents(tmp_path)
+    assert_refused(cli_here("train", config, "--out", unfinished), "not empty", "--resume")
+    assert_refused(cli_here("train", config, "--out", "notes"), "not empty")
+    assert_refused(cli_here("train", config, "--out", "notes/thesis.txt"), "thesis.txt")
+    assert_refused(cli_here("train", config, "--out", "notes", "--resume"), "no run to resume")
+    assert_refused(cli_here("train", unfinished, "--resume", "--seed", 9), "seed")
+    assert_refused(cli_here("train", unfinished, "--resume", "--set", "rounds=4"), "rules")
+    assert contents(tmp_path) == before
+
+
+def test_without_out_each_run_gets_a_new_folder(cli_here, config, tmp_path):
+    for _ in range(2):
+        output(cli_here("train", config, "--steps", 1))
+    assert sorted(path.parent.name for path in tmp_path.glob("runs/*/policy.*")) == ["mountain-1", "mountain-2"]
+
+
+def test_a_run_in_progress_cannot_be_joined(unfinished):
+    refusals = []
+
+    def join(*_):
+        with pytest.raises(hm_envs.SettingsError, match="another process is training"):
+            hm_envs.train(unfinished, resume=True)
+        refusals.append(1)
+
+    hm_envs.train(unfinished, resume=True, on_progress=join)
+    assert refusals
+
+
+def test_a_damaged_checkpoint_gets_one_message(cli_here, unfinished):
+    checkpoint = unfinished / "checkpoint.safetensors"
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
+    assert_refused(cli_here("train", unfinished, "--resume"), "checkpoint.safetensors", "damaged")
+
+
+@pytest.mark.parametrize(("device", "cause"), [("cuda:99", "not available"), ("abacus", "should be cpu")])
+def test_a_missing_device_is_an_error_and_leaves_no_folder(cli_here, config, tmp_path, device, cause):
+    assert_refused(cli_here("train", config, "--device", device), device, cause)
+    assert not list(tmp_path.iterdir())
+
+
+def test_auto_takes_the_device_that_there_is(cli_here, config, tmp_path):
+    shown = output(cli_here("train", config, "--device", "auto", "--steps", 1, "--watch"))
+    assert "> Seat" in shown
+    if torch.cuda.is_available():
+        assert torch.cuda.max_memory_allocated() > 0
+
+
+def test_a_policy_as_sure_as_after_a_long_run_still_trains(tmp_path):
+    """With one likely move and many near 1e-7, a float32 softmax can miss the sum of 1 that torch checks for."""
+    rules = EASY["bridge"] | {"collect_limit": 6, "deliver_limit": 7, "check_limit": 6, "supply_limit": 6}
+    settings = {"game": "bridge", "rules": rules, "envs": 128, "steps": 1, "checkpoint_steps": 2048}
+    (tmp_path / "sure.toml").write_text(tomli_w.dumps(TINY | settings))
+    checkpoint = hm_envs.train(tmp_path / "sure.toml", tmp_path / "run").policy.with_name("checkpoint.safetensors")
+    with safe_open(checkpoint, "numpy") as file:
+        about = file.metadata()
+    tensors = safetensors.numpy.load(checkpoint.read_bytes())
+    tensors["model.action_net.bias"][0] += 16.7
+    checkpoint.write_bytes(safetensors.numpy.save(tensors, about))
+    assert hm_envs.train(tmp_path / "run", resume=True, steps=3072).steps == 3072
