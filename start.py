@@ -1,0 +1,90 @@
+"""Set up the project in .venv, then run its demo or its checks. Needs only Python 3.11 or later.
+
+python3 start.py demo    train an agent on Bridge to Lanka, then watch it play
+python3 start.py test    run the linters, the type checker and the tests
+
+Further arguments go to `hm-envs train` or to pytest.
+"""
+
+# Keep to the syntax of Python 3.6, so that an old Python gets as far as the message about its age.
+import hashlib
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+OLDEST = (3, 11)
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+STAMP = VENV / "installed.sha256"
+RECIPE = ("pyproject.toml", "requirements-dev.txt", "constraints.txt")
+
+CHECKS = {
+    "ruff check": ("-m", "ruff", "check", "."),
+    "ruff format": ("-m", "ruff", "format", "--check", "."),
+    "mypy": ("-m", "mypy"),
+    # Not its script, which stops working when the folder is moved.
+    "lint-imports": ("-c", "from importlinter.cli import lint_imports_command as main; main()"),
+}
+
+
+def run(*arguments, python=PYTHON):
+    # Ctrl-C reaches the child too. Wait for it, so that a training run can say how to resume.
+    with subprocess.Popen([str(python), *arguments], cwd=ROOT) as child:
+        while True:
+            try:
+                code = child.wait()
+            except KeyboardInterrupt:
+                continue
+            if code in (130, -signal.SIGINT):
+                sys.exit(130)
+            return code
+
+
+def set_up():
+    # An editable install records the folder, so a moved project is installed again.
+    recipe = hashlib.sha256(bytes(ROOT) + b"".join((ROOT / name).read_bytes() for name in RECIPE)).hexdigest()
+    if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == recipe:
+        return
+    print(f"Installing into {VENV}. The first time, this downloads PyTorch and takes a few minutes.", flush=True)
+    # A set-up that was cut short can leave a Python without pip.
+    usable = PYTHON.exists() and any(PYTHON.parent.glob("pip*"))
+    if not usable and run("-m", "venv", str(VENV), python=sys.executable):
+        sys.exit(f"Can't make {VENV}. On Debian and Ubuntu, install the package python3-venv first.")
+    if run("-m", "pip", "install", "-c", "constraints.txt", "-r", "requirements-dev.txt", "-e", ".[all]"):
+        sys.exit(f"The install failed: see pip's message above. To start afresh, delete {VENV}.")
+    STAMP.write_text(recipe)
+
+
+def demo(arguments):
+    return run("-m", "hm_envs", "train", "bridge", "--watch", *arguments)
+
+
+def test(arguments):
+    # A file's tests stay on one worker, since they share trained runs and installs.
+    checks = {**CHECKS, "pytest": ("-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments)}
+    failed = []
+    for name, command in checks.items():
+        print(f"\n== {name}", flush=True)
+        if run(*command):
+            failed.append(name)
+    print(f"\nFailed: {', '.join(failed)}" if failed else "\nAll checks passed.")
+    return 1 if failed else 0
+
+
+def main(arguments):
+    if sys.version_info < OLDEST:
+        needed, found = (".".join(map(str, version[:2])) for version in (OLDEST, sys.version_info))
+        sys.exit(f"hm-envs needs Python {needed} or later, and this is {found}. Run start.py with a newer one.")
+    command = {"demo": demo, "test": test}.get(arguments[0] if arguments else "")
+    if command is None:
+        print(__doc__)
+        return 0 if arguments in (["-h"], ["--help"]) else 2
+    set_up()
+    return command(arguments[1:])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
