@@ -17,12 +17,15 @@ from hm_envs.errors import (
     RulesError,
     RulesWarning,
     SettingsError,
+    TooLargeError,
     UnknownMoveError,
 )
 from hm_envs.games import GAMES, make_game
 
 if TYPE_CHECKING:
     from hm_envs.agents.specs import load_agent
+    from hm_envs.benchmark.run import bench
+    from hm_envs.benchmark.solution import Solution, solve
     from hm_envs.games.game import Game
     from hm_envs.games.state import State
     from hm_envs.training import make_sb3_vec_env, train
@@ -37,20 +40,27 @@ __all__ = [
     "RulesError",
     "RulesWarning",
     "SettingsError",
+    "Solution",
     "State",
+    "TooLargeError",
     "UnknownMoveError",
+    "bench",
     "load_agent",
     "make_game",
     "make_sb3_vec_env",
+    "solve",
     "train",
 ]
 
 # Loaded on first use, so that importing the package costs neither Numba nor torch.
 _LAZY = {
     "Game": "games.game",
+    "Solution": "benchmark.solution",
     "State": "games.state",
+    "bench": "benchmark.run",
     "load_agent": "agents.specs",
     "make_sb3_vec_env": "training",
+    "solve": "benchmark.solution",
     "train": "training",
 }
 

@@ -13,6 +13,10 @@ class RulesError(SettingsError):
     """The game, its player count or its rules are unknown, impossible or oversized."""
 
 
+class TooLargeError(RulesError):
+    """The rules can be played, but not solved within the memory limit."""
+
+
 class PositionError(HmEnvsError, ValueError):
     """The data does not describe a position of this game."""
 
@@ -31,6 +35,8 @@ class IllegalMoveError(HmEnvsError, ValueError):
 
 class AgentError(HmEnvsError, ValueError):
     """An agent can't be loaded, or it raised or gave an answer that can't be played."""
+
+    seat: int | None = None  # where the agent sat, if it was in a game
 
 
 class MissingExtraError(HmEnvsError, ImportError):

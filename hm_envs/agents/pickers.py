@@ -5,24 +5,22 @@ They read rows, and a set is one int64, so whole batches of them are cheap.
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from hm_envs.agents.protocol import Memoryless, check_shapes
 from hm_envs.games.core import Array, masks_of
+from hm_envs.games.game import Game
+from hm_envs.solver.solved import solved
 
 
 class Picker(Memoryless):
-    # Whether the pick can depend on the player count. If not, its scores at all counts share their work.
     counts_players = False
 
     @abstractmethod
     def pick(self, rows: Array) -> Array:
         """Some of the legal actions of each decision, as bits. A finished game gets Pause or Pass."""
-
-    @property
-    def parts(self) -> Sequence[tuple[float, "Picker"]]:
-        return ((1.0, self),)
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         observations, masks = check_shapes(self.game, observations, masks)
@@ -37,6 +35,57 @@ class Random(Picker):
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         return evenly(check_shapes(self.game, observations, masks)[1])
+
+
+class Perfect(Picker):
+    def __init__(self, game: Game, seed: int | None = None) -> None:
+        super().__init__(game, seed)
+        self._solved = solved(game)
+
+    def pick(self, rows: Array) -> Array:
+        return self._solved.best(rows)
+
+    def at(self, game: Game) -> "Perfect":
+        return Perfect(game)
+
+
+class Style(Picker):
+    """A rule-of-thumb player."""
+
+    def __init__(self, game: Game, style: str, seed: int | None = None) -> None:
+        super().__init__(game, seed)
+        self.style = style
+
+    def pick(self, rows: Array) -> Array:
+        return self.game.style_picks(self.style, rows)
+
+
+class Blend(Memoryless):
+    """Draws anew for each move which of its parts plays it."""
+
+    def __init__(self, game: Game, parts: Sequence[tuple[float, Picker]], seed: int | None = None) -> None:
+        super().__init__(game, seed)
+        total = sum(weight for weight, _ in parts)
+        self.parts = [(weight / total, part) for weight, part in parts if weight > 0]
+        self.counts_players = any(part.counts_players for _, part in self.parts)
+
+    def probabilities(self, observations: Array, masks: Array) -> Array:
+        return sum(weight * part.probabilities(observations, masks) for weight, part in self.parts)  # type: ignore[return-value]
+
+    def at(self, game: Game) -> "Blend":
+        return Blend(game, [(weight, cast(Picker, part.at(game))) for weight, part in self.parts])
+
+    def act(self, observation: Array, mask: Array) -> int:
+        left = self._random.random()
+        for weight, part in self.parts:  # noqa: B007
+            if (left := left - weight) < 0:
+                break
+        return self._draw(part, observation, mask)
+
+
+def parts_of(agent: object) -> Sequence[tuple[float, Picker]]:
+    """Empty for an agent that isn't made of pickers."""
+    return agent.parts if isinstance(agent, Blend) else [(1.0, agent)] if isinstance(agent, Picker) else []
 
 
 def evenly(masks: Array) -> Array:

@@ -32,6 +32,9 @@ class Policy(Picker):
         last = (np.vstack([weight, np.zeros_like(weight[:1])])[order], np.append(bias, np.float32(-1e30))[order])
         self._layers = [(np.ascontiguousarray(weight.T), bias) for weight, bias in (*hidden, last)]
 
+    def at(self, game: Game) -> "Policy":
+        return Policy(game, self.network)
+
     def _choose(self, observations: Array, masks: Array) -> Array:
         steps, relu = self.network.steps, self.network.about.activation == "relu"
         actions = np.empty(len(observations), np.int64)
@@ -56,14 +59,15 @@ class Policy(Picker):
         return np.eye(masks.shape[1])[self._choose(observations, masks)]
 
 
-def load_policy(path: Path, game: Game, name: str) -> Policy:
+def load_policy(path: Path, game: Game, name: str | None) -> Policy:
+    """Warns by `name`, if there is one, when the policy was trained for other rules."""
     network = policy_file.load(path, game)
 
     def proper(rules: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in rules.items() if key not in game.deal_keys}
 
     trained, played = [proper(rules) for rules in network.about.rules], proper(game.changed_rules)
-    if played not in trained:
+    if name and played not in trained:
         message = f"{name} was trained for {' and '.join(map(_show, trained))}, and now plays under {_show(played)}"
         warnings.warn(message, RulesWarning, stacklevel=3)
     return Policy(game, network)

@@ -1,7 +1,8 @@
 """What an agent is. Users' own need only `act` or `probabilities`; they don't inherit from anything."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -20,6 +21,9 @@ class Agent(Protocol):
 class Memoryless(ABC):
     """An agent whose choice depends on the table alone, which is what exact scoring needs."""
 
+    # Whether its choice can depend on the player count. If not, its scores at all counts share their work.
+    counts_players = True
+
     def __init__(self, game: Game, seed: int | None = None) -> None:
         self.game = game
         self._random = np.random.default_rng(seed)
@@ -29,7 +33,22 @@ class Memoryless(ABC):
         """Each action's probability, one row per observation."""
 
     def act(self, observation: Array, mask: Array) -> int:
-        totals = self.probabilities(np.asarray(observation)[None], np.asarray(mask)[None])[0].cumsum()
+        return self._draw(self, observation, mask)
+
+    def reseeded(self, seed: int | None) -> Self:
+        """The same agent with its own random stream."""
+        twin = copy.copy(self)
+        twin._random = np.random.default_rng(seed)
+        return twin
+
+    def at(self, game: Game) -> "Memoryless":
+        """The same agent at another player count or under other rules."""
+        twin = copy.copy(self)
+        twin.game = game
+        return twin
+
+    def _draw(self, chooser: "Memoryless", observation: Array, mask: Array) -> int:
+        totals = chooser.probabilities(np.asarray(observation)[None], np.asarray(mask)[None])[0].cumsum()
         return int(totals.searchsorted(self._random.random() * totals[-1], side="right"))
 
 

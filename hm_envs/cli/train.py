@@ -34,6 +34,7 @@ def train(
 ) -> None:
     """Train a policy, and write it to a run folder."""
     from hm_envs.cli.progress import progress_bar
+    from hm_envs.solver.solved import reporting
     from hm_envs.training.run import SETTINGS_NAME, Interrupted, Point
     from hm_envs.training.settings import complete, read_source
 
@@ -43,7 +44,7 @@ def train(
     game = complete(read_source(str(saved) if resume and saved.is_file() else source), source).game if rules else ""
     chosen = options.chosen_rules(game, players, rules, changes)
     try:
-        with progress_bar() as show:
+        with progress_bar() as show, reporting(show):
 
             def on_progress(done: int, total: int, latest: Point | None) -> None:
                 show(f"{done:,} steps" + (f", wins {latest.win_rate:.1%}" if latest else ""), done / total)

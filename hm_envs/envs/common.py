@@ -29,6 +29,21 @@ def check_options(shaping: object, on_illegal: str, render_mode: str | None) -> 
         raise SettingsError(unknown("render_mode", render_mode, METADATA["render_modes"]))
 
 
+def check_seat(game: Game, seat: Any) -> int:
+    if isinstance(seat, bool) or not isinstance(seat, int | np.integer) or not 0 <= seat < game.players:
+        raise SettingsError(f"seat should be from 0 to {game.players - 1} with {game.players} players, not {seat!r}")
+    return int(seat)
+
+
+def partners_for(game: Game, partners: Any) -> list[Any]:
+    """One agent for all the other seats, or one for each, clockwise."""
+    if not isinstance(partners, list | tuple):
+        return [partners]
+    if len(partners) != game.players - 1:
+        raise SettingsError(f"partners lists {len(partners)} agents for the {game.players - 1} other seats")
+    return list(partners)
+
+
 def observation_space(game: Game) -> spaces.Box:
     """Bounded by the rule limits, not by the rules, so that SB3 loads a model onto any variant."""
     return spaces.Box(0, np.array([field.limit for field in game.fields], np.int8), dtype=np.int8)

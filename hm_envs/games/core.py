@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# A position is one int8 row. Every game's row starts with these fields; TURN and PHASE only ever move forward.
+# A position is one int8 row, padded to a multiple of 8 so that it can be copied by the word.
+# Every game's row starts with these fields. TURN and PHASE only ever move forward.
 OUTCOME, TURN, PHASE = 0, 1, 2
 PLAYING, WON, LOST = 0, 1, 2
 OUTCOMES = (None, "won", "lost")

@@ -32,7 +32,7 @@ class Game(ABC):
     """A game, its rules and its player count. It never changes, so it can be shared freely.
 
     Users rely on `name`, `title`, `players`, `player_counts`, `rules`, `action_names`, `observation_names`, `variant`,
-    `initial_state`, `deal`, `state_from`, `state_seen` and `explain_rules`. The rest serves the package itself.
+    `initial_state`, `deal`, `state_from`, `state_seen`, `styles` and `explain_rules`. The rest serves the package itself.
     """
 
     name: ClassVar[str]
@@ -48,6 +48,13 @@ class Game(ABC):
     deal_keys: ClassVar[tuple[str, ...]] = ()
     # How `hm-envs train GAME` differs from the common defaults.
     training_defaults: ClassVar[Mapping[str, Any]] = {}
+
+    # The rule-of-thumb players, each with a sentence on its habit.
+    styles: ClassVar[Mapping[str, str]]
+    # Harder rules that the benchmark suite also plays, where the published ones don't tell good agents apart.
+    harder_rules: ClassVar[tuple[Mapping[str, Any], ...]] = ()
+    # What reports must say of our assumptions.
+    caveat: ClassVar[str] = ""
 
     # Each game sets these from its rules.
     action_names: tuple[str, ...]
@@ -87,6 +94,14 @@ class Game(ABC):
         """The finish of each game, were it won by its next move."""
 
     @abstractmethod
+    def style_picks(self, style: str, rows: Array) -> Array:
+        """The actions that a rule-of-thumb player likes best at each decision, as bits."""
+
+    def with_history(self, row: Array) -> Array:
+        """A row from `recall`, with as much of its history as follows from the rest."""
+        return row
+
+    @abstractmethod
     def describe(self, row: Array) -> str: ...
 
     @abstractmethod
@@ -116,7 +131,7 @@ class Game(ABC):
 
     def state_seen(self, observation: Array) -> State:
         """A position that gives this observation. What the observation leaves out, such as spent windows, is blank."""
-        return State(self, self.recall(np.asarray(observation)[None])[0])
+        return State(self, self.with_history(self.recall(np.asarray(observation)[None])[0]))
 
     # Batches.
 

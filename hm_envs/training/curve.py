@@ -13,6 +13,8 @@ def draw_curve(run: Run, curve: list[Point]) -> None:
     axes = figure.subplots()
     label = f"policy ({curve[-1].method}): {curve[-1].win_rate:.2%}"
     axes.plot([point.steps for point in curve], [point.win_rate for point in curve], marker=".", label=label)
+    if (optimum := curve[-1].optimum) is not None:
+        axes.axhline(optimum, color="0.3", linestyle="--", linewidth=1, label=f"best possible: {optimum:.2%}")
     title = f"{game_type(run.settings.game).title}, seed {run.settings.seed}"
     axes.set(title=title, xlabel="training steps", ylabel="win probability", xlim=(0, None), ylim=(-0.03, 1.03))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

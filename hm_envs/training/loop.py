@@ -10,7 +10,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from hm_envs.agents import policy_file
 from hm_envs.training import checkpoint
 from hm_envs.training.curve import draw_curve
-from hm_envs.training.measure import measure
+from hm_envs.training.measure import Measure
 from hm_envs.training.ppo import PPOLearner
 from hm_envs.training.run import Point, Result, Run
 
@@ -34,6 +34,7 @@ def _learn(run: Run, logger: Logger, on_progress: Callable[[int, int, Point | No
     learner = PPOLearner(settings, logger)
     curve = checkpoint.restore(run.checkpoint, learner.module, learner.optimizer) if run.checkpoint.exists() else []
     run.record(curve)
+    measure = Measure(learner.game, settings.exact)
     total, interval = (-(-n // learner.stride) * learner.stride for n in (settings.steps, settings.checkpoint_steps))
     done = curve[-1].steps if curve else 0
     began = time.monotonic() - (curve[-1].seconds if curve else 0)
@@ -46,9 +47,11 @@ def _learn(run: Run, logger: Logger, on_progress: Callable[[int, int, Point | No
         learner.learn(done, stop, seed, lambda steps: on_progress(steps, total, curve[-1] if curve else None))
         done = stop
         network = learner.network()
-        win_rate, method = measure(network, learner.game)
-        curve.append(Point(done, round(time.monotonic() - began, 2), win_rate, method))
+        win_rate = measure(network)
+        curve.append(Point(done, round(time.monotonic() - began, 2), win_rate, measure.method, measure.optimum))
         logger.record("eval/win_rate", win_rate)
+        if measure.optimum is not None:
+            logger.record("eval/optimum", measure.optimum)
         logger.dump(done)
         checkpoint.save(run.checkpoint, learner.module, learner.optimizer, curve)
         policy_file.save(network, run.policy)

@@ -24,7 +24,7 @@ from hm_envs.training.settings import FORMAT, RunSettings, complete, merged, rea
 RUNS = Path("runs")
 SETTINGS_NAME = "settings.toml"
 _PACKAGES = ("hm-envs", "gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
-_MAY_CHANGE = ("steps", "device", "threads")
+_MAY_CHANGE = ("steps", "device", "threads", "exact")
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Point:
     seconds: float
     win_rate: float
     method: str
+    optimum: float | None = None  # known when the method is exact
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class RunSettings(Settings):
     clip_range: Number = Field(0.2, gt=0)
     entropy: Number = Field(0.01, ge=0)
     checkpoint_steps: Whole = Field(40_000, ge=1)
+    exact: bool = True
     device: str = "cpu"
     threads: Whole = Field(1, ge=1, le=256)
     rules: dict[str, Any] = Field(default_factory=dict)

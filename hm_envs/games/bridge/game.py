@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hm_envs.games.bridge import kernels as k
-from hm_envs.games.bridge import moves, table, text
+from hm_envs.games.bridge import moves, styles, table, text
 from hm_envs.games.bridge import rules as r
 from hm_envs.games.bridge.rules import DAYS, MATERIALS, WINDOWS, BridgeRules
 from hm_envs.games.core import PHASE, TURN, Array
@@ -38,6 +38,7 @@ class Bridge(Game):
     kernels = k
     finish_unit = "action"
     deal_keys = ("windows",)
+    styles = styles.STYLES
     training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 800_000, "shaping": True}
 
     idle_action = k.PASS
@@ -77,6 +78,20 @@ class Bridge(Game):
     def finishes(self, rows: Array) -> Array:
         actions: Array = rows[:, TURN].astype(int) * self.rules.actions_per_day + rows[:, PHASE] + 1
         return actions
+
+    def style_picks(self, style: str, rows: Array) -> Array:
+        return styles.pick(style, self.packed_rules, rows, self.legal(rows))
+
+    def with_history(self, row: Array) -> Array:
+        """The missing materials tell how many spans are timber-led, though not which, and what the convoy used."""
+        rules, built = self.rules, int(row[k.BUILT])
+        gone = np.array([rules.stone, rules.timber]) - row[k.RESERVE_STONE : k.BUILT].reshape(3, 2).sum(axis=0)
+        for led in range(built + 1):
+            stone, timber = gone - np.dot([built - led, led], [rules.span_cost(method) for method in MATERIALS])
+            if stone == 0 and 0 <= timber <= row[k.CONVOY] * rules.supply_cost:
+                row[k.METHODS : k.METHODS + led], row[k.PROVISIONS] = 1, timber
+                break
+        return row
 
     def describe(self, row: Array) -> str:
         return text.describe(self.public_state(row), self.rules, self.players)

@@ -37,7 +37,7 @@ BUILT, CHECKED, CONVOY = range(9, 12)
 COMING = 12  # the windows from today on, so that orders which end alike lead to the same positions
 KEY_FIELDS = 17
 PROVISIONS, SPENT, METHODS = 17, 18, 22  # history: used timber, past days' windows, and 1 for a timber-led span
-ROW = 34
+ROW = 40
 UNDEALT = -1  # the PHASE before the deal
 
 BUILD_STONE, BUILD_TIMBER, PASS = 28, 29, 36

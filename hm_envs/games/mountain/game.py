@@ -9,7 +9,7 @@ from hm_envs.games.core import PHASE, TURN, Array
 from hm_envs.games.game import Field, Game, Refusal
 from hm_envs.games.mountain import kernels as k
 from hm_envs.games.mountain import rules as r
-from hm_envs.games.mountain import table, text
+from hm_envs.games.mountain import styles, table, text
 from hm_envs.games.mountain.rules import CARDS, ROLES, WEATHERS, MountainRules
 from hm_envs.games.state import State
 
@@ -22,6 +22,9 @@ class Mountain(Game):
     rules_type = MountainRules
     kernels = k
     finish_unit = "round"
+    styles = styles.STYLES
+    harder_rules = ({"rounds": 7}, {"rounds": 6})
+    caveat = "The mix of cards in each deck is assumed: the publisher's guide gives only the decks' sizes."
     training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000}
 
     action_names = (
@@ -66,6 +69,9 @@ class Mountain(Game):
     def finishes(self, rows: Array) -> Array:
         rounds: Array = rows[:, TURN].astype(int) + 1
         return rounds
+
+    def style_picks(self, style: str, rows: Array) -> Array:
+        return styles.pick(style, self.packed_rules, rows, self.legal(rows))
 
     def describe(self, row: Array) -> str:
         return text.describe(self.public_state(row), self.rules, self.players)

@@ -30,7 +30,7 @@ WIND = 6  # this round's weather, marked like a pile, for as long as it can stil
 FORECAST, HAND, SUPPLY, ACTION_STOCK, WEATHER_STOCK = 9, 12, 15, 18, 21
 KEY_FIELDS = 24
 CHOSEN = 24  # history: 1 + the Scout's choice, until the round closes
-ROW = 25
+ROW = 32
 
 SCOUT, NAVIGATOR, STEWARD, REFILL_SUPPLY, REFILL_FORECAST, SETUP = range(6)
 STRIDE, DASH, REST = range(3)

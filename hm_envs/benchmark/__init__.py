@@ -1,0 +1,1 @@
+"""Scores against the best possible, and their reports."""

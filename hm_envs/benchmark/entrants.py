@@ -1,0 +1,111 @@
+"""The agents in a benchmark: their names, their instances, and whether they can be scored exactly."""
+
+import glob
+import os
+import re
+import time
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hm_envs.agents.on_graph import Habit
+from hm_envs.agents.pickers import parts_of
+from hm_envs.agents.source import Source, name_of
+from hm_envs.errors import RulesWarning, SettingsError
+from hm_envs.games.game import Game
+from hm_envs.solver.graph import Graph
+
+SWEEP_SECONDS = 180  # an agent that would take longer to answer for every position plays seeded games instead
+
+
+class Entrant:
+    """One agent or partner, at whichever tables it sits."""
+
+    def __init__(self, name: str, spec: Any, game: Game, trust: bool, method: str) -> None:
+        self.name, self._spec, self._trust, self._method = name, spec, trust, method
+        self._sources = {game: Source(spec, game, trust)}
+        self._habits: dict[int | None, Habit] = {}
+        self._quick_enough: bool | None = None
+
+    def source(self, game: Game) -> Source:
+        if game not in self._sources:
+            with warnings.catch_warnings():
+                # The user was warned for the rules that they chose. The suite's harder ones are the point of it.
+                warnings.simplefilter("ignore", RulesWarning)
+                self._sources[game] = Source(self._spec, game, self._trust)
+        return self._sources[game]
+
+    def habit(self, game: Game, graph: Graph) -> Habit | None:
+        """None for an agent that has to play seeded games."""
+        source = self.source(game)
+        if not source.exact:
+            return None
+        count = game.players if getattr(source.agent, "counts_players", True) else None
+        if count not in self._habits or self._habits[count].graph is not graph:
+            self._habits[count] = Habit(source.agent, game, graph)
+        if self._quick_enough is None:
+            self._quick_enough = self._method == "exact" or bool(parts_of(source.agent)) or _quick(self._habits[count])
+        return self._habits[count] if self._quick_enough else None
+
+
+def _quick(habit: Habit) -> bool:
+    """Time ever larger batches of opening positions, so that neither a slow start nor a call's overhead decides."""
+    graph, rates = habit.graph, []
+    for size in (1, 16, 256, 4096):
+        began = time.perf_counter()
+        habit.probabilities(graph.starts[np.arange(size) % len(graph.starts)])
+        rates.append((seconds := time.perf_counter() - began) / size)
+        if min(rates) * len(graph) < SWEEP_SECONDS:
+            return True
+        if size > 1 and seconds > 0.5:
+            break
+    return False
+
+
+def name_agents(agents: Any) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """Each agent by its name in reports, and the names that are training seeds of one agent.
+
+    Seeds are the agents given under one name, as `NAME=SPEC` or in a mapping, and the files that one pattern matches.
+    """
+    if isinstance(agents, Mapping):
+        labelled = [(str(name), spec) for name, specs in agents.items() for spec in listed(specs)]
+    else:
+        labelled = [_label(spec) for spec in listed(agents)]
+    if not labelled:
+        raise SettingsError("there is no agent to score")
+    groups: dict[str, list[Any]] = {}
+    seen: Counter[str] = Counter()
+    for label, spec in labelled:
+        name = label or name_of(spec)
+        if not label and name in groups and not isinstance(spec, str | os.PathLike):
+            seen[name] += 1
+            name = f"{name} ({seen[name] + 1})"  # two objects of one class are two agents
+        group = groups.setdefault(name, [])
+        group += [match for match in _matches(spec) if not (isinstance(match, str) and match in group)]
+    named, families = {}, {}
+    for name, specs in groups.items():
+        names = [name] if len(specs) == 1 else [f"{name}#{i + 1}" for i in range(len(specs))]
+        named |= dict(zip(names, specs, strict=True))
+        if len(specs) > 1:
+            families[name] = names
+    return named, families
+
+
+def listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _label(spec: Any) -> tuple[str, Any]:
+    found = isinstance(spec, str) and not os.path.lexists(spec) and re.fullmatch(r"([\w .-]+)=(.+)", spec)
+    return (found[1].strip(), found[2]) if found else ("", spec)
+
+
+def _matches(spec: Any) -> list[Any]:
+    if not isinstance(spec, str) or spec.lower().startswith("mix:") or "*" not in spec:
+        return [spec]
+    if not (paths := sorted(glob.glob(os.path.expanduser(spec)))):  # noqa: PTH111, PTH207
+        raise SettingsError(f"no file matches {spec}")
+    return paths

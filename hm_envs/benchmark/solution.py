@@ -1,0 +1,118 @@
+"""The solver as users see it."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from hm_envs.agents.on_graph import BestResponse, Habit
+from hm_envs.agents.pickers import Perfect
+from hm_envs.agents.source import Source, name_of
+from hm_envs.benchmark.exact import Table
+from hm_envs.benchmark.results import Score
+from hm_envs.envs.common import check_seat, game_for, partners_for
+from hm_envs.envs.match import play_game
+from hm_envs.errors import AgentError, PositionError, SettingsError
+from hm_envs.games.game import Game
+from hm_envs.games.state import State
+from hm_envs.solver.solved import Reporter, reporting, solved
+
+
+def solve(
+    game: str | Game,
+    players: int | None = None,
+    rules: Mapping[str, Any] | None = None,
+    *,
+    on_progress: Reporter | None = None,
+) -> "Solution":
+    """Solve a game, or read it from the cache. `on_progress` gets a description and the fraction done."""
+    with reporting(on_progress):
+        return Solution(game_for(game, players, rules))
+
+
+class Solution:
+    """Exact values for one game under fixed rules. Figures are averages over the deals."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self._solved = solved(game)
+        self._graph = graph = self._solved.graph
+        self.win_probability = min(1.0, graph.over_deals(graph.win))
+        self.expected_finish = graph.over_deals(graph.finish, game.deadline + 1)
+        self.deals = len(graph.starts)
+        self.decisions = graph.decisions
+
+    @cached_property
+    def random_win_probability(self) -> float:
+        return self._graph.over_deals(self._graph.random)
+
+    def value(self, state: State) -> float:
+        """The best win probability from any position, chance states and finished games included."""
+        if state.outcome:
+            return float(state.outcome == "won")
+        if not state.is_chance:
+            return max(self.action_values(state).values())
+        if state == state.game.initial_state():
+            self._check(state)
+            return self.win_probability
+        return sum(chance * self.value(_after(state, draw)) for draw, chance in state.chance_outcomes().items())
+
+    def action_values(self, state: State) -> dict[str, float]:
+        """Each legal move's win probability, with perfect play after it."""
+        self._check(state)
+        if state.seat is None:
+            return {}
+        graph = self._solved.covering(state._rows).graph
+        values = graph.action_values(graph.find(state._rows), graph.win)[0]
+        return {move: min(1.0, float(values[self.game.action_names.index(move)])) for move in state.legal_moves()}
+
+    def best_moves(self, state: State) -> list[str]:
+        """The moves that `perfect` chooses between."""
+        self._check(state)
+        bits = 0 if state.seat is None else int(self._solved.best(state._rows)[0])
+        return [name for action, name in enumerate(self.game.action_names) if bits >> action & 1]
+
+    def best_line(self, seed: int = 0) -> list[tuple[State, str]]:
+        """Each position and move as `perfect` plays the deal of `seed`."""
+        moves = list(play_game(self.game, [Perfect(self.game, seed)] * self.game.players, seed))
+        states = [self.game.deal(seed), *(state for *_, state in moves[:-1])]
+        return [(state, self.game.action_names[move[1]]) for state, move in zip(states, moves, strict=True)]
+
+    def score(self, agent: Any, partners: Any = None, seat: int | None = None) -> Score:
+        """The exact score of an agent without memory: in every seat, or else in one beside `partners`.
+
+        `partners` is one agent, or a list running clockwise. Without `seat`, the score is averaged over the seats.
+        """
+        if partners is None and seat is not None:
+            raise SettingsError("seat needs partners for the other seats")
+        seats = None if seat is None else [check_seat(self.game, seat)]
+        habits = [] if partners is None else self._habits(partners)
+        return Table(self.game, self._graph, habits, seats).score(self._habit(agent))
+
+    def best_response(self, partners: Any, seat: int) -> BestResponse:
+        """The agent that wins most in `seat` beside `partners`. Its `win_probability` is that seat's ceiling."""
+        return BestResponse(self.game, check_seat(self.game, seat), self._habits(partners))
+
+    def _habits(self, partners: Any) -> Sequence[Habit]:
+        return [self._habit(partner) for partner in partners_for(self.game, partners)]
+
+    def _habit(self, spec: Any) -> Habit:
+        source = Source(spec, self.game)
+        if not source.exact:
+            raise AgentError(
+                f"{name_of(spec)} can't be scored exactly: that takes probabilities(observations, masks) and no "
+                "memory. hm_envs.bench scores it from seeded games"
+            )
+        return Habit(source.agent, self.game, self._graph)
+
+    def _check(self, state: State) -> None:
+        def proper(game: Game) -> tuple[str, dict[str, Any]]:
+            return game.name, {key: value for key, value in game.changed_rules.items() if key not in game.deal_keys}
+
+        if proper(state.game) != proper(self.game):
+            raise PositionError(f"the position is from {state.game!r}, and this solves {self.game!r}")
+
+
+def _after(state: State, move: str) -> State:
+    after = state.copy()
+    after.apply(move)
+    return after

@@ -1,0 +1,74 @@
+"""Many rows in a few figures: over partners, and over training seeds."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from hm_envs.benchmark.results import Row, SeedSummary, Summary
+from hm_envs.benchmark.suite import SELF
+from hm_envs.games.core import Array
+
+_RESAMPLES = 10_000
+
+
+def over_partners(rows: Sequence[Row]) -> list[Summary]:
+    groups: dict[tuple[str, str, int], list[Row]] = defaultdict(list)
+    for row in rows:
+        if row.group not in (SELF, "cross-play") and row.score.share is not None:
+            groups[row.agent, row.group, row.players].append(row)
+    found = []
+    for (agent, group, players), members in groups.items():
+        shares = np.array([row.score.share for row in members])
+        perfect = np.array([row.perfect_share for row in members])
+        bounds = np.array([row.score.share_interval or (row.score.share, row.score.share) for row in members])
+        # The rows share their deals, so their errors may not cancel. The mean of their bounds holds either way.
+        low, high = bounds.mean(axis=0).tolist()
+        sampled = any(row.score.interval for row in members)
+        found.append(
+            Summary(
+                agent,
+                group,
+                players,
+                partners=len(members),
+                mean_share=float(shares.mean()),
+                mean_interval=(low, high) if sampled else None,
+                worst_share=float(shares.min()),
+                worst_partner=members[shares.argmin()].partner,
+                perfect_mean_share=float(perfect.mean()),
+                perfect_worst_share=float(perfect.min()),
+            )
+        )
+    return found
+
+
+def over_seeds(rows: Sequence[Row], families: Mapping[str, Sequence[str]]) -> list[SeedSummary]:
+    """`families` lists the agents that are training seeds of one recipe."""
+    figures = [
+        (row.agent, SELF, row.players, row.rules, row.score.win_probability) for row in rows if row.group == SELF
+    ]
+    rules = rows[0].rules if rows else {}
+    figures += [(each.agent, each.group, each.players, rules, each.mean_share) for each in over_partners(rows)]
+    found = []
+    for family, seeds in families.items():
+        groups: dict[tuple[str, int, str], list[float]] = defaultdict(list)
+        for agent, group, players, rules, figure in figures:
+            if agent in seeds:
+                groups[group, players, json.dumps(rules)].append(figure)
+        for (group, players, text), values in groups.items():
+            if len(values) > 1:
+                resampled = np.random.default_rng(0).choice(values, (_RESAMPLES, len(values)))
+                low, high = np.quantile(interquartile_mean(resampled), [0.025, 0.975]).tolist()
+                measure = "win_probability" if group == SELF else "mean_share"
+                mean = float(interquartile_mean(np.array(values)))
+                found.append(
+                    SeedSummary(family, group, players, json.loads(text), measure, len(values), mean, (low, high))
+                )
+    return found
+
+
+def interquartile_mean(values: Array) -> Array:
+    """Of the last axis. A value that straddles a quartile counts for the part of it inside."""
+    edges = np.clip(np.linspace(0, 1, values.shape[-1] + 1), 0.25, 0.75)
+    return np.sort(values, axis=-1) @ (2 * np.diff(edges))  # type: ignore[no-any-return]

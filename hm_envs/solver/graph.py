@@ -1,0 +1,137 @@
+"""The positions that can still be won, in layers of time, and the sweeps over them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hm_envs.games.core import OUTCOME, PLAYING, SEAT, WON, Array
+from hm_envs.games.game import Game
+from hm_envs.solver import kernels
+from hm_envs.solver.kernels import EMPTY, WIN
+from hm_envs.solver.keys import Index, Keys
+from hm_envs.solver.tabulate import Arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Positions at the same moment of play. One seat decides in all of them, or chance does."""
+
+    span: slice  # the positions' numbers
+    ends: Array
+    children: Array
+    actions: Array
+    chances: Array | None
+    example: Array  # one of its rows, as a batch
+    finish: int  # of a game won from here in one move
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    def seat(self, game: Game) -> int:
+        return int(game.status(self.example)[SEAT, 0])
+
+
+# How a decision layer is played: each edge's probability, or None for the best action. A forward sweep also says how
+# often each position is reached, so that the others need not be asked about.
+Play = Callable[[Layer, Array | None], Array | None]
+
+
+class Graph:
+    """It is the same at every player count: seats are only a matter of who decides in which layer."""
+
+    def __init__(self, game: Game, arrays: Arrays, starts: Array, start_chances: Array) -> None:
+        self.game = game
+        self.keys = Keys(game)
+        self.starts, self.start_chances = starts, start_chances
+        self.win, self.finish, self.best = arrays["win"], arrays["finish"], arrays["best"]
+        self.choices = arrays["choices"]  # how many moves are legal, the hopeless ones included
+        self.decisions = int(arrays["decisions"])
+        self.roots = arrays["roots"]
+        self._keys, self._children, self._actions = arrays["keys"], arrays["children"], arrays["actions"]
+        self._ends = np.cumsum(arrays["sizes"], dtype=np.int64)
+        self.layers = list(self._layers(arrays["layer_ends"].tolist(), arrays["chances"]))
+
+    def _layers(self, bounds: list[int], chances: Array) -> Iterator[Layer]:
+        for first, end in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
+            edges = slice(self._ends[first - 1], self._ends[end - 1])
+            example, own = self.rows(slice(first, first + 1)), None
+            if self.game.at_chance(example)[0]:
+                own, chances = np.split(chances, [edges.stop - edges.start])
+            ends = (self._ends[first:end] - edges.start).astype(np.int32)
+            finish = int(self.game.finishes(example)[0])
+            yield Layer(slice(first, end), ends, self._children[edges], self._actions[edges], own, example, finish)
+
+    def __len__(self) -> int:
+        return len(self.win)
+
+    @cached_property
+    def random(self) -> Array:
+        """Each position's win probability with every move drawn evenly from the legal ones."""
+
+        def evenly(layer: Layer, _: Array | None) -> Array:
+            return np.repeat(1 / self.choices[layer.span], np.diff(layer.ends, prepend=0))
+
+        return self.values(evenly)
+
+    def rows(self, positions: Array | slice) -> Array:
+        return self.keys.rows(self._keys[positions])
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._keys)
+
+    def find(self, rows: Array) -> Array:
+        """Each row's position, or EMPTY if it can't be won or can't be reached."""
+        found = self._index.find(self.keys.of(rows))
+        if (over := rows[:, OUTCOME] != PLAYING).any():
+            found[over] = np.where(rows[over, OUTCOME] == WON, WIN, EMPTY)
+        return found
+
+    def at_starts(self, values: Array, hopeless: float = 0) -> Array:
+        return np.where(self.roots == EMPTY, hopeless, values[self.roots])
+
+    def over_deals(self, values: Array, hopeless: float = 0) -> float:
+        return float(self.at_starts(values, hopeless) @ self.start_chances)
+
+    def values(self, play: Play, allowed: int = -1) -> Array:
+        """Each position's win probability. Where the best action is taken, it is the best of the bits `allowed`."""
+        values = np.ones(len(self))
+        for layer in reversed(self.layers):
+            weights = play(layer, None) if layer.chances is None else layer.chances
+            if weights is None:
+                kernels.best_back(layer.ends, layer.children, layer.actions, allowed, values, values[layer.span])
+            else:
+                kernels.mean_back(layer.ends, layer.children, weights, values, values[layer.span])
+        return values
+
+    def reach(self, play: Play) -> tuple[Array, float]:
+        """How often each position is reached, the winning one included, and the expected finish."""
+        reach = np.zeros(len(self))
+        np.add.at(reach, self.roots[self.roots != EMPTY], self.start_chances[self.roots != EMPTY])
+        finish = 0.0
+        for layer in self.layers:
+            weights = play(layer, reach[layer.span]) if layer.chances is None else layer.chances
+            won = reach[WIN]
+            kernels.flow(layer.ends, layer.children, weights, reach[layer.span], reach)  # type: ignore[arg-type]
+            finish += (reach[WIN] - won) * layer.finish
+        return reach, float(finish + (1 - reach[WIN]) * (self.game.deadline + 1))
+
+    def action_values(self, positions: Array, values: Array) -> Array:
+        """The value after each action of each decision; 0 for one that is illegal or gives up the last chance."""
+        table = np.zeros((len(positions), len(self.game.action_names)), values.dtype)
+        kernels.action_values(self._ends, self._children, self._actions, positions, values, table)
+        return table
+
+    def whole_row(self, position: int) -> Array:
+        """The position with a history: one of the ways that play gets there."""
+        moves = []
+        for layer in reversed(self.layers):
+            if layer.span.stop <= position and len(edges := np.flatnonzero(layer.children == position)):
+                moves.append(layer.actions[edges[0]])
+                position = layer.span.start + int(layer.ends.searchsorted(edges[0], side="right"))
+        rows = self.starts[self.roots == position][:1]
+        for move in reversed(moves):
+            self.game.apply(rows, np.array([move]))
+        return rows[0]  # type: ignore[no-any-return]

@@ -1,0 +1,57 @@
+"""Positions as single numbers, and an index to find them by."""
+
+import math
+
+import numpy as np
+
+from hm_envs.errors import TooLargeError
+from hm_envs.games.core import PHASE, Array
+from hm_envs.games.game import Game
+from hm_envs.solver import kernels
+
+_CHUNK = 2048
+
+
+class Keys:
+    """A key is a row's leading fields in mixed radix. Time comes first, so a layer is a range of keys."""
+
+    def __init__(self, game: Game) -> None:
+        sizes = game.key_sizes
+        if math.prod(sizes) >= 1 << 63:
+            raise TooLargeError("these rules are too large to solve: their positions can't be numbered in 63 bits")
+        self._width = len(game.first_row)
+        self.sizes = np.array(sizes, np.int64)
+        self.places = np.array([math.prod(sizes[field + 1 :]) for field in range(len(sizes))], np.int64)
+        self.layer_span = int(self.places[PHASE])
+        self.end = math.prod(sizes)
+
+    def of(self, rows: Array) -> Array:
+        keys = np.empty(len(rows), np.int64)
+        kernels.pack(rows, self.places, keys)
+        return keys
+
+    def rows(self, keys: Array) -> Array:
+        """The positions, with their history blank."""
+        rows = np.zeros((len(keys), self._width), np.int8)
+        for start in range(0, len(keys), _CHUNK):
+            kernels.unpack(keys[start : start + _CHUNK].copy(), self.sizes, rows[start : start + _CHUNK])
+        return rows
+
+
+def hash_table(keys: Array, room: int) -> Array:
+    """An index of `keys` that stays at most half full with `room` of them."""
+    table = np.full(1 << (2 * room).bit_length(), kernels.EMPTY, np.int32)
+    kernels.index_keys(keys, table)
+    return table
+
+
+class Index:
+    def __init__(self, keys: Array) -> None:
+        self._keys = keys
+        self._table = hash_table(keys, len(keys))
+
+    def find(self, keys: Array) -> Array:
+        """Each key's place, or EMPTY."""
+        found = np.empty(len(keys), np.int64)
+        kernels.find_keys(self._table, self._keys, keys, found)
+        return found

@@ -1,0 +1,120 @@
+"""Perfect play for one set of rules, for whole batches of rows, solved once and shared."""
+
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hm_envs.games.core import OUTCOME, PLAYING, Array
+from hm_envs.games.game import Game
+from hm_envs.solver import cache
+from hm_envs.solver.explore import openings
+from hm_envs.solver.graph import Graph
+from hm_envs.solver.kernels import EMPTY
+from hm_envs.solver.keys import Index
+from hm_envs.solver.tabulate import Arrays, tabulate
+
+DEFAULT_MEMORY = 4.0
+Reporter = Callable[[str, float], None]
+_reporter: ContextVar[Reporter] = ContextVar("reporter", default=lambda *_: None)
+
+
+@contextmanager
+def reporting(on_progress: Reporter | None) -> Iterator[None]:
+    """Tell `on_progress` how every solve inside goes, however deep in an agent it starts."""
+    token = _reporter.set(on_progress or _reporter.get())
+    try:
+        yield
+    finally:
+        _reporter.reset(token)
+
+
+def _tabulate(game: Game, starts: Array) -> tuple[Arrays, Arrays]:
+    report, memory = _reporter.get(), cache.gibibytes("HM_ENVS_MEMORY", DEFAULT_MEMORY)
+    return tabulate(game, starts, memory, lambda text, done: report(f"solving {game.title}: {text}", done))
+
+
+class Solved:
+    def __init__(self, game: Game, starts: Array | None = None) -> None:
+        """From the deals, through the cache, or else from the given rows."""
+        self.game = game
+        self._hopeless: Arrays | None = None
+        self._detours: deque[Solved] = deque(maxlen=4)
+        if starts is None:
+            starts, chances = openings(game)
+            arrays = cache.read(game, "graph") or self._solve_deals(starts)
+        else:
+            chances = np.full(len(starts), 1 / len(starts))
+            arrays, self._hopeless = _tabulate(game, starts)
+        self.graph = Graph(game, arrays, starts, chances)
+
+    def _solve_deals(self, starts: Array) -> Arrays:
+        arrays, self._hopeless = _tabulate(self.game, starts)
+        cache.write(self.game, "hopeless", self._hopeless)
+        cache.write(self.game, "graph", arrays)
+        return arrays
+
+    @cached_property
+    def _hopeless_index(self) -> tuple[Index, Array]:
+        self._hopeless = self._hopeless or cache.read(self.game, "hopeless")
+        while self._hopeless is None:
+            self._solve_deals(self.graph.starts)
+        return Index(self._hopeless["keys"]), self._hopeless["best"]
+
+    def _known_best(self, rows: Array) -> Array:
+        """As `best`, with no action for a position that play from the start never reaches."""
+        # Both the winning position and EMPTY come to the winning position's empty set.
+        bits: Array = self.graph.best[np.maximum(self.graph.find(rows), 0)]
+        if not bits.all():
+            bits[rows[:, OUTCOME] != PLAYING] = 1 << self.game.idle_action
+            if len(rest := np.flatnonzero(bits == 0)):
+                index, best = self._hopeless_index
+                found = index.find(self.graph.keys.of(rows[rest]))
+                bits[rest[found != EMPTY]] = best[found[found != EMPTY]]
+        return bits
+
+    def best(self, rows: Array) -> Array:
+        """Perfect play's actions at each decision, as bits."""
+        bits = self._known_best(rows)
+        if len(unknown := np.flatnonzero(bits == 0)):
+            bits[unknown] = self.covering(rows[unknown])._known_best(rows[unknown])
+        return bits
+
+    def covering(self, rows: Array) -> "Solved":
+        """A solution that holds these decisions: this one, or for positions set up by hand, one that starts there."""
+        for known in (self, *self._detours):
+            if known._known_best(rows).all():
+                return known
+        self._detours.appendleft(detour := Solved(self.game, rows))
+        return detour
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return solved, (self.game,)
+
+    def __deepcopy__(self, _: object) -> "Solved":
+        return self
+
+
+_in_use: weakref.WeakValueDictionary[Game, Solved] = weakref.WeakValueDictionary()
+_recent: deque[Solved] = deque(maxlen=2)  # kept alive between users
+_locks: weakref.WeakValueDictionary[Game, Any] = weakref.WeakValueDictionary()
+_guard = threading.Lock()
+
+
+def solved(game: Game) -> Solved:
+    game = game if game.players == game.default_players else game.variant(game.default_players)
+    with _guard:
+        lock = _locks.setdefault(game, threading.RLock())
+    with lock:
+        found = _in_use.get(game) or Solved(game)
+        _in_use[game] = found
+    with _guard:
+        if found not in _recent:
+            _recent.append(found)
+    return found

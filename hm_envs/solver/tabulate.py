@@ -1,0 +1,83 @@
+"""Backward: perfect play in every explored position, split into those that can still be won and those that can't."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+
+from hm_envs.games.core import Array
+from hm_envs.games.game import Game
+from hm_envs.solver import kernels
+from hm_envs.solver.explore import Block, explore, threads
+from hm_envs.solver.kernels import EMPTY, WIN
+from hm_envs.solver.keys import Keys
+
+Arrays = dict[str, Array]
+
+
+def tabulate(
+    game: Game, starts: Array, memory: float, on_progress: Callable[[str, float], None]
+) -> tuple[Arrays, Arrays]:
+    """The arrays of a `Graph`, and the keys and best actions of the hopeless decisions.
+
+    A hopeless position is worth 0 to every policy, so scores need only the graph, which is several times smaller.
+    """
+    with ThreadPoolExecutor(threads()) as pool:
+        layers, roots = explore(game, starts, memory, pool, lambda done, n: on_progress(f"{n:,} positions", 0.8 * done))
+        total = layers[-1][-1].first + len(layers[-1][-1].keys)
+        win, finish = np.zeros(total), np.zeros(total)
+        win[WIN] = 1
+        finish[1 : 2 + game.full_progress] = np.arange(1 + game.full_progress)
+        for layer in reversed(layers):
+            finish[WIN] = game.finishes(Keys(game).rows(layer[0].keys[:1]))[0]
+            list(pool.map(partial(_play_perfectly, win, finish, game.deadline + 1.0), layer))
+            on_progress(f"{total:,} positions", 0.95 - 0.15 * layer[0].first / total)
+
+        hopeful = win > 0
+        numbers = np.cumsum(hopeful, dtype=np.int32) - 1
+        bounds = np.unique([1, *(numbers[layer[-1].first + len(layer[-1].keys) - 1] + 1 for layer in layers)])
+        numbers[~hopeful] = EMPTY
+        graph = {"win": win[hopeful], "finish": finish[hopeful], "roots": numbers[roots], "layer_ends": bounds}
+        graph["decisions"] = np.array(sum(len(block.legal) for layer in layers for block in layer))
+        del win, finish
+        parts = []
+        while layers:
+            parts += pool.map(partial(_split, numbers), layers.pop(0))
+    kept, hopeless = zip(*parts, strict=True)
+    return graph | _joined([_winning_position(), *kept]), _joined(list(hopeless))
+
+
+def _play_perfectly(win: Array, finish: Array, too_late: float, block: Block) -> None:
+    if len(block.legal):
+        kernels.perfect_decisions(block.first, block.legal, block.children, block.progress, win, finish, block.sizes)
+    else:
+        kernels.perfect_draws(block.first, block.chances, block.children, too_late, win, finish, block.sizes)
+
+
+def _winning_position() -> Arrays:
+    one = {"keys": np.full(1, -1, np.int64), "best": np.zeros(1, np.int64), "sizes": np.zeros(1, np.uint8)}
+    one["choices"] = one["sizes"]
+    return one | {"children": np.empty(0, np.int32), "actions": np.empty(0, np.int8), "chances": np.empty(0)}
+
+
+def _split(numbers: Array, block: Block) -> tuple[Arrays, Arrays]:
+    hopeful = numbers[block.first : block.first + len(block.keys)] != EMPTY
+    sizes, edges = np.empty(hopeful.sum(), np.uint8), np.empty(len(block.children) + 1, np.int64)
+    edges = edges[: kernels.keep_hopeful(block.first, block.sizes, block.children, numbers, sizes, edges)]
+    deciding = len(block.legal) > 0
+    best = block.legal if deciding else np.zeros(len(hopeful), np.int64)
+    kept = {
+        "keys": block.keys[hopeful],
+        "best": best[hopeful],
+        "sizes": sizes,
+        "choices": block.sizes[hopeful],
+        "children": numbers[block.children[edges]],
+        "actions": block.moves[edges],
+        "chances": np.empty(0) if deciding else block.chances[edges],
+    }
+    return kept, {"keys": block.keys[~hopeful & deciding], "best": best[~hopeful & deciding]}
+
+
+def _joined(parts: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
