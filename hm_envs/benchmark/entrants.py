@@ -85,7 +85,8 @@ def name_agents(agents: Any) -> tuple[dict[str, Any], dict[str, list[str]]]:
             name = f"{name} ({seen[name] + 1})"  # two objects of one class are two agents
         group = groups.setdefault(name, [])
         group += [match for match in _matches(spec) if not (isinstance(match, str) and match in group)]
-    named, families = {}, {}
+    named: dict[str, Any] = {}
+    families = {}
     for name, specs in groups.items():
         names = [name] if len(specs) == 1 else [f"{name}#{i + 1}" for i in range(len(specs))]
         named |= dict(zip(names, specs, strict=True))

@@ -1,26 +1,66 @@
-"""A benchmark's findings, as data."""
+"""A benchmark's findings, as data and in each form that they are shown in."""
 
-from collections.abc import Mapping, Sequence
+import json
+import os
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
-from hm_envs.benchmark import summaries
-from hm_envs.benchmark.results import Failure, Row, SeedSummary, Summary
+from hm_envs._files import write_file
+from hm_envs.benchmark import layout, records, summaries
+from hm_envs.benchmark.document import page, terminal
+from hm_envs.benchmark.document.folder import report_folder
+from hm_envs.benchmark.results import Failure, Pending, PositionScore, Row, SeedSummary, Summary
 from hm_envs.games.game import Game
 
+FILES = ("report.json", "report.csv", "report.html")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Report:
     game: Game
     suite: str | None  # None when the partners were chosen by hand
     rows: Sequence[Row]
     failures: Sequence[Failure]
     families: Mapping[str, Sequence[str]]  # the agents that are training seeds of one
+    seed: int = 0
+    gaps: Set[tuple[str, str, int]] = frozenset()  # each agent, group and player count that lacks a row
+    pending: Sequence[Pending] = ()
+    positions: Sequence[PositionScore] = ()
+    prompt: str | None = None  # its version, if a text agent played
 
     @cached_property
     def summaries(self) -> list[Summary]:
-        return summaries.over_partners(self.rows)
+        return summaries.over_partners(self._whole_groups)
 
     @cached_property
     def seed_summaries(self) -> list[SeedSummary]:
-        return summaries.over_seeds(self.rows, self.families)
+        return summaries.over_seeds(self._whole_groups, self.families)
+
+    @property
+    def _whole_groups(self) -> list[Row]:
+        """A mean over some of a pool would pass for the pool's. Rows in every seat stand alone."""
+        return [row for row in self.rows if row.group == "self" or (row.agent, row.group, row.players) not in self.gaps]
+
+    def to_json(self) -> str:
+        return json.dumps(records.everything(self), indent=1, allow_nan=False) + "\n"
+
+    def to_csv(self) -> str:
+        return records.as_csv(self)
+
+    def to_html(self) -> str:
+        return page.to_page(layout.document(self))
+
+    def save(self, folder: str | os.PathLike[str] | None = None) -> Path:
+        """Write the JSON, the CSV and the HTML into `folder`, or else a new one in reports/, and return it."""
+        with report_folder(None if folder is None else Path(folder), self.game.name, FILES) as chosen:
+            for name, content in zip(FILES, (self.to_json, self.to_csv, self.to_html), strict=True):
+                write_file(chosen / name, content())
+        return chosen
+
+    def __repr__(self) -> str:
+        return terminal.to_text(layout.document(self))
+
+    def _repr_html_(self) -> str:
+        return page.to_fragment(layout.document(self))

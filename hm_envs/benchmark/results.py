@@ -6,6 +6,7 @@ from typing import Any
 from hm_envs.games.state import State
 
 Interval = tuple[float, float]  # 95%
+FORFEIT = "(no legal answer)"  # in place of a move, when a text agent ran out of tries
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Score:
     plain_win_rate: float | None = None
     plain_interval: Interval | None = None
     mistakes: tuple[Mistake, ...] = field(default=(), repr=False)
+    forfeits: int = 0  # the games lost because a text agent gave no legal answer
 
     @property
     def share(self) -> float | None:
@@ -70,6 +72,7 @@ class Summary:
     worst_partner: str
     perfect_mean_share: float
     perfect_worst_share: float
+    method: str = "exact"  # "sampled" if any of the rows is
 
 
 @dataclass(frozen=True)
@@ -94,3 +97,35 @@ class Failure:
     partner: str
     players: int
     message: str
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A row that a text agent's service left unfinished.
+
+    It gets no score. A longer game makes more calls and so meets more errors, which makes the finished ones no fair
+    sample.
+    """
+
+    agent: str
+    partner: str
+    players: int
+    rules: dict[str, Any]
+    pending: int  # games, or positions
+    total: int
+    message: str
+
+
+@dataclass(frozen=True)
+class PositionScore:
+    """One agent on a frozen set of positions."""
+
+    agent: str
+    positions: int
+    value_lost: float  # the mean win probability that its moves give away
+    best_moves: float  # the share of its moves that give nothing away
+    illegal: int  # a text agent's answers that named no legal move, each of which loses the position's whole value
+    method: str  # "exact" from its probabilities, or "answered" from one move in each
+    random_value_lost: float
+    losses: tuple[float, ...] = field(repr=False)  # in the set's order, for paired comparisons
+    mistakes: tuple[Mistake, ...] = field(repr=False)

@@ -1,6 +1,7 @@
 """Scoring agents at a list of tables."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hm_envs._settings import unknown
@@ -60,7 +61,12 @@ def bench(
         bench.run(tables)
     order = list(specs)
     rows = sorted(bench.rows, key=lambda row: order.index(row.agent))
-    return Report(chosen, name, rows, bench.failures, families)
+    return Report(chosen, name, rows, bench.failures, families, seed, _gaps(specs, tables, rows))
+
+
+def _gaps(agents: Iterable[str], tables: list[Company], rows: list[Row]) -> set[tuple[str, str, int]]:
+    planned = Counter((agent, c.group, game.players) for agent in agents for c in tables for game in c.games)
+    return set(planned - Counter((row.agent, row.group, row.players) for row in rows))
 
 
 class _Bench:

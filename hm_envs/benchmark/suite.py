@@ -12,7 +12,7 @@ from hm_envs.games.game import Game
 # A suite's version covers its tables and the pools at them. A change gets a new name, and the old one stays.
 FULL, QUICK = "standard-v1", "quick-v1"
 NOISY = ("noisy:0.1", "noisy:0.25", "noisy:0.5")
-SELF = "self"
+SELF, CROSS_PLAY = "self", "cross-play"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hm_envs.benchmark.results import Row, SeedSummary, Summary
-from hm_envs.benchmark.suite import SELF
+from hm_envs.benchmark.suite import CROSS_PLAY, SELF
 from hm_envs.games.core import Array
 
 _RESAMPLES = 10_000
@@ -16,7 +16,7 @@ _RESAMPLES = 10_000
 def over_partners(rows: Sequence[Row]) -> list[Summary]:
     groups: dict[tuple[str, str, int], list[Row]] = defaultdict(list)
     for row in rows:
-        if row.group not in (SELF, "cross-play") and row.score.share is not None:
+        if row.group not in (SELF, CROSS_PLAY) and row.score.share is not None:
             groups[row.agent, row.group, row.players].append(row)
     found = []
     for (agent, group, players), members in groups.items():
@@ -38,6 +38,7 @@ def over_partners(rows: Sequence[Row]) -> list[Summary]:
                 worst_partner=members[shares.argmin()].partner,
                 perfect_mean_share=float(perfect.mean()),
                 perfect_worst_share=float(perfect.min()),
+                method="sampled" if sampled else "exact",
             )
         )
     return found

@@ -1,0 +1,83 @@
+"""A document as HTML that needs no other file and runs no script."""
+
+import base64
+import html
+from collections.abc import Sequence
+from pathlib import Path
+
+from hm_envs.benchmark.document.blocks import Block, Cell, Document, DotChart, Exhibit, Grid, More, Note
+from hm_envs.benchmark.document.wording import plain
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def to_page(document: Document) -> str:
+    return (
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        f"{_tag('title', f'{document.title}: {document.subtitle}')}\n</head>\n"
+        f'<body style="margin:0">\n{to_fragment(document)}\n</body>\n</html>\n'
+    )
+
+
+def to_fragment(document: Document) -> str:
+    """For a notebook: its styles touch nothing around it, and MathJax leaves its dollar signs alone."""
+    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+    parts = [f"<header>{_tag('h1', document.title)}{_tag('p', document.subtitle)}</header>"]
+    for section in document.sections:
+        if section.blocks:
+            opening = '<section class="alarming">' if section.alarming else "<section>"
+            explanation = _tag("p", section.explanation, "explanation")
+            parts += [opening, _tag("h2", section.title), explanation, _blocks(section.blocks), "</section>"]
+    parts.append(f"<footer>{''.join(_tag('p', note) for note in document.footnotes)}</footer>")
+    body = "\n".join(parts)
+    return f'<style>\n{style}</style>\n<div class="hm-report tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
+
+
+def _escaped(text: str, lines: bool = False) -> str:
+    return html.escape(plain(text, lines))
+
+
+def _tag(name: str, text: str, kind: str = "") -> str:
+    attribute = f' class="{kind}"' if kind else ""
+    return f"<{name}{attribute}>{_escaped(text, lines=name == 'pre')}</{name}>" if text else ""
+
+
+def _blocks(blocks: Sequence[Block]) -> str:
+    return "\n".join(map(_block, blocks))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Note():
+            return _tag("p", block.text)
+        case Grid():
+            return _grid(block) if block.rows else ""
+        case Exhibit():
+            caption = _tag("strong", block.title) + _tag("span", block.caption)
+            return f"<figure><figcaption>{caption}</figcaption>{_tag('pre', block.text)}</figure>"
+        case More():
+            return f"<details>{_tag('summary', block.title)}{_blocks(block.blocks)}</details>" if block.blocks else ""
+        case DotChart():
+            from hm_envs.benchmark.document.charts import to_svg  # matplotlib is slow to load
+
+            if not any(block.series.values()):
+                return ""
+            data = base64.b64encode(to_svg(block)).decode()
+            return f'<img alt="Chart: {_escaped(block.axis)}" src="data:image/svg+xml;base64,{data}">'
+
+
+def _grid(grid: Grid) -> str:
+    headings, right, cells = grid.shown()
+    lines = ["".join(_cell("th", Cell(heading), flag) for heading, flag in zip(headings, right, strict=True))]
+    lines += ["".join(_cell("td", cell, flag) for cell, flag in zip(row, right, strict=True)) for row in cells]
+    head, *body = (f"<tr>{line}</tr>\n" for line in lines)
+    return f'<div class="scrolls"><table><thead>{head}</thead><tbody>\n{"".join(body)}</tbody></table></div>'
+
+
+def _cell(name: str, cell: Cell, right: bool) -> str:
+    attributes = ' class="number"' if right else ""
+    if cell.shade is not None:
+        attributes += f' style="background:rgba(0,114,178,{0.04 + 0.46 * cell.shade:.2f})"'
+    return f"<{name}{attributes}>{_escaped(cell.text)}{_tag('small', cell.aside)}</{name}>"

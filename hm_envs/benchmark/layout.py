@@ -1,0 +1,247 @@
+"""What a report shows, and in which order. The terminal and the page both follow it."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from hm_envs.benchmark.document.blocks import Block, Cell, Document, Dot, DotChart, Exhibit, Grid, More, Note, Section
+from hm_envs.benchmark.document.wording import NONE, between, changes, counted, percent
+from hm_envs.benchmark.records import notes
+from hm_envs.benchmark.results import FORFEIT, Interval, Mistake, Row, Score
+from hm_envs.benchmark.suite import CROSS_PLAY, SELF
+
+if TYPE_CHECKING:
+    from hm_envs.benchmark.report import Report
+
+_POSITIONS = 5  # for each agent
+
+
+def document(report: "Report") -> Document:
+    game = report.game
+    about = [changes(game.changed_rules) or "published rules", f"suite {report.suite}" if report.suite else ""]
+    about.append(f"prompt {report.prompt}" if report.prompt else "")
+    footnotes = notes(report)
+    if any(row.score.method == "sampled" for row in report.rows):
+        footnotes.insert(
+            0, f"Sampled rows are games of seed {report.seed} with the luck taken out, and [95% intervals]."
+        )
+    if any(row.score.ceiling == 0 for row in report.rows):
+        footnotes.insert(0, "Where the ceiling is 0, no play can win, so there is no share.")
+    if any(row.score.ceiling is None for row in report.rows):
+        footnotes.insert(0, "Beside a partner that can't be scored exactly, there is no ceiling and no share.")
+    sections = (_failures, _pending, _positions, _alone, _partnered, _seeds, _cross_play, _costliest)
+    return Document(game.title, ", ".join(filter(None, about)), [section(report) for section in sections], footnotes)
+
+
+def _figure(value: float | None, interval: Interval | None) -> Cell:
+    return Cell(percent(value), between(interval))
+
+
+def _method(score: Score) -> str:
+    forfeits = f", {score.forfeits} forfeited" if score.forfeits else ""
+    return f"{score.method}, {score.games:,} games{forfeits}" if score.games else score.method
+
+
+def _variant(report: "Report", rules: dict[str, object]) -> str:
+    """The rules of a row that aren't the whole report's."""
+    return changes({key: value for key, value in rules.items() if report.game.changed_rules.get(key) != value})
+
+
+def _table(players: int, variant: str = "") -> str:
+    return counted(players, "player") + (f", {variant}" if variant else "")
+
+
+def _where(partner: str, players: int, variant: str = "") -> str:
+    return f"{'in every seat' if partner == SELF else f'beside {partner}'}, {_table(players, variant)}"
+
+
+def _agents(report: "Report") -> list[str]:
+    return list(dict.fromkeys([*(row.agent for row in report.rows), *(score.agent for score in report.positions)]))
+
+
+def _series(report: "Report", dots: Iterable[tuple[str, Dot]]) -> dict[str, list[Dot]]:
+    """Every agent gets a series, so that it keeps its colour from chart to chart."""
+    series: dict[str, list[Dot]] = {agent: [] for agent in _agents(report)}
+    for agent, dot in dots:
+        series[agent].append(dot)
+    return series
+
+
+def _failures(report: "Report") -> Section:
+    blocks = [
+        Exhibit(f"{failure.agent} failed {_where(failure.partner, failure.players)}", "", failure.message)
+        for failure in report.failures
+    ]
+    explanation = "An agent that fails keeps the rows that it had, and plays no more. No move of its was replaced."
+    return Section("Failures", blocks, explanation, alarming=True)
+
+
+def _pending(report: "Report") -> Section:
+    rows = [
+        [each.agent, each.partner, str(each.players), _variant(report, each.rules), f"{each.pending} of {each.total}"]
+        for each in report.pending
+    ]
+    errors = dict.fromkeys(each.message for each in report.pending)
+    blocks: list[Block] = [
+        Note("A service error left these unfinished. They have no score until a resumed run completes them."),
+        Grid(("Agent", "Partner", ">Players", "Rules", ">Pending"), rows),
+        *(Exhibit("The service's error", "", message) for message in list(errors)[:3]),
+    ]
+    return Section("Pending", blocks if rows else [], alarming=True)
+
+
+def _positions(report: "Report") -> Section:
+    scores = report.positions
+    if not scores:
+        return Section("", [])
+    rows = [
+        [score.agent, percent(score.value_lost), percent(score.best_moves), str(score.illegal), score.method]
+        for score in scores
+    ]
+    line, guessing = counted(scores[0].positions, "position"), scores[0].random_value_lost
+    series = {score.agent: [Dot("", line, score.value_lost)] for score in scores}
+    blocks: list[Block] = [
+        Grid(("Agent", ">Mean value lost", ">Best moves", ">Illegal answers", "Method"), rows),
+        Note(f"Over these {line}, perfect play loses 0% and random play {percent(guessing)}."),
+        DotChart("mean win probability lost (less is better)", series, "random", [Dot("", line, guessing)]),
+    ]
+    explanation = "Each move is scored by the win probability that it gives away, with perfect play after it."
+    return Section("Positions where the choice matters", blocks, explanation)
+
+
+def _alone(report: "Report") -> Section:
+    rows = [row for row in report.rows if row.group == SELF]
+    unit = report.game.finish_unit
+    cells: list[list[str | Cell]] = []
+    dots, best = [], []
+    for row in rows:
+        score, variant = row.score, _variant(report, row.rules)
+        wins = _figure(score.win_probability, score.interval)
+        figures = [percent(score.ceiling), percent(score.share), f"{score.pace:.2f}"]
+        cells.append([row.agent, str(row.players), variant, wins, *figures, _method(score)])
+        dots.append((row.agent, Dot("", _table(row.players, variant), score.win_probability, score.interval)))
+        best.append(Dot("", _table(row.players, variant), score.ceiling or 0))
+    blocks: list[Block] = [
+        DotChart("win probability", _series(report, dots), "best possible", best),
+        Grid(("Agent", ">Players", "Rules", ">Wins", ">Best possible", ">Share", f">Pace ({unit})", "Method"), cells),
+    ]
+    explanation = f"The agent decides for the whole table. Pace is the expected {unit} of the win; a loss counts as "
+    return Section("In every seat", blocks if rows else [], explanation + "one past the deadline.")
+
+
+def _partnered(report: "Report") -> Section:
+    rows = [row for row in report.rows if row.group not in (SELF, CROSS_PLAY)]
+    shared = [(row, Dot(_table(row.players), row.partner.removeprefix("pool:"), 0)) for row in rows]
+    dots = [
+        (row.agent, Dot(place.panel, place.label, row.score.share, row.score.share_interval))
+        for row, place in shared
+        if row.score.share is not None
+    ]
+    marks = [Dot(at.panel, at.label, row.perfect_share) for row, at in shared if row.perfect_share is not None]
+    summaries = [summary for summary in report.summaries if summary.partners > 1]
+    cells: list[list[str | Cell]] = [
+        [
+            *(each.agent, f"{each.group} ({each.partners})", str(each.players)),
+            *(_figure(each.mean_share, each.mean_interval), percent(each.perfect_mean_share)),
+            *(percent(each.worst_share), percent(each.perfect_worst_share)),
+            *(each.worst_partner.rpartition(":")[2] if each.group in ("test", "train") else each.worst_partner,),
+            each.method,
+        ]
+        for each in summaries
+    ]
+    columns = (">Mean share", ">Perfect's", ">Worst share", ">Perfect's", "Worst with", "Method")
+    # A suite's many rows fold away behind their summaries. Rows asked for by name, or in no summary, stay in view.
+    summed = {(each.agent, each.group, each.players) for each in summaries if report.suite}
+    loose = [row for row in rows if (row.agent, row.group, row.players) not in summed or row.score.share is None]
+    blocks: list[Block] = [
+        Grid(("Agent", "Partners", ">Players", *columns), cells),
+        DotChart("share of the ceiling", _series(report, dots), "perfect, in the same seat", marks),
+        _each_partner(loose),
+        More(f"All {len(rows)} rows", [_each_partner(rows)] if len(loose) < len(rows) else []),
+    ]
+    explanation = (
+        "The ceiling is the most that any play in one seat could win beside a partner in the others, and the share is "
+        "how much of that the agent wins. Perfect play leaves no slack for a partner's slips, so it can be beaten here."
+    )
+    return Section("In one seat, beside partners", blocks if rows else [], explanation)
+
+
+def _each_partner(rows: Sequence[Row]) -> Grid:
+    cells: list[list[str | Cell]] = [
+        [
+            *(row.agent, row.partner, str(row.players), _figure(row.score.win_probability, row.score.interval)),
+            *(percent(row.score.ceiling), percent(row.score.share), percent(row.perfect_share), _method(row.score)),
+        ]
+        for row in rows
+    ]
+    return Grid(("Agent", "Partner", ">Players", ">Wins", ">Ceiling", ">Share", ">Perfect's", "Method"), cells)
+
+
+def _seeds(report: "Report") -> Section:
+    cells: list[list[str | Cell]] = [
+        [
+            *(each.agent, str(each.seeds), each.group, str(each.players), _variant(report, each.rules)),
+            *(each.measure.replace("_", " "), _figure(each.interquartile_mean, each.interval)),
+        ]
+        for each in report.seed_summaries
+    ]
+    grid = Grid(("Agent", ">Seeds", "Partners", ">Players", "Rules", "Measure", ">Interquartile mean"), cells)
+    explanation = "The mean of the middle half of the seeds, with a 95% interval from resampling them."
+    return Section("Over training seeds", [grid] if cells else [], explanation)
+
+
+def _cross_play(report: "Report") -> Section:
+    scores = {(row.agent, row.partner): row.score for row in report.rows if row.group == CROSS_PLAY}
+    agents = list(dict.fromkeys(name for pair in scores for name in pair))
+
+    def cell(score: Score | None) -> Cell:
+        if score is None:
+            return Cell(NONE)
+        return Cell(percent(score.win_probability), between(score.interval), score.win_probability)
+
+    # Columns go by number, since names can be long.
+    cells: list[list[str | Cell]] = [
+        [f"{i}. {agent}", *(cell(scores.get((agent, partner))) for partner in agents)]
+        for i, agent in enumerate(agents, 1)
+    ]
+    blocks: list[Block] = [
+        Grid(("Agent", *(f">beside {i + 1}" for i in range(len(agents)))), cells),
+        Note("A figure with an interval is sampled, and the others are exact."),
+    ]
+    explanation = "The row's agent holds one seat, and the column's holds the others."
+    title = f"Cross-play: win probability with {_table(report.game.players)}"
+    return Section(title, blocks if scores else [], explanation)
+
+
+def _costliest(report: "Report") -> Section:
+    found = [
+        (row.agent, _where(row.partner, row.players, _variant(report, row.rules)), mistake)
+        for row in report.rows
+        for mistake in row.score.mistakes
+    ]
+    found += [(score.agent, "in the set", mistake) for score in report.positions for mistake in score.mistakes]
+    blocks: list[Block] = []
+    agents = _agents(report)
+    for agent in agents:
+        # The same slip shows up beside many partners, at each player count.
+        distinct: dict[tuple[bytes, str], Exhibit] = {}
+        for _, where, mistake in sorted((each for each in found if each[0] == agent), key=lambda each: -each[2].loss):
+            if len(distinct) < _POSITIONS:
+                key = mistake.state.observation()[1:].tobytes(), mistake.move
+                distinct.setdefault(key, _exhibit(agent, where, mistake))
+        if exhibits := list(distinct.values()):
+            shown = 2 if len(agents) == 1 else 1 if len(agents) <= 4 else 0
+            blocks += [*exhibits[:shown], More(f"{'More of' if shown else 'Those of'} {agent}", exhibits[shown:])]
+    explanation = "A position's cost is how often play gets there, times the win probability given away there."
+    return Section("Costliest positions", blocks, explanation)
+
+
+def _exhibit(agent: str, where: str, mistake: Mistake) -> Exhibit:
+    played = "gives no legal move" if mistake.move == FORFEIT else f"plays '{mistake.move}'"
+    title = (
+        f"{agent} {played} (then wins {percent(mistake.move_value)} at best); "
+        f"'{mistake.better}' is better ({percent(mistake.better_value)})"
+    )
+    caption = f"Costs {percent(mistake.loss)} {where}."
+    if where != "in the set":
+        caption += f" Play gets here in {percent(mistake.reached)} of games."
+    return Exhibit(title, caption, str(mistake.state))

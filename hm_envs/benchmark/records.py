@@ -1,0 +1,80 @@
+"""A report as plain data, for JSON and CSV. docs/benchmark.md lists the keys."""
+
+import json
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from hm_envs.benchmark.document.sheet import to_csv
+from hm_envs.benchmark.document.wording import changes
+from hm_envs.benchmark.results import Mistake, PositionScore, Row
+
+if TYPE_CHECKING:
+    from hm_envs.benchmark.report import Report
+
+FORMAT = 1
+_ROW_COLUMNS = (
+    *("game", "suite", "agent", "partner", "group", "players", "rules", "method", "win_probability", "low", "high"),
+    *("ceiling", "share", "perfect_share", "pace", "games", "plain_win_rate", "forfeits"),
+)
+_POSITION_COLUMNS = ("game", "suite", "agent", "positions", "value_lost", "best_moves", "illegal", "method")
+
+
+def everything(report: "Report") -> dict[str, Any]:
+    game = report.game
+    return {
+        "format": FORMAT,
+        "hm_envs": version("hm-envs"),
+        "game": game.name,
+        "players": game.players,
+        "rules": game.changed_rules,
+        "suite": report.suite,
+        "seed": report.seed,
+        "prompt": report.prompt,
+        "notes": notes(report),
+        "results": [_row(row) for row in report.rows],
+        "summaries": [asdict(summary) for summary in report.summaries],
+        "training_seeds": {name: list(seeds) for name, seeds in report.families.items()},
+        "seed_summaries": [asdict(summary) for summary in report.seed_summaries],
+        "positions": [_position_score(score) for score in report.positions],
+        "failures": [asdict(failure) for failure in report.failures],
+        "pending": [asdict(pending) for pending in report.pending],
+    }
+
+
+def notes(report: "Report") -> list[str]:
+    """What a reader must know of any of the figures."""
+    partnered = any(row.group != "self" for row in report.rows)
+    simulated = "All partners are simulated. These scores don't show how an agent does beside people."
+    return [note for note in (simulated * partnered, report.game.caveat) if note]
+
+
+def as_csv(report: "Report") -> str:
+    about = {"game": report.game.name, "suite": report.suite}
+    if report.positions:
+        return to_csv(_POSITION_COLUMNS, (about | vars(score) for score in report.positions))
+    records = []
+    for row in report.rows:
+        low, high = row.score.interval or (None, None)
+        records.append(about | _row(row) | {"rules": changes(row.rules), "low": low, "high": high})
+    return to_csv(_ROW_COLUMNS, records)
+
+
+def _row(row: Row) -> dict[str, Any]:
+    score = row.score
+    return {
+        **{key: value for key, value in vars(row).items() if key != "score"},
+        **vars(score),
+        "share": score.share,
+        "share_interval": score.share_interval,
+        "mistakes": [_mistake(mistake) for mistake in score.mistakes],
+    }
+
+
+def _position_score(score: PositionScore) -> dict[str, Any]:
+    return vars(score) | {"mistakes": [_mistake(mistake) for mistake in score.mistakes]}
+
+
+def _mistake(mistake: Mistake) -> dict[str, Any]:
+    figures = {key: value for key, value in vars(mistake).items() if key != "state"}
+    return figures | {"position": json.loads(mistake.state.to_json())}
