@@ -12,7 +12,6 @@ import safetensors.numpy
 import tomli_w
 import torch
 from PIL import Image
-from safetensors import safe_open
 from support import EASY, SAMPLES, assert_refused, make, output, play, python
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -194,15 +193,14 @@ def test_auto_takes_the_device_that_there_is(cli_here, config, tmp_path):
         assert torch.cuda.max_memory_allocated() > 0
 
 
-def test_a_policy_as_sure_as_after_a_long_run_still_trains(tmp_path):
-    """With one likely move and many near 1e-7, a float32 softmax can miss the sum of 1 that torch checks for."""
-    rules = EASY["bridge"] | {"collect_limit": 6, "deliver_limit": 7, "check_limit": 6, "supply_limit": 6}
-    settings = {"game": "bridge", "rules": rules, "envs": 128, "steps": 1, "checkpoint_steps": 2048}
-    (tmp_path / "sure.toml").write_text(tomli_w.dumps(TINY | settings))
-    checkpoint = hm_envs.train(tmp_path / "sure.toml", tmp_path / "run").policy.with_name("checkpoint.safetensors")
-    with safe_open(checkpoint, "numpy") as file:
-        about = file.metadata()
-    tensors = safetensors.numpy.load(checkpoint.read_bytes())
-    tensors["model.action_net.bias"][0] += 16.7
-    checkpoint.write_bytes(safetensors.numpy.save(tensors, about))
-    assert hm_envs.train(tmp_path / "run", resume=True, steps=3072).steps == 3072
+def test_a_softmax_that_misses_1_does_not_stop_a_run(config, tmp_path, monkeypatch):
+    """Late in a long run, float32 rounding can exceed what torch's simplex check allows. Here it always does."""
+    calls = []
+
+    def rounded_badly(logits):
+        calls.append(1)
+        return logits.softmax(-1) * (1 + 3e-6)
+
+    monkeypatch.setattr(torch.distributions.categorical, "logits_to_probs", rounded_badly)
+    assert hm_envs.train(config, tmp_path, steps=256).steps == 256
+    assert calls
