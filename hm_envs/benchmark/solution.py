@@ -1,9 +1,12 @@
 """The solver as users see it."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from hm_envs._settings import unknown
 from hm_envs.agents.on_graph import BestResponse, Habit
 from hm_envs.agents.pickers import Perfect
 from hm_envs.agents.source import Source, name_of
@@ -11,9 +14,10 @@ from hm_envs.benchmark.exact import Table
 from hm_envs.benchmark.results import Score
 from hm_envs.envs.common import check_seat, game_for, partners_for
 from hm_envs.envs.match import play_game
-from hm_envs.errors import AgentError, PositionError, SettingsError
+from hm_envs.errors import AgentError, PositionError, SettingsError, UnknownMoveError
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.solved import Reporter, reporting, solved
 
 
@@ -29,6 +33,17 @@ def solve(
         return Solution(game_for(game, players, rules))
 
 
+@dataclass(frozen=True)
+class Deal:
+    """One distinct opening, and its figures."""
+
+    state: State
+    probability: float
+    win_probability: float
+    random_win_probability: float
+    expected_finish: float
+
+
 class Solution:
     """Exact values for one game under fixed rules. Figures are averages over the deals."""
 
@@ -37,22 +52,34 @@ class Solution:
         self._solved = solved(game)
         self._graph = graph = self._solved.graph
         self.win_probability = min(1.0, graph.over_deals(graph.win))
-        self.expected_finish = graph.over_deals(graph.finish, game.deadline + 1)
+        self.expected_finish = float(self._solved.start_finish @ graph.start_chances)
+        self.random_win_probability = float(self._solved.start_random @ graph.start_chances)
         self.deals = len(graph.starts)
         self.decisions = graph.decisions
 
-    @cached_property
-    def random_win_probability(self) -> float:
-        return self._graph.over_deals(self._graph.random)
+    def by_deal(self) -> list[Deal]:
+        graph = self._graph
+        wins = np.minimum(1.0, graph.at_starts(graph.win))
+        figures = np.column_stack([graph.start_chances, wins, self._solved.start_random, self._solved.start_finish])
+        return [Deal(State(self.game, row), *own) for row, own in zip(graph.starts, figures.tolist(), strict=True)]
+
+    def win_probability_without(self, *moves: str) -> float:
+        """The best win probability with these moves forbidden. A position with no other move is lost."""
+        allowed = -1
+        for move in moves:
+            if move not in self.game.action_names:
+                raise UnknownMoveError(unknown("move", move, self.game.action_names))
+            allowed &= ~(1 << self.game.action_names.index(move))
+        return min(1.0, self._graph.over_deals(self._graph.values(lambda *_: None, allowed)))
 
     def value(self, state: State) -> float:
         """The best win probability from any position, chance states and finished games included."""
+        self._check(state)
         if state.outcome:
             return float(state.outcome == "won")
         if not state.is_chance:
             return max(self.action_values(state).values())
-        if state == state.game.initial_state():
-            self._check(state)
+        if state == self.game.variant(state.game.players).initial_state():
             return self.win_probability
         return sum(chance * self.value(_after(state, draw)) for draw, chance in state.chance_outcomes().items())
 
@@ -62,8 +89,13 @@ class Solution:
         if state.seat is None:
             return {}
         graph = self._solved.covering(state._rows).graph
-        values = graph.action_values(graph.find(state._rows), graph.win)[0]
-        return {move: min(1.0, float(values[self.game.action_names.index(move)])) for move in state.legal_moves()}
+        # Looking up where each move leads spares reading the graph's edges.
+        actions = np.flatnonzero(state.action_mask())
+        after = state._rows.repeat(len(actions), axis=0)
+        self.game.apply(after, actions)
+        found = graph.find(after)
+        values = np.where(found == EMPTY, 0.0, np.minimum(1.0, graph.win[found]))
+        return {self.game.action_names[action]: float(value) for action, value in zip(actions, values, strict=True)}
 
     def best_moves(self, state: State) -> list[str]:
         """The moves that `perfect` chooses between."""

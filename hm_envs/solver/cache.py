@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 import warnings
 import zipfile
@@ -17,9 +18,11 @@ from hm_envs.games.game import Game
 from hm_envs.solver import kernels
 from hm_envs.solver.tabulate import Arrays
 
-FORMAT = 1
-_PREFIX = "solved-"  # only such files are ever deleted, since the folder may be one that holds other things
+FORMAT = 2  # raise it when the arrays, or the order of their positions, change
+# Only such files are ever deleted, since the folder may be one that holds other things.
+_OURS = re.compile(r"\.?solved-\w+-[0-9a-f]{32}-[a-z]+\.npz(\.[0-9a-f]+\.partial)?")
 _ABANDONED_SECONDS = 3600
+_OVERHEAD = 1024  # more than the bytes of headers that an array adds to its file
 
 
 def gibibytes(variable: str, default: float) -> float:
@@ -32,7 +35,8 @@ def gibibytes(variable: str, default: float) -> float:
 
 
 def _folder() -> Path:
-    return Path(os.environ.get("HM_ENVS_CACHE") or platformdirs.user_cache_dir("hm-envs", appauthor=False)).expanduser()
+    folder = os.environ.get("HM_ENVS_CACHE") or platformdirs.user_cache_dir("hm-envs", appauthor=False)
+    return Path(os.path.expanduser(folder))  # noqa: PTH111  (Path's raises where there is no home folder)
 
 
 def _name(game: Game, part: str) -> str:
@@ -41,7 +45,7 @@ def _name(game: Game, part: str) -> str:
     digest.update(game.variant(game.default_players).packed_rules.tobytes())
     for module in (game.kernels, kernels):
         digest.update(Path(str(module.__file__)).read_bytes())
-    return f"{_PREFIX}{game.name}-{digest.hexdigest()[:32]}-{part}.npz"
+    return f"solved-{game.name}-{digest.hexdigest()[:32]}-{part}.npz"
 
 
 def read(game: Game, part: str) -> Arrays | None:
@@ -60,28 +64,32 @@ def read(game: Game, part: str) -> Arrays | None:
     except Exception:  # damage can surface as almost any error
         return None
     with suppress(OSError):
-        path.touch()
+        os.utime(path)
     return arrays
 
 
-def write(game: Game, part: str, arrays: Arrays) -> None:
-    path = _folder() / _name(game, part)
-    room = gibibytes("HM_ENVS_CACHE_SIZE", 4) * (1 << 30) - sum(array.nbytes + 1024 for array in arrays.values())
-    if room < 0:
+def write(game: Game, parts: dict[str, Arrays]) -> None:
+    """All the parts, or none if they don't fit together: a missing one would cost a whole solve anyway."""
+    folder, names = _folder(), {part: _name(game, part) for part in parts}
+    size = sum(array.nbytes + _OVERHEAD for arrays in parts.values() for array in arrays.values())
+    if (room := gibibytes("HM_ENVS_CACHE_SIZE", 4) * (1 << 30) - size) < 0:
         return
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        _make_room(path.parent, room)
-        with replacing(path) as file:
-            np.savez(file, allow_pickle=False, **arrays, contents=np.array([path.name, *arrays]))
+        folder.mkdir(parents=True, exist_ok=True)
+        _make_room(folder, room, set(names.values()))
+        for part, arrays in parts.items():
+            with replacing(folder / names[part]) as file:
+                np.savez(file, **arrays, contents=np.array([names[part], *arrays]))  # type: ignore[arg-type]
     except (OSError, SettingsError):
-        warnings.warn(f"can't write to the cache {path.parent}: set HM_ENVS_CACHE to another folder", stacklevel=2)
+        warnings.warn(f"can't write to the cache {folder}: set HM_ENVS_CACHE to another folder", stacklevel=2)
 
 
-def _make_room(folder: Path, room: float) -> None:
+def _make_room(folder: Path, room: float, replaced: set[str]) -> None:
     """Delete the files that were used longest ago, and what killed processes left half-written."""
     files = []
-    for path in (*folder.glob(f"{_PREFIX}*.npz"), *folder.glob(f".{_PREFIX}*.partial")):
+    for path in folder.iterdir():
+        if path.name in replaced or not _OURS.fullmatch(path.name):
+            continue
         with suppress(OSError):  # another process may be clearing up too
             about = path.stat()
             if path.suffix == ".npz":

@@ -7,17 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hm_envs.errors import TooLargeError
 from hm_envs.games.core import OUTCOME, PLAYING, PROGRESS, RESULT, WON, Array
 from hm_envs.games.game import Game
 from hm_envs.solver import kernels
 from hm_envs.solver.kernels import WIN
 from hm_envs.solver.keys import Keys, hash_table
+from hm_envs.solver.memory import fits, refusal
 
 _BLOCK = 8192  # positions whose children stay in the processor's cache
-# What a solve holds at its peak, which benchmarks/solver_speed.py checks.
-_BYTES_A_POSITION, _BYTES_AN_EDGE = 64, 6
-_MOST_POSITIONS = (1 << 31) - 1
 
 
 @dataclass
@@ -65,27 +62,28 @@ def explore(
     root.least = int(root.children.min())
     layers: list[list[Block]] = []
     waiting = [root]
-    count, edges = 2 + game.full_progress, 0
+    count, edges, last_edges, branching = 2 + game.full_progress, 0, 0, 1.0
     while waiting:
         end = (min(block.least for block in waiting) // keys.layer_span + 1) * keys.layer_span
-        edges_a_position = edges / count
+        first = count
         # Other threads expand each block while this one goes on to find the rest of the layer.
         expanding = []
         for found in _number(waiting, end, count, 2 * _BLOCK * len(layers[-1]) if layers else 0):
             expanding.append(pool.submit(_expand, game, keys, count, found))
             count += len(found)
-            needed = count * (_BYTES_A_POSITION + edges_a_position * _BYTES_AN_EDGE) / (1 << 30)
-            if needed > memory or count > _MOST_POSITIONS:
-                raise TooLargeError(
-                    f"these rules are too large to solve in {memory:g} GiB: {count:,} positions by "
-                    f"{game.finish_unit} {game.finishes(keys.rows(found[:1]))[0]} of {game.deadline}. "
-                    "Choose smaller rules, or raise the limit with HM_ENVS_MEMORY"
-                )
+            new_edges = (count - first) * branching
+            if not fits(memory, count, edges + new_edges, fresh_edges=last_edges + new_edges):
+                for job in expanding:
+                    job.cancel()
+                reached = f"{game.finish_unit} {game.finishes(keys.rows(found[:1]))[0]} of {game.deadline}"
+                raise refusal(memory, f"{count:,} positions by {reached}")
         blocks = [job.result() for job in expanding]
         waiting = [block for block in waiting if block.least >= 0] + blocks
         if blocks:
             layers.append(blocks)
-            edges += sum(len(block.children) for block in blocks)
+            last_edges = sum(len(block.children) for block in blocks)
+            edges += last_edges
+            branching = max(edges / count, last_edges / (count - first))
             on_progress(end / keys.end, count)
     return layers, root.children
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,23 +46,38 @@ class Graph:
         self.game = game
         self.keys = Keys(game)
         self.starts, self.start_chances = starts, start_chances
-        self.win, self.finish, self.best = arrays["win"], arrays["finish"], arrays["best"]
-        self.choices = arrays["choices"]  # how many moves are legal, the hopeless ones included
+        self._arrays = arrays  # may be a Store, so the edges are left alone until a sweep needs them
+        self.win, self.best, self.roots, self._keys = arrays["win"], arrays["best"], arrays["roots"], arrays["keys"]
         self.decisions = int(arrays["decisions"])
-        self.roots = arrays["roots"]
-        self._keys, self._children, self._actions = arrays["keys"], arrays["children"], arrays["actions"]
-        self._ends = np.cumsum(arrays["sizes"], dtype=np.int64)
-        self.layers = list(self._layers(arrays["layer_ends"].tolist(), arrays["chances"]))
+        self._index = Index(self._keys, self.keys.layer_span)
 
-    def _layers(self, bounds: list[int], chances: Array) -> Iterator[Layer]:
-        for first, end in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
+    @property
+    def finish(self) -> Array:
+        return self._arrays["finish"]
+
+    @property
+    def choices(self) -> Array:
+        """How many moves are legal, the hopeless ones included."""
+        return self._arrays["choices"]
+
+    @cached_property
+    def _ends(self) -> Array:
+        return np.cumsum(self._arrays["sizes"], dtype=np.int64)
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        return list(self._layers())
+
+    def _layers(self) -> Iterator[Layer]:
+        children, actions, chances = self._arrays["children"], self._arrays["actions"], self._arrays["chances"]
+        for first, end in pairwise(self._arrays["layer_ends"].tolist()):
             edges = slice(self._ends[first - 1], self._ends[end - 1])
             example, own = self.rows(slice(first, first + 1)), None
             if self.game.at_chance(example)[0]:
                 own, chances = np.split(chances, [edges.stop - edges.start])
             ends = (self._ends[first:end] - edges.start).astype(np.int32)
             finish = int(self.game.finishes(example)[0])
-            yield Layer(slice(first, end), ends, self._children[edges], self._actions[edges], own, example, finish)
+            yield Layer(slice(first, end), ends, children[edges], actions[edges], own, example, finish)
 
     def __len__(self) -> int:
         return len(self.win)
@@ -77,10 +93,6 @@ class Graph:
 
     def rows(self, positions: Array | slice) -> Array:
         return self.keys.rows(self._keys[positions])
-
-    @cached_property
-    def _index(self) -> Index:
-        return Index(self._keys)
 
     def find(self, rows: Array) -> Array:
         """Each row's position, or EMPTY if it can't be won or can't be reached."""
@@ -121,7 +133,7 @@ class Graph:
     def action_values(self, positions: Array, values: Array) -> Array:
         """The value after each action of each decision; 0 for one that is illegal or gives up the last chance."""
         table = np.zeros((len(positions), len(self.game.action_names)), values.dtype)
-        kernels.action_values(self._ends, self._children, self._actions, positions, values, table)
+        kernels.action_values(self._ends, self._arrays["children"], self._arrays["actions"], positions, values, table)
         return table
 
     def whole_row(self, position: int) -> Array:

@@ -1,6 +1,7 @@
 """Positions as single numbers, and an index to find them by."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from hm_envs.games.game import Game
 from hm_envs.solver import kernels
 
 _CHUNK = 2048
+_SCANS = 1000  # a game or two; searching a layer for this many keys costs less than building the hash table
 
 
 class Keys:
@@ -46,12 +48,27 @@ def hash_table(keys: Array, room: int) -> Array:
 
 
 class Index:
-    def __init__(self, keys: Array) -> None:
-        self._keys = keys
-        self._table = hash_table(keys, len(keys))
+    """Finds keys that lie in the order of their layers."""
+
+    def __init__(self, keys: Array, layer_span: int) -> None:
+        self._keys, self._layer_span = keys, layer_span
+        self._asked = 0
+
+    @cached_property
+    def _table(self) -> Array:
+        return hash_table(self._keys, len(self._keys))
 
     def find(self, keys: Array) -> Array:
         """Each key's place, or EMPTY."""
+        self._asked += len(keys)
+        if self._asked <= _SCANS:
+            return np.array([self._scan(key) for key in keys.tolist()], np.int64)
         found = np.empty(len(keys), np.int64)
         kernels.find_keys(self._table, self._keys, keys, found)
         return found
+
+    def _scan(self, key: int) -> int:
+        least = key - key % self._layer_span
+        first, end = self._keys.searchsorted([least, least + self._layer_span])
+        places = np.flatnonzero(self._keys[first:end] == key)
+        return int(first + places[0]) if len(places) else kernels.EMPTY

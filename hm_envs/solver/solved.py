@@ -6,11 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from hm_envs.errors import TooLargeError
 from hm_envs.games.core import OUTCOME, PLAYING, Array
 from hm_envs.games.game import Game
 from hm_envs.solver import cache
@@ -18,6 +19,7 @@ from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph
 from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.keys import Index
+from hm_envs.solver.store import Store
 from hm_envs.solver.tabulate import Arrays, tabulate
 
 DEFAULT_MEMORY = 4.0
@@ -35,37 +37,50 @@ def reporting(on_progress: Reporter | None) -> Iterator[None]:
         _reporter.reset(token)
 
 
-def _tabulate(game: Game, starts: Array) -> tuple[Arrays, Arrays]:
-    report, memory = _reporter.get(), cache.gibibytes("HM_ENVS_MEMORY", DEFAULT_MEMORY)
-    return tabulate(game, starts, memory, lambda text, done: report(f"solving {game.title}: {text}", done))
+def _memory() -> float:
+    return cache.gibibytes("HM_ENVS_MEMORY", DEFAULT_MEMORY)
+
+
+def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
+    report = _reporter.get()
+    arrays = tabulate(game, starts, _memory(), lambda text, done: report(f"solving {game.title}: {text}", done))
+    # Kept, so that a game's headline figures need no edges.
+    graph = Graph(game, arrays, starts, chances)
+    finishes = graph.at_starts(graph.finish, game.deadline + 1)
+    return arrays | {"start_finish": finishes, "start_random": graph.at_starts(graph.random)}
+
+
+# Finding out can take half a minute, and a training run or a table may ask again and again.
+_refusals: dict[tuple[Game, float], str] = {}
+
+
+def _solve_deals(game: Game, starts: Array, chances: Array) -> Arrays:
+    if (asked := (game, _memory())) not in _refusals:
+        try:
+            return _solve(game, starts, chances)
+        except TooLargeError as error:
+            _refusals[asked] = str(error)  # the error itself would keep all that was explored alive
+    raise TooLargeError(_refusals[asked])
 
 
 class Solved:
     def __init__(self, game: Game, starts: Array | None = None) -> None:
         """From the deals, through the cache, or else from the given rows."""
         self.game = game
-        self._hopeless: Arrays | None = None
         self._detours: deque[Solved] = deque(maxlen=4)
         if starts is None:
             starts, chances = openings(game)
-            arrays = cache.read(game, "graph") or self._solve_deals(starts)
+            self._arrays: Arrays = Store(game, partial(_solve_deals, game, starts, chances))
         else:
             chances = np.full(len(starts), 1 / len(starts))
-            arrays, self._hopeless = _tabulate(game, starts)
-        self.graph = Graph(game, arrays, starts, chances)
-
-    def _solve_deals(self, starts: Array) -> Arrays:
-        arrays, self._hopeless = _tabulate(self.game, starts)
-        cache.write(self.game, "hopeless", self._hopeless)
-        cache.write(self.game, "graph", arrays)
-        return arrays
+            self._arrays = _solve(game, starts, chances)
+        self.graph = Graph(game, self._arrays, starts, chances)
+        # For each start: the expected finish of perfect play, and the win probability of random play.
+        self.start_finish, self.start_random = self._arrays["start_finish"], self._arrays["start_random"]
 
     @cached_property
     def _hopeless_index(self) -> tuple[Index, Array]:
-        self._hopeless = self._hopeless or cache.read(self.game, "hopeless")
-        while self._hopeless is None:
-            self._solve_deals(self.graph.starts)
-        return Index(self._hopeless["keys"]), self._hopeless["best"]
+        return Index(self._arrays["hopeless_keys"], self.graph.keys.layer_span), self._arrays["hopeless_best"]
 
     def _known_best(self, rows: Array) -> Array:
         """As `best`, with no action for a position that play from the start never reaches."""

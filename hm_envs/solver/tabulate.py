@@ -12,13 +12,12 @@ from hm_envs.solver import kernels
 from hm_envs.solver.explore import Block, explore, threads
 from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.keys import Keys
+from hm_envs.solver.memory import fits, refusal
 
 Arrays = dict[str, Array]
 
 
-def tabulate(
-    game: Game, starts: Array, memory: float, on_progress: Callable[[str, float], None]
-) -> tuple[Arrays, Arrays]:
+def tabulate(game: Game, starts: Array, memory: float, on_progress: Callable[[str, float], None]) -> Arrays:
     """The arrays of a `Graph`, and the keys and best actions of the hopeless decisions.
 
     A hopeless position is worth 0 to every policy, so scores need only the graph, which is several times smaller.
@@ -35,6 +34,9 @@ def tabulate(
             on_progress(f"{total:,} positions", 0.95 - 0.15 * layer[0].first / total)
 
         hopeful = win > 0
+        winnable, edges = int(hopeful.sum()), sum(len(block.children) for layer in layers for block in layer)
+        if not fits(memory, total, edges, winnable=winnable):
+            raise refusal(memory, f"{total:,} positions, of which {winnable:,} can be won")
         numbers = np.cumsum(hopeful, dtype=np.int32) - 1
         bounds = np.unique([1, *(numbers[layer[-1].first + len(layer[-1].keys) - 1] + 1 for layer in layers)])
         numbers[~hopeful] = EMPTY
@@ -44,8 +46,7 @@ def tabulate(
         parts = []
         while layers:
             parts += pool.map(partial(_split, numbers), layers.pop(0))
-    kept, hopeless = zip(*parts, strict=True)
-    return graph | _joined([_winning_position(), *kept]), _joined(list(hopeless))
+    return graph | _joined([_winning_position(), *parts])
 
 
 def _play_perfectly(win: Array, finish: Array, too_late: float, block: Block) -> None:
@@ -57,17 +58,17 @@ def _play_perfectly(win: Array, finish: Array, too_late: float, block: Block) ->
 
 def _winning_position() -> Arrays:
     one = {"keys": np.full(1, -1, np.int64), "best": np.zeros(1, np.int64), "sizes": np.zeros(1, np.uint8)}
-    one["choices"] = one["sizes"]
+    one |= {"choices": one["sizes"], "hopeless_keys": np.empty(0, np.int64), "hopeless_best": np.empty(0, np.int64)}
     return one | {"children": np.empty(0, np.int32), "actions": np.empty(0, np.int8), "chances": np.empty(0)}
 
 
-def _split(numbers: Array, block: Block) -> tuple[Arrays, Arrays]:
+def _split(numbers: Array, block: Block) -> Arrays:
     hopeful = numbers[block.first : block.first + len(block.keys)] != EMPTY
     sizes, edges = np.empty(hopeful.sum(), np.uint8), np.empty(len(block.children) + 1, np.int64)
     edges = edges[: kernels.keep_hopeful(block.first, block.sizes, block.children, numbers, sizes, edges)]
     deciding = len(block.legal) > 0
     best = block.legal if deciding else np.zeros(len(hopeful), np.int64)
-    kept = {
+    return {
         "keys": block.keys[hopeful],
         "best": best[hopeful],
         "sizes": sizes,
@@ -75,8 +76,9 @@ def _split(numbers: Array, block: Block) -> tuple[Arrays, Arrays]:
         "children": numbers[block.children[edges]],
         "actions": block.moves[edges],
         "chances": np.empty(0) if deciding else block.chances[edges],
+        "hopeless_keys": block.keys[~hopeful & deciding],
+        "hopeless_best": best[~hopeful & deciding],
     }
-    return kept, {"keys": block.keys[~hopeful & deciding], "best": best[~hopeful & deciding]}
 
 
 def _joined(parts: list[Arrays]) -> Arrays:
