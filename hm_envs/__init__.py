@@ -23,9 +23,11 @@ from hm_envs.errors import (
 from hm_envs.games import GAMES, make_game
 
 if TYPE_CHECKING:
+    from hm_envs.agents.sb3_zip import convert
     from hm_envs.agents.specs import load_agent
     from hm_envs.benchmark.run import bench
     from hm_envs.benchmark.solution import Solution, solve
+    from hm_envs.envs.aec import make_aec
     from hm_envs.games.game import Game
     from hm_envs.games.state import State
     from hm_envs.training import make_sb3_vec_env, train
@@ -45,7 +47,9 @@ __all__ = [
     "TooLargeError",
     "UnknownMoveError",
     "bench",
+    "convert",
     "load_agent",
+    "make_aec",
     "make_game",
     "make_sb3_vec_env",
     "solve",
@@ -58,7 +62,9 @@ _LAZY = {
     "Solution": "benchmark.solution",
     "State": "games.state",
     "bench": "benchmark.run",
+    "convert": "agents.sb3_zip",
     "load_agent": "agents.specs",
+    "make_aec": "envs.aec",
     "make_sb3_vec_env": "training",
     "solve": "benchmark.solution",
     "train": "training",

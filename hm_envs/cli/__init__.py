@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import hm_envs
-from hm_envs.cli import bench, solve, train, watch
+from hm_envs.cli import bench, convert, solve, train, watch
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _command in (train.train, watch.watch, solve.solve, bench.bench):
+for _command in (train.train, watch.watch, solve.solve, bench.bench, convert.convert):
     app.command()(_command)
 
 

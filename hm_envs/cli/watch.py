@@ -23,6 +23,7 @@ def watch(
         float | None, typer.Option(min=0, max=60, metavar="S", help="Seconds a move. Default: 0.7 in a terminal.")
     ] = None,
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save the game as an animation.")] = None,
+    trust: Annotated[bool, typer.Option("--trust", help="Load an SB3 zip, which can run any code.")] = False,
     players: options.Players = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
@@ -30,17 +31,24 @@ def watch(
     """Show an agent play one game."""
     if gif and (gif.is_dir() or not gif.parent.is_dir()):
         raise SettingsError(f"--gif takes a file in a folder that exists, not {gif}")
-    show_game(options.chosen_game(game, players, rules, changes), agent, seed, delay, gif)
+    show_game(options.chosen_game(game, players, rules, changes), agent, seed, delay, gif, trust)
 
 
 def show_game(
-    game: "Game", spec: str, seed: int | None = None, delay: float | None = None, gif: Path | None = None
+    game: "Game",
+    spec: str,
+    seed: int | None = None,
+    delay: float | None = None,
+    gif: Path | None = None,
+    trust: bool = False,
 ) -> None:
+    from hm_envs.agents.specs import load_agent
     from hm_envs.envs.match import play_game, seat_agents
 
     seed = secrets.randbelow(100_000) if seed is None else seed
     delay = 0.7 * sys.stdout.isatty() if delay is None else delay
-    agents = seat_agents(spec, game, seed)
+    is_zip = spec.strip().lower().endswith(".zip")
+    agents = seat_agents(load_agent(spec, game, trust=trust) if is_zip else spec, game, seed)
     states = [game.deal(seed)]
     print(f"{spec} plays the deal of seed {seed}.\n\n{states[0]}\n", flush=True)
     for seat, action, state in play_game(game, agents, seed):
