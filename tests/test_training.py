@@ -197,10 +197,10 @@ def test_a_softmax_that_misses_1_does_not_stop_a_run(config, tmp_path, monkeypat
     """Late in a long run, float32 rounding can exceed what torch's simplex check allows. Here it always does."""
     calls = []
 
-    def rounded_badly(logits):
+    def rounded_badly(logits, dim):
         calls.append(1)
-        return logits.softmax(-1) * (1 + 3e-6)
+        return logits.softmax(dim) * (1 + 3e-6)
 
-    monkeypatch.setattr(torch.distributions.categorical, "logits_to_probs", rounded_badly)
+    monkeypatch.setattr(torch.nn.functional, "softmax", rounded_badly)
     assert hm_envs.train(config, tmp_path, steps=256).steps == 256
     assert calls
