@@ -7,6 +7,7 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ import numpy as np
 from hm_envs.agents.on_graph import Habit
 from hm_envs.agents.pickers import parts_of
 from hm_envs.agents.source import Source, name_of
-from hm_envs.errors import RulesWarning, SettingsError
+from hm_envs.agents.text import RETRIES, TextAgent
+from hm_envs.benchmark.transcript import Transcript
+from hm_envs.errors import AgentError, RulesWarning, SettingsError
 from hm_envs.games.game import Game
+from hm_envs.games.state import State
 from hm_envs.solver.graph import Graph
 
 SWEEP_SECONDS = 180  # an agent that would take longer to answer for every position plays seeded games instead
@@ -29,6 +33,17 @@ class Entrant:
         self._sources = {game: Source(spec, game, trust)}
         self._habits: dict[int | None, Habit] = {}
         self._quick_enough: bool | None = None
+        self.transcript: Transcript | None = None  # a text agent's
+
+    @property
+    def text(self) -> bool:
+        return self.transcript is not None
+
+    def choose(self, state: State, place: Mapping[str, Any], retries: int = RETRIES) -> int:
+        """A text agent's move. `place` tells this game or position from the others in its transcript."""
+        agent = next(iter(self._sources.values())).agent
+        assert isinstance(agent, TextAgent) and self.transcript is not None
+        return agent.choose(state, self.transcript.asker(place), retries)
 
     def source(self, game: Game) -> Source:
         if game not in self._sources:
@@ -49,6 +64,35 @@ class Entrant:
         if self._quick_enough is None:
             self._quick_enough = self._method == "exact" or bool(parts_of(source.agent)) or _quick(self._habits[count])
         return self._habits[count] if self._quick_enough else None
+
+
+class Roster:
+    """Loads the agents and their partners."""
+
+    def __init__(
+        self, game: Game, specs: Mapping[str, Any], trust: bool, method: str, folder: Path | None, resume: bool
+    ) -> None:
+        self._game, self._trust, self._method, self._folder, self._resume = game, trust, method, folder, resume
+        self.transcripts: list[Transcript] = []
+        self._specs = specs
+        self.agents = {name: self._load(name, spec) for name, spec in specs.items()}
+
+    def partner(self, name: str, spec: Any) -> Entrant:
+        """One that is also an agent is loaded once: it has one transcript, and an object can't hold two seats."""
+        for agent in sorted(self._specs, key=lambda agent: agent != name):
+            if self._specs[agent] is spec or (isinstance(spec, str) and self._specs[agent] == spec):
+                return self.agents[agent]
+        return self._load(name, spec)
+
+    def _load(self, name: str, spec: Any) -> Entrant:
+        entrant = Entrant(name, spec, self._game, self._trust, self._method)
+        source = entrant.source(self._game)
+        if self._method == "exact" and not source.exact:
+            raise AgentError(f"{name} can't be scored exactly: that takes probabilities() and no memory")
+        if isinstance(source.agent, TextAgent):
+            entrant.transcript = Transcript(name, source.agent, self._folder, self._resume)
+            self.transcripts.append(entrant.transcript)
+        return entrant
 
 
 def _quick(habit: Habit) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hm_envs.agents.on_graph import Habit, seated
-from hm_envs.benchmark.results import Mistake, Score
+from hm_envs.benchmark.results import FORFEIT, NO_MOVE, Mistake, Score
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
@@ -71,6 +71,5 @@ class Table:
 
 def mistake(game: Game, row: Array, values: Array, move: int, reached: float, loss: float) -> Mistake:
     better, names = int(values.argmax()), game.action_names
-    return Mistake(
-        State(game, row), names[move], names[better], float(values[move]), float(values[better]), reached, loss
-    )
+    played, value = (FORFEIT, 0.0) if move == NO_MOVE else (names[move], float(values[move]))
+    return Mistake(State(game, row), played, names[better], value, float(values[better]), reached, loss)

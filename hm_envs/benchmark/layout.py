@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from hm_envs.benchmark.document.blocks import Block, Cell, Document, Dot, DotChart, Exhibit, Grid, More, Note, Section
 from hm_envs.benchmark.document.wording import NONE, between, changes, counted, percent
 from hm_envs.benchmark.records import notes
-from hm_envs.benchmark.results import FORFEIT, Interval, Mistake, Row, Score
+from hm_envs.benchmark.results import FORFEIT, POSITIONS, Interval, Mistake, Row, Score
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _POSITIONS = 5  # for each agent
 def document(report: "Report") -> Document:
     game = report.game
     about = [changes(game.changed_rules) or "published rules", f"suite {report.suite}" if report.suite else ""]
-    about.append(f"prompt {report.prompt}" if report.prompt else "")
+    about.append(report.prompt or "")
     footnotes = notes(report)
     if any(row.score.method == "sampled" for row in report.rows):
         footnotes.insert(
@@ -51,6 +51,8 @@ def _table(players: int, variant: str = "") -> str:
 
 
 def _where(partner: str, players: int, variant: str = "") -> str:
+    if partner == POSITIONS:
+        return "on the set of positions"
     return f"{'in every seat' if partner == SELF else f'beside {partner}'}, {_table(players, variant)}"
 
 
@@ -130,20 +132,19 @@ def _alone(report: "Report") -> Section:
 
 def _partnered(report: "Report") -> Section:
     rows = [row for row in report.rows if row.group not in (SELF, CROSS_PLAY)]
-    shared = [(row, Dot(_table(row.players), row.partner.removeprefix("pool:"), 0)) for row in rows]
-    dots = [
-        (row.agent, Dot(place.panel, place.label, row.score.share, row.score.share_interval))
-        for row, place in shared
-        if row.score.share is not None
-    ]
-    marks = [Dot(at.panel, at.label, row.perfect_share) for row, at in shared if row.perfect_share is not None]
+    dots, marks = [], []
+    for row in rows:
+        if row.score.share is not None and row.perfect_share is not None:
+            place = _table(row.players), row.partner.removeprefix("pool:")
+            dots.append((row.agent, Dot(*place, row.score.share, row.score.share_interval)))
+            marks.append(Dot(*place, row.perfect_share))
     summaries = [summary for summary in report.summaries if summary.partners > 1]
     cells: list[list[str | Cell]] = [
         [
             *(each.agent, f"{each.group} ({each.partners})", str(each.players)),
             *(_figure(each.mean_share, each.mean_interval), percent(each.perfect_mean_share)),
             *(percent(each.worst_share), percent(each.perfect_worst_share)),
-            *(each.worst_partner.rpartition(":")[2] if each.group in ("test", "train") else each.worst_partner,),
+            each.worst_partner.removeprefix(f"pool:{each.group}:"),
             each.method,
         ]
         for each in summaries
@@ -185,8 +186,13 @@ def _seeds(report: "Report") -> Section:
         for each in report.seed_summaries
     ]
     grid = Grid(("Agent", ">Seeds", "Partners", ">Players", "Rules", "Measure", ">Interquartile mean"), cells)
+    blocks: list[Block] = [grid]
+    if any(each.seeds < 5 for each in report.seed_summaries):
+        blocks.append(Note("With fewer than five seeds, these intervals are too narrow."))
+    names = [[name, report.specs.get(name, "")] for seeds in report.families.values() for name in seeds]
+    blocks.append(More("Which seed is which", [Grid(("Name", "Agent"), names)]))
     explanation = "The mean of the middle half of the seeds, with a 95% interval from resampling them."
-    return Section("Over training seeds", [grid] if cells else [], explanation)
+    return Section("Over training seeds", blocks if cells else [], explanation)
 
 
 def _cross_play(report: "Report") -> Section:
@@ -218,7 +224,7 @@ def _costliest(report: "Report") -> Section:
         for row in report.rows
         for mistake in row.score.mistakes
     ]
-    found += [(score.agent, "in the set", mistake) for score in report.positions for mistake in score.mistakes]
+    found += [(score.agent, "", mistake) for score in report.positions for mistake in score.mistakes]
     blocks: list[Block] = []
     agents = _agents(report)
     for agent in agents:
@@ -229,10 +235,10 @@ def _costliest(report: "Report") -> Section:
                 key = mistake.state.observation()[1:].tobytes(), mistake.move
                 distinct.setdefault(key, _exhibit(agent, where, mistake))
         if exhibits := list(distinct.values()):
-            shown = 2 if len(agents) == 1 else 1 if len(agents) <= 4 else 0
-            blocks += [*exhibits[:shown], More(f"{'More of' if shown else 'Those of'} {agent}", exhibits[shown:])]
+            shown = 2 if len(agents) == 1 else 1
+            blocks += [*exhibits[:shown], More(f"More from {agent}", exhibits[shown:])]
     explanation = "A position's cost is how often play gets there, times the win probability given away there."
-    return Section("Costliest positions", blocks, explanation)
+    return Section("Costliest positions", blocks, explanation if report.rows else "")
 
 
 def _exhibit(agent: str, where: str, mistake: Mistake) -> Exhibit:
@@ -241,7 +247,5 @@ def _exhibit(agent: str, where: str, mistake: Mistake) -> Exhibit:
         f"{agent} {played} (then wins {percent(mistake.move_value)} at best); "
         f"'{mistake.better}' is better ({percent(mistake.better_value)})"
     )
-    caption = f"Costs {percent(mistake.loss)} {where}."
-    if where != "in the set":
-        caption += f" Play gets here in {percent(mistake.reached)} of games."
-    return Exhibit(title, caption, str(mistake.state))
+    caption = f"Costs {percent(mistake.loss)} {where}. Play gets here in {percent(mistake.reached)} of games."
+    return Exhibit(title, caption if where else "", str(mistake.state))

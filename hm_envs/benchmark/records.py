@@ -31,6 +31,7 @@ def everything(report: "Report") -> dict[str, Any]:
         "suite": report.suite,
         "seed": report.seed,
         "prompt": report.prompt,
+        "agents": dict(report.specs),
         "notes": notes(report),
         "results": [_row(row) for row in report.rows],
         "summaries": [asdict(summary) for summary in report.summaries],

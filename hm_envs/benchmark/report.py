@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -29,6 +29,7 @@ class Report:
     pending: Sequence[Pending] = ()
     positions: Sequence[PositionScore] = ()
     prompt: str | None = None  # its version, if a text agent played
+    specs: Mapping[str, str] = field(default_factory=dict)  # what each name stands for, if that was given as text
 
     @cached_property
     def summaries(self) -> list[Summary]:

@@ -6,7 +6,8 @@ from typing import Any
 from hm_envs.games.state import State
 
 Interval = tuple[float, float]  # 95%
-FORFEIT = "(no legal answer)"  # in place of a move, when a text agent ran out of tries
+NO_MOVE, FORFEIT = -1, "(no legal answer)"  # in place of an action and its name, when a text agent ran out of tries
+POSITIONS = "positions"  # in place of a partner's name, for the set of positions
 
 
 @dataclass(frozen=True)

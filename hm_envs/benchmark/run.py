@@ -1,24 +1,26 @@
-"""Scoring agents at a list of tables."""
+"""`hm_envs.bench`: from the arguments to a report."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 from hm_envs._settings import unknown
-from hm_envs.agents.on_graph import Habit
-from hm_envs.agents.pickers import Perfect
-from hm_envs.benchmark import sampled
-from hm_envs.benchmark.entrants import Entrant, listed, name_agents
-from hm_envs.benchmark.exact import Table
+from hm_envs.agents.text import PROMPT
+from hm_envs.benchmark.calls import Estimate
+from hm_envs.benchmark.entrants import Roster, listed, name_agents
+from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.report import Report
-from hm_envs.benchmark.results import Failure, Row, Score
-from hm_envs.benchmark.suite import FULL, QUICK, Company, companies, suite
+from hm_envs.benchmark.scoring import AtTables, OnPositions, Options
+from hm_envs.benchmark.suite import CROSS_PLAY, FULL, QUICK, Company, companies, suite
 from hm_envs.envs.common import game_for
-from hm_envs.errors import AgentError, SettingsError
+from hm_envs.errors import SettingsError
 from hm_envs.games.game import Game
-from hm_envs.solver.solved import Reporter, reporting, solved
+from hm_envs.solver.solved import Reporter, reporting
 
-GAMES, MAX_GAMES = 600, 1_000_000
+MAX_GAMES, MAX_CONCURRENCY = 1_000_000, 256
+UNCONFIRMED_CALLS = 1000
 METHODS = ("auto", "exact", "sampled")
 
 
@@ -32,104 +34,76 @@ def bench(
     quick: bool = False,
     cross_play: bool = True,
     method: str = "auto",
-    games: int = GAMES,
+    games: int | None = None,
     seed: int = 0,
     trust: bool = False,
     on_progress: Reporter | None = None,
+    positions: bool = False,
+    confirm: bool | Callable[[Estimate], bool] | None = None,
+    concurrency: int = 4,
+    transcripts: str | os.PathLike[str] | None = None,
+    resume: bool = False,
 ) -> Report:
     """Do what `hm-envs bench` does. docs/benchmark.md explains the arguments and the report.
 
-    `agents` is one agent, a list, or a mapping from names to an agent or to a list of its training seeds.
+    `agents` is one agent, a list, or a mapping from names to an agent or to a list of its training seeds. The last
+    four arguments are for text agents: see docs/text-agents.md.
     """
     if method not in METHODS:
         raise SettingsError(unknown("method", method, METHODS))
-    if type(games) is not int or not 2 <= games <= MAX_GAMES:
-        raise SettingsError(f"games should be a whole number from 2 to {MAX_GAMES:,}, not {games!r}")
-    if type(seed) is not int or not 0 <= seed < 1 << 32:
-        raise SettingsError(f"seed should be a whole number from 0 to {(1 << 32) - 1}, not {seed!r}")
+    if games is not None:
+        _check_number("games", games, 2, MAX_GAMES)
+    _check_number("seed", seed, 0, (1 << 32) - 1)
+    _check_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
+    if positions and (partners is not None or quick or games):
+        raise SettingsError("positions are one move each, so they take no partners, no number of games and no quick")
+    if resume and transcripts is None:
+        raise SettingsError("resume needs the folder of the earlier run's transcripts")
     chosen = game_for(game, players, rules)
     specs, families = name_agents(agents)
-    if partners:
-        name, tables = None, companies((chosen,), listed(partners))
-    else:
-        name, tables = QUICK if quick else FULL, suite(chosen, players is None, quick)
-        if cross_play and len(specs) > 1 and chosen.players > 1:
-            tables += [Company(other, spec, "cross-play", (chosen,)) for other, spec in specs.items()]
+    options = Options(method, games, seed, concurrency, on_progress or (lambda *_: None))
 
-    with reporting(on_progress):
-        bench = _Bench(chosen, specs, method, games, seed, trust, on_progress or (lambda *_: None))
-        bench.run(tables)
-    order = list(specs)
-    rows = sorted(bench.rows, key=lambda row: order.index(row.agent))
-    return Report(chosen, name, rows, bench.failures, families, seed, _gaps(specs, tables, rows))
-
-
-def _gaps(agents: Iterable[str], tables: list[Company], rows: list[Row]) -> set[tuple[str, str, int]]:
-    planned = Counter((agent, c.group, game.players) for agent in agents for c in tables for game in c.games)
-    return set(planned - Counter((row.agent, row.group, row.players) for row in rows))
-
-
-class _Bench:
-    def __init__(
-        self, game: Game, specs: Mapping[str, Any], method: str, games: int, seed: int, trust: bool, show: Reporter
-    ) -> None:
-        self._game, self._method, self._games, self._seed, self._trust = game, method, games, seed, trust
-        self._show, self._done = show, 0.0
-        self._agents = {name: self._entrant(name, spec) for name, spec in specs.items()}
-        self.rows: list[Row] = []
-        self.failures: list[Failure] = []
-
-    def _entrant(self, name: str, spec: Any) -> Entrant:
-        entrant = Entrant(name, spec, self._game, self._trust, self._method)
-        if self._method == "exact" and not entrant.source(self._game).exact:
-            raise AgentError(f"{name} can't be scored exactly: that takes probabilities() and no memory")
-        return entrant
-
-    def run(self, tables: list[Company]) -> None:
-        # Load every partner first, so that a misspelt one stops the run before it has cost anything.
-        partners = [None if table.spec is None else self._entrant(table.name, table.spec) for table in tables]
-        total = sum(len(company.games) for company in tables)
-        for company in tables:
-            # A partner's weights are large, so it goes when its tables are done.
-            partner = partners.pop(0)
-            for game in company.games:
-                if self._agents and (company.group != "cross-play" or company.name in self._agents):
-                    self._score_all(game, company, partner)
-                self._done += 1 / total
-
-    def _score_all(self, game: Game, company: Company, partner: Entrant | None) -> None:
-        graph = solved(game).graph
-        where = f"beside {company.name}, {game.players} players"
-        self._show(f"the ceiling {where}", self._done)
-        try:
-            habit = partner.habit(game, graph) if partner else None
-            table = Table(game, graph, [habit] if habit else [])
-        except AgentError as error:
-            self.failures.append(Failure(company.name, company.name, game.players, f"as a partner: {error}"))
-            return
-        swept = partner is None or habit is not None
-        perfect = table.score(Habit(Perfect(game), game, graph), mistakes=0).share if swept else None
-
-        for name, agent in list(self._agents.items()):
-            self._show(f"{name} {where}", self._done)
-            try:
-                own = agent.habit(game, graph) if swept and self._method != "sampled" else None
-                score = table.score(own) if own else self._sample(table, agent, partner)
-            except AgentError as error:
-                self._fail(agent, company, game, error)
-                continue
-            self.rows.append(Row(name, company.name, company.group, game.players, game.changed_rules, score, perfect))
-
-    def _sample(self, table: Table, agent: Entrant, partner: Entrant | None) -> Score:
-        game = table.game
-        own, other = agent.source(game), partner.source(game) if partner else None
-        games = sampled.schedule(game, partner is None, self._games, self._seed)
-        return sampled.estimate(table, [sampled.play(game, own, other, seed, seat) for seed, seat in games])
-
-    def _fail(self, agent: Entrant, company: Company, game: Game, error: AgentError) -> None:
-        """The agent keeps the rows that it has, and plays no more. A partner's fault costs only this row."""
-        if isinstance(error, sampled.PartnerError):
-            self.failures.append(Failure(company.name, agent.name, game.players, f"as a partner: {error}"))
+    with reporting(on_progress), ExitStack() as stack:
+        roster = Roster(chosen, specs, trust, method, None if transcripts is None else Path(transcripts), resume)
+        scoring: AtTables | OnPositions
+        if positions:
+            name, scoring = SET, OnPositions(chosen, roster, options)
+        elif partners is not None and listed(partners):
+            name, scoring = None, AtTables(roster, options, companies((chosen,), listed(partners)))
         else:
-            self.failures.append(Failure(agent.name, company.name, game.players, str(error)))
-            del self._agents[agent.name]
+            tables = suite(chosen, players is None, quick)
+            if cross_play and len(specs) > 1 and chosen.players > 1:
+                tables += [Company(other, spec, CROSS_PLAY, (chosen,)) for other, spec in specs.items()]
+            name, scoring = QUICK if quick else FULL, AtTables(roster, options, tables)
+        if roster.transcripts:
+            _ask_first(scoring.estimate(), confirm)
+        elif resume:
+            raise SettingsError("only text agents have transcripts to resume from")
+        for transcript in roster.transcripts:
+            stack.enter_context(transcript.recording())
+        found = scoring.run()
+    return Report(
+        chosen,
+        name,
+        found.rows,
+        found.failures,
+        families,
+        seed=seed,
+        gaps=found.gaps,
+        pending=found.pending,
+        positions=found.positions,
+        prompt=PROMPT if roster.transcripts else None,
+        specs={name: str(spec) for name, spec in specs.items() if isinstance(spec, str | os.PathLike)},
+    )
+
+
+def _check_number(name: str, value: object, least: int, most: int) -> None:
+    if type(value) is not int or not least <= value <= most:
+        raise SettingsError(f"{name} should be a whole number from {least} to {most:,}, not {value!r}")
+
+
+def _ask_first(estimate: Estimate, confirm: bool | Callable[[Estimate], bool] | None) -> None:
+    if confirm is None and estimate.calls > UNCONFIRMED_CALLS:
+        raise SettingsError(f"{estimate} Pass confirm=True to make them")
+    if confirm is not None and not (confirm(estimate) if callable(confirm) else confirm):
+        raise SettingsError(f"no calls were made. {estimate}")

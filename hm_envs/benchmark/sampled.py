@@ -6,16 +6,20 @@ of the partners' moves. The luck is zero on average and known for each game, so 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.source import Source
+from hm_envs.agents.protocol import Agent
+from hm_envs.agents.text import Forfeit, ServiceError
+from hm_envs.benchmark.entrants import Entrant
 from hm_envs.benchmark.exact import MISTAKES, Table, mistake
-from hm_envs.benchmark.results import Interval, Mistake, Score
+from hm_envs.benchmark.results import NO_MOVE, Interval, Mistake, Score
 from hm_envs.envs.match import play_game, seat_seeds
 from hm_envs.errors import AgentError
 from hm_envs.games.core import SEAT, Array
 from hm_envs.games.game import Game
+from hm_envs.games.state import State
 from hm_envs.solver.kernels import TIE
 
 Z = 1.959964
@@ -41,19 +45,38 @@ def schedule(game: Game, alone: bool, games: int, seed: int) -> list[tuple[int, 
     return [(first + i, i % game.players) for i in range(-(-games // game.players) * game.players)]
 
 
-def play(game: Game, agent: Source, partner: Source | None, seed: int, seat: int | None) -> Played:
-    sources = [agent if partner is None or place == seat else partner for place in range(game.players)]
-    agents = [sources[place].instance(place, own) for place, own in enumerate(seat_seeds(seed, game.players))]
+class _Reader:
+    """A text agent that is shown the real table, rather than what an observation keeps of it."""
+
+    def __init__(self, entrant: Entrant, states: list[State], place: dict[str, Any]) -> None:
+        self._entrant, self._states, self._place = entrant, states, place
+
+    def act(self, observation: Array, mask: Array) -> int:
+        return self._entrant.choose(self._states[-1], self._place)
+
+
+def play(game: Game, agent: Entrant, partner: Entrant | None, seed: int, seat: int | None) -> Played:
+    seated = [agent if partner is None or place == seat else partner for place in range(game.players)]
     states, actions = [game.deal(seed)], []
+    which: dict[str, Any] = {"game": game.name, "rules": game.changed_rules, "seats": [each.name for each in seated]}
+    which |= {"seed": seed, "seat": seat}
+    agents: list[Agent] = [
+        _Reader(entrant, states, which) if entrant.text else entrant.source(game).instance(place, own)
+        for place, (entrant, own) in enumerate(zip(seated, seat_seeds(seed, game.players), strict=True))
+    ]
     try:
         for _, action, state in play_game(game, agents, seed):
             states.append(state)
             actions.append(action)
+    except Forfeit:
+        actions.append(NO_MOVE)
+    except ServiceError:
+        raise
     except AgentError as error:
-        if error.seat is not None and sources[error.seat] is not agent:
+        if error.seat is not None and seated[error.seat] is not agent:
             raise PartnerError(str(error)) from error
         raise
-    rows = np.concatenate([state._rows for state in states[:-1]])
+    rows = np.concatenate([state._rows for state in states[: len(actions)]])
     return Played(seat, rows, np.array(actions), states[-1].outcome == "won")
 
 
@@ -72,7 +95,7 @@ def estimate(table: Table, games: Sequence[Played]) -> Score:
         rows, actions = played.rows[counted], played.actions[counted]
         positions = graph.find(rows)
         values = graph.action_values(positions, table.values[seat])
-        regrets = values.max(axis=1) - values[np.arange(len(rows)), actions]
+        regrets = values.max(axis=1) - np.where(actions == NO_MOVE, 0, values[np.arange(len(rows)), actions])
         luck[i] = won[i] - (table.ceilings[seat] - regrets.sum())
         finishes.append(game.finishes(played.rows[-1:])[0] if played.won else game.deadline + 1)
         for j in np.flatnonzero((regrets > TIE) & (played.seat is None or seats[counted] == played.seat)):
@@ -95,6 +118,7 @@ def estimate(table: Table, games: Sequence[Played]) -> Score:
         float(won.mean()),
         wilson(won.mean(), len(games)),
         mistakes,
+        forfeits=sum(int(played.actions[-1] == NO_MOVE) for played in games),
     )
 
 

@@ -1,5 +1,7 @@
 """Which tables an agent is scored at."""
 
+import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -37,8 +39,13 @@ def suite(game: Game, all_counts: bool, quick: bool) -> list[Company]:
 def companies(games: tuple[Game, ...], partners: Sequence[Any]) -> list[Company]:
     """The partners asked for by name, with each pool spread out."""
     found = []
+    seen: Counter[str] = Counter()
     for spec in partners:
-        name = name_of(spec)
+        seen[name := name_of(spec)] += 1
+        if seen[name] > 1:
+            if isinstance(spec, str | os.PathLike):
+                continue
+            name = f"{name} ({seen[name]})"  # two objects of one class are two partners
         if name.lower() == SELF:
             found.append(Company(SELF, None, SELF, games))
         elif games[0].players == 1:

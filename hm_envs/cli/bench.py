@@ -1,7 +1,8 @@
 """`hm-envs bench`."""
 
+import shlex
 import sys
-from contextlib import redirect_stdout
+from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,8 @@ import typer
 import hm_envs
 from hm_envs.cli import options
 
-FAILED = 1
+FAILED, PENDING = 1, 3
+TRANSCRIPTS = "transcripts"
 
 
 def bench(
@@ -26,13 +28,21 @@ def bench(
     method: Annotated[
         str, typer.Option(metavar="NAME", help="auto (exact where it can be), exact or sampled.")
     ] = "auto",
-    games: Annotated[int, typer.Option(metavar="N", help="Games for each sampled row.")] = 600,
+    games: Annotated[
+        int | None, typer.Option(metavar="N", help="Games for each sampled row. Default: 600, or 12 with a text agent.")
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Which deals sampled rows play.")] = 0,
     no_cross_play: Annotated[bool, typer.Option("--no-cross-play", help="Don't pair the agents up.")] = False,
     trust: Annotated[bool, typer.Option("--trust", help="Load SB3 zips, which can run any code.")] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The report's folder. Default: a new one in reports/.")
     ] = None,
+    positions: Annotated[
+        bool, typer.Option("--positions", help="Score one move in each of 100 fixed positions.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Call text agents without asking first.")] = False,
+    concurrency: Annotated[int, typer.Option(metavar="N", help="Calls to text agents at a time.")] = 4,
+    resume: Annotated[bool, typer.Option("--resume", help="Reuse the answers in the transcripts in --out.")] = False,
     players: options.Players = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
@@ -42,32 +52,74 @@ def bench(
     from hm_envs.benchmark.document.folder import report_folder
     from hm_envs.benchmark.document.wording import plain
     from hm_envs.benchmark.report import FILES
-    from hm_envs.cli.progress import progress_bar
 
+    if resume and not (out and (out.expanduser() / TRANSCRIPTS).is_dir()):
+        raise hm_envs.SettingsError("--resume needs --out, with the folder of a run that has transcripts")
     chosen = options.chosen_rules(game, players, rules, changes)
     with report_folder(out, hm_envs.make_game(game, **chosen).name, FILES) as folder:
-        # What an agent prints must not end up in the JSON.
-        with progress_bar() as show, redirect_stdout(sys.stderr):
-            report = hm_envs.bench(
-                game,
-                agent,
-                partner,
-                quick=quick,
-                cross_play=not no_cross_play,
-                method=method,
-                games=games,
-                seed=seed,
-                trust=trust,
-                on_progress=lambda text, done: show(plain(text), done),
-                **chosen,
-            )
+        hint = plain(f"To go on, run the same command with: --out {shlex.quote(str(folder))} --resume")
+        try:
+            # What an agent prints must not end up in the JSON.
+            with redirect_stdout(sys.stderr), closing(_Dialogue(yes, folder)) as dialogue:
+                report = hm_envs.bench(
+                    game,
+                    agent,
+                    partner,
+                    quick=quick,
+                    cross_play=not no_cross_play,
+                    method=method,
+                    games=games,
+                    seed=seed,
+                    trust=trust,
+                    on_progress=lambda text, done: dialogue.show(plain(text), done),
+                    positions=positions,
+                    confirm=dialogue.confirm,
+                    concurrency=concurrency,
+                    transcripts=folder / TRANSCRIPTS,
+                    resume=resume,
+                    **chosen,
+                )
+        except KeyboardInterrupt:
+            print("Stopped." + f" {hint}" * (folder / TRANSCRIPTS).is_dir(), file=sys.stderr)
+            raise typer.Exit(130) from None
+        except hm_envs.AgentError as error:  # it may quote the user's own exception
+            raise hm_envs.AgentError(plain(str(error), lines=True)) from None
         try:
             report.save(folder)
         finally:  # a full disk shouldn't cost the results
-            _print(report.to_json().rstrip() if as_json else str(report))
+            _print(report.to_json().rstrip() if as_json else f"{report}\n")
     print(plain(f"Report: {folder / 'report.html'}, with report.json and report.csv beside it"), file=sys.stderr)
-    if report.failures:
-        raise typer.Exit(FAILED)
+    if report.pending:
+        print(f"Some rows are pending. {hint}", file=sys.stderr)
+    if report.failures or report.pending:
+        raise typer.Exit(FAILED if report.failures else PENDING)
+
+
+class _Dialogue:
+    """The progress bar, and the one question that has to interrupt it."""
+
+    def __init__(self, yes: bool, folder: Path) -> None:
+        self._yes, self._folder, self._bar = yes, folder, ExitStack()
+        self._open()
+
+    def _open(self) -> None:
+        from hm_envs.cli.progress import progress_bar
+
+        self.show = self._bar.enter_context(progress_bar())
+
+    def close(self) -> None:
+        self._bar.close()
+
+    def confirm(self, estimate: object) -> bool:
+        if not (self._yes or sys.stdin.isatty()):
+            raise hm_envs.SettingsError(f"{estimate} There is no terminal to ask in, so add --yes to make them")
+        self.close()
+        print(estimate, f"Transcripts go in {self._folder / TRANSCRIPTS}.", file=sys.stderr)
+        if not (self._yes or typer.confirm("Go on?", err=True)):
+            print("No calls were made.", file=sys.stderr)
+            raise typer.Exit(2)
+        self._open()
+        return True
 
 
 def _print(text: str) -> None:

@@ -9,7 +9,6 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
 from hm_envs.benchmark.document.blocks import Dot, DotChart
 from hm_envs.benchmark.document.wording import plain
@@ -47,13 +46,14 @@ def _draw(chart: DotChart) -> Figure:
     names = [*map(_short, chart.series), *[_short(chart.reference)] * bool(chart.marks)]
     columns = max(1, 110 // (max(map(len, names)) + 7))
     height = 0.75 + 0.2 * -(-len(names) // columns) + len(labels) * min(0.6, 0.2 + 0.04 * len(looks))
-    figure = Figure(figsize=(9.6, height + 0.25 * any(panels)), layout="constrained")
+    figure = Figure(figsize=(10.3, height + 0.25 * any(panels)))
+    figure.set_layout_engine("constrained", wspace=0.05)
     grid = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
     for axes, panel in zip(grid, panels, strict=True):
         _frame(axes, panel, labels)
-        for dot in chart.marks:
-            if dot.panel == panel:
-                axes.plot(dot.value, labels.index(dot.label), **_TICK)
+        for value, line in dict.fromkeys((dot.value, dot.label) for dot in chart.marks if dot.panel == panel):
+            middle = labels.index(line)
+            axes.plot((value, value), (middle - 0.38, middle + 0.38), color=_TICK["color"], linewidth=1.3)
         for i, (series, look) in enumerate(zip(chart.series.values(), looks, strict=True)):
             # Side by side, so that equal scores don't hide each other.
             offset = (i - (len(looks) - 1) / 2) * min(0.16, 0.7 / len(looks))
@@ -62,7 +62,8 @@ def _draw(chart: DotChart) -> Figure:
                     _plot(axes, dot, labels.index(dot.label) + offset, look)
     # Dots, unlike bars, need no zero: good agents differ in the last few points.
     ends = [end for dot in dots for end in dot.interval or (dot.value,)]
-    low, high = max(0.0, min(min(ends), max(ends) - 0.02)), max(*ends, 0.02)
+    low, high = max(0.0, min(min(ends), max(ends) - 0.05)), max(*ends, 0.05)
+    low, high = (0.0, 1.0) if high - low > 0.5 else (low, high)
     grid[0].set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
     figure.supxlabel(plain(chart.axis), fontsize=9)
     handles = [Line2D([], [], **look) for look in (*looks, _TICK)][: len(names)]
@@ -79,7 +80,7 @@ def _frame(axes: Axes, title: str, labels: list[str]) -> None:
     axes.set_ylim(len(labels) - 0.5, -0.5)
     for line in range(0, len(labels), 2):
         axes.axhspan(line - 0.5, line + 0.5, color="#f3f5f8", linewidth=0, zorder=0)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(lambda value, _: f"{round(100 * value, 6):g}%")
     axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     axes.tick_params(length=0)
     axes.spines[["top", "right", "left"]].set_visible(False)

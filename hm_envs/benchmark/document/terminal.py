@@ -4,7 +4,7 @@ import textwrap
 
 from rich.cells import cell_len
 
-from hm_envs.benchmark.document.blocks import Block, Document, Exhibit, Grid, Note
+from hm_envs.benchmark.document.blocks import Block, Cell, Document, Exhibit, Grid, Note
 from hm_envs.benchmark.document.wording import plain
 
 _WIDTH = 110
@@ -40,14 +40,14 @@ def _grid(grid: Grid) -> str:
     headings, right, cells = grid.shown()
     # Asides are padded to one width, so that the figures before them line up.
     asides = [max(len(cell.aside) for cell in column) for column in zip(*cells, strict=True)]
-    texts = [[(heading, "") for heading in headings], *([(cell.text, cell.aside) for cell in row] for row in cells)]
-    lines = [
-        [plain(text + (f" {aside:<{room}}" if room else "")) for (text, aside), room in zip(row, asides, strict=True)]
-        for row in texts
-    ]
+    lines = [list(map(plain, headings)), *(list(map(_cell, row, asides)) for row in cells)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join("  ".join(map(_padded, line, widths, right)).rstrip() for line in lines)
+
+
+def _cell(cell: Cell, room: int) -> str:
+    return plain(f"{cell.text} {cell.aside:<{room}}" if room else cell.text)
 
 
 def _padded(text: str, width: int, right: bool) -> str:
