@@ -34,7 +34,8 @@ class Block:
 
 def openings(game: Game) -> tuple[Array, Array]:
     """The distinct first decisions, and the probability of each."""
-    rows, chances = game.first_row[None].copy(), np.ones(1)
+    rows = game.first_row[None].copy()
+    chances: Array = np.ones(1)
     while game.at_chance(rows).all():
         draws = game.chance(rows)
         parents, outcomes = draws.nonzero()

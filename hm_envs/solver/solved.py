@@ -37,12 +37,16 @@ def reporting(on_progress: Reporter | None) -> Iterator[None]:
         _reporter.reset(token)
 
 
+def report(description: str, done: float) -> None:
+    """For other long work on a solved game."""
+    _reporter.get()(description, done)
+
+
 def _memory() -> float:
     return cache.gibibytes("HM_ENVS_MEMORY", DEFAULT_MEMORY)
 
 
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
-    report = _reporter.get()
     arrays = tabulate(game, starts, _memory(), lambda text, done: report(f"solving {game.title}: {text}", done))
     # Kept, so that a game's headline figures need no edges.
     graph = Graph(game, arrays, starts, chances)

@@ -40,10 +40,10 @@ def tabulate(game: Game, starts: Array, memory: float, on_progress: Callable[[st
         numbers = np.cumsum(hopeful, dtype=np.int32) - 1
         bounds = np.unique([1, *(numbers[layer[-1].first + len(layer[-1].keys) - 1] + 1 for layer in layers)])
         numbers[~hopeful] = EMPTY
-        graph = {"win": win[hopeful], "finish": finish[hopeful], "roots": numbers[roots], "layer_ends": bounds}
+        graph: Arrays = {"win": win[hopeful], "finish": finish[hopeful], "roots": numbers[roots], "layer_ends": bounds}
         graph["decisions"] = np.array(sum(len(block.legal) for layer in layers for block in layer))
         del win, finish
-        parts = []
+        parts: list[Arrays] = []
         while layers:
             parts += pool.map(partial(_split, numbers), layers.pop(0))
     return graph | _joined([_winning_position(), *parts])
@@ -57,7 +57,7 @@ def _play_perfectly(win: Array, finish: Array, too_late: float, block: Block) ->
 
 
 def _winning_position() -> Arrays:
-    one = {"keys": np.full(1, -1, np.int64), "best": np.zeros(1, np.int64), "sizes": np.zeros(1, np.uint8)}
+    one: Arrays = {"keys": np.full(1, -1, np.int64), "best": np.zeros(1, np.int64), "sizes": np.zeros(1, np.uint8)}
     one |= {"choices": one["sizes"], "hopeless_keys": np.empty(0, np.int64), "hopeless_best": np.empty(0, np.int64)}
     return one | {"children": np.empty(0, np.int32), "actions": np.empty(0, np.int8), "chances": np.empty(0)}
 

@@ -1,5 +1,6 @@
 """An ordinary memoised recursive solver for either reference game."""
 
+import gc
 from typing import NamedTuple
 
 TIE = 1e-9
@@ -17,33 +18,39 @@ class Solver:
         self.memo = {}
 
     def values(self, state):
+        return Values(*self.search(state))
+
+    def search(self, state):
+        """Values as a bare tuple, which is quicker to make."""
         game = self.game
-        if state.outcome == "won":
-            return Values(1.0, 1.0, game.time(state))
-        if state.outcome == "lost":
-            return Values(0.0, 0.0, game.deadline + 1)
+        if state.outcome:
+            return (1.0, 1.0, game.time(state)) if state.outcome == "won" else (0.0, 0.0, game.deadline + 1)
         key = game.essence(state)
-        if key not in self.memo:
-            self.memo[key] = self.average(state) if game.is_chance(state) else self.choose(state)
-        return self.memo[key]
+        found = self.memo.get(key)
+        if found is None:
+            found = self.memo[key] = self.average(state) if game.is_chance(state) else self.choose(state)
+        return found
 
     def average(self, state):
         win = random_win = finish = 0.0
         for name, probability in self.game.chance_outcomes(state).items():
-            after = self.values(self.game.apply(state, name))
-            win += probability * after.win_probability
-            random_win += probability * after.random_win_probability
-            finish += probability * after.expected_finish
-        return Values(win, random_win, finish)
+            after = self.search(self.game.apply(state, name))
+            win += probability * after[0]
+            random_win += probability * after[1]
+            finish += probability * after[2]
+        return win, random_win, finish
 
     def choose(self, state):
-        options = [self.values(self.game.apply(state, name)) for name in self.game.legal_moves(state)]
-        win = max(option.win_probability for option in options)
-        random_win = sum(option.random_win_probability for option in options) / len(options)
-        finish = min(option.expected_finish for option in options if option.win_probability >= win - TIE)
-        return Values(win, random_win, finish)
+        options = [self.search(self.game.apply(state, name)) for name in self.game.legal_moves(state)]
+        wins, random_wins, _ = zip(*options, strict=True)
+        best = max(wins)
+        return best, sum(random_wins) / len(options), min(finish for win, _, finish in options if win >= best - TIE)
 
 
 def solve(game):
     """The values of a game before its deal."""
-    return Solver(game).values(game.initial_state())
+    gc.disable()  # it would search the growing memo again and again, and find no garbage
+    try:
+        return Solver(game).values(game.initial_state())
+    finally:
+        gc.enable()
