@@ -4,7 +4,7 @@ They read rows, and a set is one int64, so whole batches of them are cheap.
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import cast
 
 import numpy as np
@@ -18,6 +18,11 @@ from hm_envs.solver.solved import solved
 class Picker(Memoryless):
     counts_players = False
 
+    @property
+    def identity(self) -> Hashable:
+        """Equal for pickers that always pick alike."""
+        return id(self)
+
     @abstractmethod
     def pick(self, rows: Array) -> Array:
         """Some of the legal actions of each decision, as bits. A finished game gets Pause or Pass."""
@@ -30,6 +35,8 @@ class Picker(Memoryless):
 
 
 class Random(Picker):
+    identity = "random"
+
     def pick(self, rows: Array) -> Array:
         return self.game.legal(rows)
 
@@ -38,6 +45,8 @@ class Random(Picker):
 
 
 class Perfect(Picker):
+    identity = "perfect"
+
     def __init__(self, game: Game, seed: int | None = None) -> None:
         super().__init__(game, seed)
         self._solved = solved(game)
@@ -55,6 +64,10 @@ class Style(Picker):
     def __init__(self, game: Game, style: str, seed: int | None = None) -> None:
         super().__init__(game, seed)
         self.style = style
+
+    @property
+    def identity(self) -> Hashable:
+        return "style", self.style
 
     def pick(self, rows: Array) -> Array:
         return self.game.style_picks(self.style, rows)

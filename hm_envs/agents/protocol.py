@@ -12,6 +12,8 @@ from hm_envs.games.game import Game
 
 # A float32 softmax misses 1 by about 1e-7, and a masked one may leak as much.
 TOLERANCE = 1e-4
+# How many of the partners' moves an observation can add. No seat waits as many for its turn, under any rules.
+HISTORY = 8
 
 
 class Agent(Protocol):
@@ -63,6 +65,8 @@ def is_memoryless(agent: object) -> bool:
 
 def check_shapes(game: Game, observations: Array, masks: Array) -> tuple[Array, Array]:
     observations, masks = np.asarray(observations), np.asarray(masks)
+    if observations.shape[1:] == (len(game.fields) + 2 * HISTORY,):
+        observations = observations[:, : len(game.fields)]
     wanted = (len(observations), len(game.fields)), (len(observations), len(game.action_names))
     if (observations.shape, masks.shape) != wanted:
         raise AgentError(

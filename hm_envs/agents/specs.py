@@ -7,6 +7,7 @@ from typing import Any
 
 from hm_envs._settings import unknown
 from hm_envs.agents import own, pools
+from hm_envs.agents.adaptive import Adaptive
 from hm_envs.agents.pickers import Blend, Perfect, Picker, Random, Style, parts_of
 from hm_envs.agents.policy import load_policy
 from hm_envs.agents.protocol import Agent, Memoryless
@@ -32,6 +33,8 @@ def load_agent(spec: Any, game: Game | str, seed: int | None = None, *, trust: b
         if spec.game.name != game.name:
             raise AgentError(f"that agent was loaded for {spec.game.name}, not {game.name}")
         return spec.at(game).reseeded(seed)
+    if isinstance(spec, Adaptive) and spec.game != game:
+        return Adaptive(game)
     if not isinstance(spec, str):
         return own.adopt(spec, game, seed)  # type: ignore[no-any-return]
     spec = spec.strip()
@@ -55,6 +58,8 @@ def _built_in(spec: str, game: Game, seed: int | None) -> Agent | None:
             return Random(game, seed)
         case "perfect":
             return Perfect(game, seed)
+        case "adaptive":
+            return Adaptive(game)
         case "ppo" | "teammate" as name:
             return load_policy(SHIPPED / f"{game.name}-{name}.safetensors", game, name)
         case "noisy:":

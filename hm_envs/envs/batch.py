@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from hm_envs._settings import plain_name, unknown
 from hm_envs.envs import common
+from hm_envs.envs.partners import seat_partners
 from hm_envs.envs.tables import Tables
 from hm_envs.errors import IllegalMoveError, SettingsError
 from hm_envs.games.core import DEAL, DEALER, PLAYING, PROGRESS, REFUSED, RESULT, SEAT, WAIT, WON, Array
@@ -32,6 +33,9 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         players: int | None = None,
         rules: Mapping[str, Any] | None = None,
         *,
+        seat: int | str | None = None,
+        partners: Any = None,
+        partner_history: bool = False,
         shaping: bool = False,
         on_illegal: str = "ignore",
         render_mode: str | None = None,
@@ -43,7 +47,7 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         self.game = common.game_for(game, players, rules)
         self.action_names = self.game.action_names
         self.num_envs = int(num_envs)
-        self.single_observation_space = common.observation_space(self.game)
+        self.single_observation_space = common.observation_space(self.game, partner_history)
         self.single_action_space = spaces.Discrete(len(self.action_names))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, len(self.action_names)))
@@ -53,6 +57,7 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         self._progress_reward = shaping / self.game.full_progress
         self._raises = on_illegal == "raise"
         self._tables = Tables(self.game, self.num_envs)
+        self._partners = seat_partners(self._tables, seat, partners, partner_history)
         self._dealt = False
         self._over = np.zeros(self.num_envs, bool)
         self._progress = np.zeros(self.num_envs, np.int8)
@@ -73,7 +78,7 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         tables.observations, tables.masks = self.game.observe(tables.rows), self.game.masks(tables.rows)
         self._deal(chosen)
         self._show()
-        return tables.observations, self._info(tables.masks, chosen.copy())
+        return self._seen(), self._info(tables.masks, chosen)
 
     def _seed(self, seed: int | Sequence[int | None] | None, chosen: Array) -> None:
         dealers = self._tables.streams[:, DEALER]
@@ -92,6 +97,9 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
 
     def _deal(self, chosen: Array) -> None:
         self._tables.play(np.where(chosen, DEAL, WAIT))
+        if self._partners:
+            self._partners.sit(np.flatnonzero(chosen))
+            self._partners.play()
         for account in (self._over, self._progress, self._illegal_run):
             np.putmask(account, chosen, 0)
 
@@ -100,13 +108,21 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         orders = self._orders(actions)
         # Every table writes its output, so the arrays that the caller gets can be new ones, with no copy.
         tables.observations, tables.masks = np.empty_like(tables.observations), np.empty_like(tables.masks)
+        playing = report[RESULT] == PLAYING
         tables.play(orders)
+        if self._partners:
+            self._partners.hear(orders, playing & ~self._over & (report[REFUSED] == 0))
+            self._partners.sit(np.flatnonzero(self._over))
+            self._partners.play()
 
-        terminated, won = report[RESULT] != PLAYING, report[RESULT] == WON
+        # What partners do before your first move, even ending the game, is paid by your first step.
+        terminated = (report[RESULT] != PLAYING) & ~self._over
+        won = terminated & (report[RESULT] == WON)
         rewards = won.astype(np.float64)
         if self._progress_reward:
-            rewards += np.where(self._over, 0, report[PROGRESS] - self._progress) * self._progress_reward
-            self._progress = report[PROGRESS].copy()
+            progress = report[PROGRESS] * ~self._over
+            rewards += (progress - self._progress * ~self._over) * self._progress_reward
+            self._progress = progress
         self._illegal_run = (self._illegal_run + 1) * report[REFUSED]
         truncated = self._illegal_run >= common.ILLEGAL_RUN_LIMIT
         ended = terminated | truncated
@@ -119,7 +135,7 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 final = self._restart(ended, final)
         self._show()
-        return tables.observations, rewards, terminated, truncated, self._info(tables.masks, everyone) | final
+        return self._seen(), rewards, terminated, truncated, self._info(tables.masks, everyone) | final
 
     def _orders(self, actions: Array) -> Array:
         """The actions, checked before any game changes, with DEAL for the games that ended on the last step."""
@@ -137,6 +153,8 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
             raise common.not_an_action(self.game, int(given[worst]))
         if self.autoreset_mode is AutoresetMode.DISABLED and self._over.any():
             raise ResetNeeded(f"game {self._over.argmax()} has ended: reset it with options={{'reset_mask': ...}}")
+        if self._partners:
+            np.putmask(orders, self._tables.report[RESULT] != PLAYING, self.game.idle_action)
         if self._raises:
             for i in np.flatnonzero(~self._over & (self.game.legal(self._tables.rows) >> orders & 1 == 0)):
                 rule, message = self.game.refusal(self._tables.rows[i], orders[i])
@@ -148,25 +166,28 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         """Deal the ended games anew, and keep their last step in the layout of Gymnasium's own vector environments."""
         tables = self._tables
         last = np.full(self.num_envs, None, object)
-        last[ended] = np.fromiter(tables.observations[ended], object)
-        last_info = self._info(tables.masks.copy(), ended.copy()) | success
+        last[ended] = np.fromiter(self._seen()[ended], object)
+        last_info = self._info(tables.masks.copy(), ended) | success
         self._deal(ended)
         return {"final_obs": last, "_final_obs": ended.copy(), "final_info": last_info, "_final_info": ended.copy()}
 
     def _info(self, masks: Array, present: Array) -> dict[str, Any]:
         report = self._tables.report
-        return {
-            "action_mask": masks,
-            "_action_mask": present,
-            "seat": report[SEAT].copy(),
-            "_seat": present.copy(),
-            "illegal": report[REFUSED] != 0,
-            "_illegal": present.copy(),
-        }
+        info = {"action_mask": masks, "seat": report[SEAT].copy(), "illegal": report[REFUSED] != 0}
+        if self._partners:
+            info |= self._partners.info()
+        return info | {f"_{key}": present.copy() for key in info}
+
+    def _seen(self) -> Array:
+        return self._partners.extend(self._tables.observations) if self._partners else self._tables.observations
 
     def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
+
+    @property
+    def _rows(self) -> Array:
+        return self._tables.rows
 
     def action_masks(self) -> Array:
         return self.game.masks(self._tables.rows).view(bool)

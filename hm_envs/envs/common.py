@@ -7,12 +7,14 @@ import numpy as np
 from gymnasium import spaces
 
 from hm_envs._settings import unknown
+from hm_envs.agents.protocol import HISTORY
 from hm_envs.errors import SettingsError, UnknownMoveError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
 
 # An agent that ignores the mask would otherwise never finish an episode.
 ILLEGAL_RUN_LIMIT = 100
+_MOST_ACTIONS = 63  # a set of actions is one int64
 METADATA: dict[str, Any] = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 2}
 
 
@@ -44,9 +46,12 @@ def partners_for(game: Game, partners: Any) -> list[Any]:
     return list(partners)
 
 
-def observation_space(game: Game) -> spaces.Box:
+def observation_space(game: Game, history: bool = False) -> spaces.Box:
     """Bounded by the rule limits, not by the rules, so that SB3 loads a model onto any variant."""
-    return spaces.Box(0, np.array([field.limit for field in game.fields], np.int8), dtype=np.int8)
+    limits = [field.limit for field in game.fields]
+    if history:
+        limits += [_MOST_ACTIONS] * HISTORY + [game.player_counts[-1] - 1] * HISTORY
+    return spaces.Box(0, np.array(limits, np.int8), dtype=np.int8)
 
 
 def not_an_action(game: Game, action: object) -> UnknownMoveError:

@@ -9,8 +9,9 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from hm_envs.envs import common
+from hm_envs.envs.partners import Partners, seat_partners
 from hm_envs.envs.tables import Tables
-from hm_envs.games.core import DEAL, DEALER, PLAYING, WON, Array
+from hm_envs.games.core import DEAL, DEALER, PLAYING, REFUSED, RESULT, SEAT, WON, Array
 from hm_envs.games.game import Game, dealer_seed
 from hm_envs.games.state import State
 
@@ -29,6 +30,9 @@ class GameEnv(gymnasium.Env[Array, Any]):
         players: int | None = None,
         rules: Mapping[str, Any] | None = None,
         *,
+        seat: int | str | None = None,
+        partners: Any = None,
+        partner_history: bool = False,
         shaping: bool = False,
         on_illegal: str = "ignore",
         render_mode: str | None = None,
@@ -36,12 +40,13 @@ class GameEnv(gymnasium.Env[Array, Any]):
         common.check_options(shaping, on_illegal, render_mode)
         self.game = common.game_for(game, players, rules)
         self.action_names = self.game.action_names
-        self.observation_space = common.observation_space(self.game)
+        self.observation_space = common.observation_space(self.game, partner_history)
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))
         self.render_mode = render_mode
         self._progress_reward = shaping / self.game.full_progress
         self._raises = on_illegal == "raise"
         self._tables = Tables(self.game, 1)
+        self._partners = seat_partners(self._tables, seat, partners, partner_history)
         self._action = np.zeros(1, np.int64)
         self._dealt = self._over = False
         self._progress = self._illegal_run = 0
@@ -70,12 +75,20 @@ class GameEnv(gymnasium.Env[Array, Any]):
             self._dealt = True
         self._action[0] = DEAL
         self._kernel(*self._arguments)
+        self._over, self._progress, self._illegal_run = False, 0, 0
+        if self._partners:
+            self._partners.sit(np.zeros(1, int))
+            self._partners.play()
         observation, mask, report = self._views
-        seat, _, self._progress, _ = report()
-        self._over, self._illegal_run = False, 0
+        info = {"action_mask": mask(), "seat": report()[SEAT], "illegal": False}
         if self.render_mode == "human":
             self.render()
-        return observation(), {"action_mask": mask(), "seat": seat, "illegal": False}
+        return self._with_partners(self._partners, info) if self._partners else observation(), info
+
+    def _with_partners(self, partners: Partners, info: dict[str, Any]) -> Array:
+        """Add the partners' doings to `info`, and return the observation."""
+        info |= {key: value[0] if value.ndim > 1 else value.item() for key, value in partners.info().items()}
+        return partners.extend(self._tables.observations)[0].copy()  # type: ignore[no-any-return]
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         try:
@@ -86,9 +99,17 @@ class GameEnv(gymnasium.Env[Array, Any]):
             raise common.not_an_action(self.game, action)
         if not self._dealt:
             raise ResetNeeded("call reset() before step()")
-        self._action[0] = number
-        self._kernel(*self._arguments)
         observation, mask, report = self._views
+        if partners := self._partners:
+            # The partners may have ended the game before your first move.
+            playing = report()[RESULT] == PLAYING
+            self._action[0] = number if playing else self.game.idle_action
+            self._kernel(*self._arguments)
+            partners.hear(self._action, playing & (self._tables.report[REFUSED] == 0))
+            partners.play()
+        else:
+            self._action[0] = number
+            self._kernel(*self._arguments)
         seat, result, progress, refused = report()
         info = {"action_mask": mask(), "seat": seat, "illegal": refused == 1}
         reward = (progress - self._progress) * self._progress_reward
@@ -108,7 +129,8 @@ class GameEnv(gymnasium.Env[Array, Any]):
             self._over = True
         if self.render_mode == "human":
             self.render()
-        return observation(), reward, result != PLAYING, truncated, info
+        seen = self._with_partners(partners, info) if partners else observation()
+        return seen, reward, result != PLAYING, truncated, info
 
     def action_masks(self) -> Array:
         """The legal actions as booleans, for sb3-contrib."""

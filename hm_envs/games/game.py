@@ -32,7 +32,8 @@ class Game(ABC):
     """A game, its rules and its player count. It never changes, so it can be shared freely.
 
     Users rely on `name`, `title`, `players`, `player_counts`, `rules`, `action_names`, `observation_names`, `variant`,
-    `initial_state`, `deal`, `state_from`, `state_seen`, `styles` and `explain_rules`. The rest serves the package itself.
+    `initial_state`, `deal`, `state_from`, `state_seen`, `styles` and `explain_rules`.
+    The rest serves the package itself.
     """
 
     name: ClassVar[str]

@@ -5,6 +5,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from hm_envs._files import replacing
 from hm_envs.games import game_type
+from hm_envs.training.measure import companion
 from hm_envs.training.run import Point, Run
 
 
@@ -16,6 +17,8 @@ def draw_curve(run: Run, curve: list[Point]) -> None:
     if (optimum := curve[-1].optimum) is not None:
         axes.axhline(optimum, color="0.3", linestyle="--", linewidth=1, label=f"best possible: {optimum:.2%}")
     title = f"{game_type(run.settings.game).title}, seed {run.settings.seed}"
+    if partner := companion(run.settings):
+        title += f", beside {partner}".replace("$", r"\$")
     axes.set(title=title, xlabel="training steps", ylabel="win probability", xlim=(0, None), ylim=(-0.03, 1.03))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

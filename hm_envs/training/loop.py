@@ -10,9 +10,12 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from hm_envs.agents import policy_file
 from hm_envs.training import checkpoint
 from hm_envs.training.curve import draw_curve
+from hm_envs.training.distil import Distiller
 from hm_envs.training.measure import Measure
+from hm_envs.training.networks import Blueprint
 from hm_envs.training.ppo import PPOLearner
 from hm_envs.training.run import Point, Result, Run
+from hm_envs.training.settings import EARLIER
 
 _SECONDS_BETWEEN_DRAWINGS = 15
 
@@ -31,10 +34,12 @@ def learn(run: Run, on_progress: Callable[[int, int, Point | None], None]) -> Re
 
 def _learn(run: Run, logger: Logger, on_progress: Callable[[int, int, Point | None], None]) -> Result:
     settings = run.settings
-    learner = PPOLearner(settings, logger)
-    curve = checkpoint.restore(run.checkpoint, learner.module, learner.optimizer) if run.checkpoint.exists() else []
-    run.record(curve)
-    measure = Measure(learner.game, settings.exact)
+    blueprint = Blueprint.of(run)
+    solver = blueprint.about.training["solver"]
+    learner = PPOLearner(run, blueprint, logger) if settings.algorithm == "ppo" else Distiller(run, blueprint, logger)
+    curve = checkpoint.restore(run.checkpoint, learner.module, learner.optimizers) if run.checkpoint.exists() else []
+    run.record(curve, solver)
+    measure = Measure(settings)
     total, interval = (-(-n // learner.stride) * learner.stride for n in (settings.steps, settings.checkpoint_steps))
     done = curve[-1].steps if curve else 0
     began = time.monotonic() - (curve[-1].seconds if curve else 0)
@@ -53,9 +58,12 @@ def _learn(run: Run, logger: Logger, on_progress: Callable[[int, int, Point | No
         if measure.optimum is not None:
             logger.record("eval/optimum", measure.optimum)
         logger.dump(done)
-        checkpoint.save(run.checkpoint, learner.module, learner.optimizer, curve)
+        if EARLIER in settings.partners:
+            run.earlier_path(done).parent.mkdir(exist_ok=True)
+            policy_file.save(network, run.earlier_path(done))
+        checkpoint.save(run.checkpoint, learner.module, learner.optimizers, curve)
         policy_file.save(network, run.policy)
-        run.record(curve)
+        run.record(curve, solver)
         on_progress(done, total, curve[-1])
         if done < total and time.monotonic() - drawn > _SECONDS_BETWEEN_DRAWINGS:
             draw_curve(run, curve)

@@ -1,36 +1,89 @@
-"""The networks that we train, and their translation to policy files."""
+"""The networks that we train, and their translation to and from policy files."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import gymnasium
 import numpy as np
 import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
+from hm_envs.agents import policy_file
+from hm_envs.agents.policy_file import About, Network
 from hm_envs.games.core import Array
-from hm_envs.games.game import Game
+from hm_envs.training.population import solver_use
+from hm_envs.training.run import Run
+
+_UNTRIED = -10.0  # the bias of an action that the starting policy never had
 
 
-def steps_for(game: Game, count_players: bool) -> Array:
-    """An input for each "this number is at least n". Unlike one-hot inputs, these still make sense past their range.
+@dataclass(frozen=True)
+class Blueprint:
+    """A run's network, before any learning."""
 
-    A network that plays every seat isn't shown the player count, which then can't mislead it at other counts.
-    """
-    fields = list(enumerate(game.fields))[0 if count_players else 1 :]
-    return np.array([(i, least) for i, field in fields for least in range(1, field.most + 1)], np.int64)
+    about: About
+    steps: Array | None
+    hidden: tuple[int, ...]
+    start: Network | None
+
+    @classmethod
+    def of(cls, run: Run) -> "Blueprint":
+        settings = run.settings
+        variants = settings.variants()
+        game = variants[0][0]
+        # A network that plays every seat, or at one count only, isn't shown a count that could mislead it at others.
+        first = 0 if settings.partners and len(variants[0]) > 1 else 1
+        # An input for each "this number is at least n". Unlike one-hot inputs, these make sense past their range too.
+        most = np.max([[field.most for field in games[0].fields] for games in variants], axis=0)
+        steps: Array | None = np.array([(i, n + 1) for i in range(first, len(most)) for n in range(most[i])])
+        about = About.of(
+            game,
+            rules=[games[0].changed_rules for games in variants],
+            training={**settings.model_dump(mode="json", exclude_none=True), "solver": solver_use(settings)},
+        )
+        if settings.start_from is None:
+            return cls(about, steps, settings.hidden, None)
+        start = policy_file.load(run.start, game)
+        steps = None if start.steps is None else np.unique(np.vstack([steps, start.steps]), axis=0)  # type: ignore[list-item]
+        hidden = tuple(len(bias) for _, bias in start.layers[:-1])
+        return cls(about.model_copy(update={"activation": start.about.activation}), steps, hidden, start)
+
+    @property
+    def activation(self) -> type[torch.nn.Module]:
+        return torch.nn.ReLU if self.about.activation == "relu" else torch.nn.Tanh
+
+    def copy_start(self, modules: Iterable[torch.nn.Module]) -> None:
+        """Make the layers play as the starting policy does, if there is one. Inputs that it never had count for 0."""
+        if self.start is None:
+            return
+        layers = list(self.start.layers)
+        if self.steps is not None and self.start.steps is not None:
+            same = (self.start.steps[:, None] == self.steps[None]).all(axis=2)
+            layers[0] = (layers[0][0] @ same.astype(np.float32), layers[0][1])
+        same = np.array(self.about.actions)[:, None] == np.array(self.start.about.actions)[None]
+        layers[-1] = (same @ layers[-1][0], np.where(same.any(axis=1), same @ layers[-1][1], _UNTRIED))
+        for layer, (weight, bias) in zip(linears(modules), layers, strict=True):
+            layer.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+
+    def network(self, modules: Iterable[torch.nn.Module]) -> Network:
+        return Network(self.about, layers_of(modules), self.steps)
 
 
-class StepInputs(BaseFeaturesExtractor):
+class Inputs(BaseFeaturesExtractor):
+    """A policy file's `steps`, in torch."""
+
     fields: torch.Tensor
     least: torch.Tensor
 
-    def __init__(self, observation_space: gymnasium.Space[Array], steps: Array) -> None:
-        super().__init__(observation_space, len(steps))
-        self.register_buffer("fields", torch.as_tensor(steps[:, 0], dtype=torch.int64), persistent=False)
-        self.register_buffer("least", torch.as_tensor(steps[:, 1], dtype=torch.float32), persistent=False)
+    def __init__(self, observation_space: gymnasium.spaces.Box, steps: Array | None) -> None:
+        super().__init__(observation_space, observation_space.shape[0] if steps is None else len(steps))
+        self._raw = steps is None
+        if steps is not None:
+            self.register_buffer("fields", torch.as_tensor(steps[:, 0], dtype=torch.int64), persistent=False)
+            self.register_buffer("least", torch.as_tensor(steps[:, 1], dtype=torch.float32), persistent=False)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        return (observations.index_select(1, self.fields) >= self.least).float()
+        return (observations if self._raw else observations.index_select(1, self.fields) >= self.least).float()
 
 
 def linears(modules: Iterable[torch.nn.Module]) -> list[torch.nn.Linear]:

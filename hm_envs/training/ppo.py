@@ -8,23 +8,25 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecMonitor
 
-from hm_envs.agents.policy_file import About, Network
+from hm_envs.agents.policy_file import Network
+from hm_envs.training.compromise import gains_for
 from hm_envs.training.devices import pick_device
-from hm_envs.training.networks import StepInputs, layers_of, steps_for
-from hm_envs.training.sb3_env import BatchVecEnv
-from hm_envs.training.settings import RunSettings
+from hm_envs.training.networks import Blueprint, Inputs
+from hm_envs.training.population import partners_at
+from hm_envs.training.ppo_envs import TrainingEnvs
+from hm_envs.training.run import Run
 
 
 class PPOLearner:
-    def __init__(self, settings: RunSettings, logger: Logger) -> None:
-        self.settings = settings
-        self.game = settings.make_game()
+    def __init__(self, run: Run, blueprint: Blueprint, logger: Logger) -> None:
+        self._run, self._blueprint = run, blueprint
+        settings = run.settings
         self.stride = settings.rollout
-        self._steps = steps_for(self.game, count_players=False)
+        self._guidance = dict(gains_for(settings)) if settings.guidance else {}
         self._done = 0
         self._model = MaskablePPO(
             "MlpPolicy",
-            self._envs(),
+            self._envs(0),
             # Falling to zero settles the policy, so that the last one is about the best.
             learning_rate=lambda _: settings.learning_rate * max(0.0, 1 - self._done / settings.steps),
             n_steps=settings.rollout_steps,
@@ -35,24 +37,28 @@ class PPOLearner:
             clip_range=settings.clip_range,
             ent_coef=settings.entropy,
             policy_kwargs={
-                "net_arch": list(settings.hidden),
-                "activation_fn": torch.nn.ReLU,
-                "features_extractor_class": StepInputs,
-                "features_extractor_kwargs": {"steps": self._steps},
+                "net_arch": list(blueprint.hidden),
+                "activation_fn": blueprint.activation,
+                "features_extractor_class": Inputs,
+                "features_extractor_kwargs": {"steps": blueprint.steps},
             },
             seed=settings.seed,
             device=pick_device(settings.device),
         )
         self._model.set_logger(logger)
         self.module: torch.nn.Module = self._model.policy
-        self.optimizer: torch.optim.Optimizer = self._model.policy.optimizer
+        self.optimizers: list[torch.optim.Optimizer] = [self._model.policy.optimizer]
+        self._actor = [*self._model.policy.mlp_extractor.policy_net, self._model.policy.action_net]
+        blueprint.copy_start(self._actor)
 
-    def _envs(self) -> VecMonitor:
-        return VecMonitor(BatchVecEnv(self.game, self.settings.envs, shaping=self.settings.shaping))
+    def _envs(self, done: int) -> VecMonitor:
+        settings, earlier = self._run.settings, self._run.earlier(done)
+        tables = {game: partners_at(settings, game, earlier) for games in settings.variants() for game in games}
+        return VecMonitor(TrainingEnvs(tables, settings.envs, settings.shaping, self._guidance))
 
     def learn(self, start: int, stop: int, seed: int, on_steps: Callable[[int], None]) -> None:
         model = self._model
-        model.set_env(self._envs())
+        model.set_env(self._envs(start))
         model.set_random_seed(seed)
         model.num_timesteps = start
 
@@ -63,9 +69,7 @@ class PPOLearner:
         model.learn(stop - start, callback=_EachRollout(on_rollout), reset_num_timesteps=False)
 
     def network(self) -> Network:
-        policy = self._model.policy
-        layers = layers_of([*policy.mlp_extractor.policy_net, policy.action_net])
-        return Network(About.of(self.game, training=self.settings.model_dump(mode="json")), layers, self._steps)
+        return self._blueprint.network(self._actor)
 
 
 class _EachRollout(BaseCallback):

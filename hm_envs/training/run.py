@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import platform
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -17,8 +18,11 @@ import tomli_w
 from filelock import FileLock, Timeout
 
 from hm_envs._files import write_file
-from hm_envs.agents.specs import POLICY_NAME
-from hm_envs.errors import SettingsError
+from hm_envs.agents import policy_file
+from hm_envs.agents.policy import Policy
+from hm_envs.agents.specs import POLICY_NAME, load_agent
+from hm_envs.errors import RulesWarning, SettingsError
+from hm_envs.training.population import solver_use
 from hm_envs.training.settings import FORMAT, RunSettings, complete, merged, read_source
 
 RUNS = Path("runs")
@@ -60,11 +64,25 @@ class Run:
     def checkpoint(self) -> Path:
         return self.folder / "checkpoint.safetensors"
 
-    def record(self, curve: list[Point]) -> None:
+    @property
+    def start(self) -> Path:
+        """A copy of the starting policy, so that resuming doesn't depend on the original."""
+        return self.folder / "start.safetensors"
+
+    def earlier_path(self, steps: int) -> Path:
+        return self.folder / "earlier" / f"{steps:013}.safetensors"
+
+    def earlier(self, steps: int) -> list[Path]:
+        """The policies kept as partners, up to this point of the run."""
+        last = self.earlier_path(steps)
+        return sorted(path for path in last.parent.glob("[0-9]*.safetensors") if path.name <= last.name)
+
+    def record(self, curve: list[Point], solver: Mapping[str, bool]) -> None:
         summary = {
             "format": FORMAT,
             "seed": self.settings.seed,
             "versions": {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
+            "solver": solver,
             "finished": bool(curve) and curve[-1].steps >= self.settings.steps,
             "latest": asdict(curve[-1]) if curve else None,
         }
@@ -106,6 +124,8 @@ def open_run(
             leftover.unlink()
         values = {"format": FORMAT, **run.settings.model_dump(mode="json", exclude_none=True)}
         write_file(run.folder / SETTINGS_NAME, tomli_w.dumps(values))
+        if not run.start.exists() and (start := _starting_policy(run.settings)):
+            policy_file.save(start, run.start)
         yield run
     except KeyboardInterrupt:
         raise Interrupted(run.folder) from None
@@ -116,6 +136,7 @@ def open_run(
 def _new(source: str, folder: Path | None, changes: Mapping[str, Any]) -> Run:
     settings = complete(merged(read_source(source), changes, source), source)
     _check_usable(settings)
+    _starting_policy(settings)
     try:
         if folder is not None:
             folder.mkdir(parents=True, exist_ok=True)
@@ -139,6 +160,18 @@ def _check_usable(settings: RunSettings) -> None:
     from hm_envs.training.devices import pick_device
 
     pick_device(settings.device)
+    solver_use(settings)  # which loads every partner
+
+
+def _starting_policy(settings: RunSettings) -> policy_file.Network | None:
+    if settings.start_from is None:
+        return None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RulesWarning)  # other rules are the usual reason to start from a policy
+        agent = load_agent(settings.start_from, settings.make_game())
+    if not isinstance(agent, Policy):
+        raise SettingsError(f"start_from takes a policy file, ppo or teammate, and {settings.start_from} is no network")
+    return agent.network
 
 
 def _check_empty(folder: Path) -> None:

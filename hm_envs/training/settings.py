@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from hm_envs._settings import Number, Settings, Whole, plain_name, read_toml, unknown
 from hm_envs.errors import SettingsError
@@ -13,18 +13,25 @@ from hm_envs.games.game import Game
 
 FORMAT = 1
 MAX_ROLLOUT = 1 << 22
+EARLIER = "earlier"  # as a partner: the run's own earlier checkpoints
 
 
 class RunSettings(Settings):
     game: str
     players: Whole | None = None
+    algorithm: Literal["ppo", "distil"] = "ppo"
     seed: Whole = Field(0, ge=0, lt=1 << 32)
     steps: Whole = Field(1_000_000, ge=1, le=10**12)
     shaping: bool = False
+    partners: dict[str, Annotated[Number, Field(ge=0)]] = Field(default_factory=dict, max_length=1000)
+    guidance: bool = False
+    start_from: str | None = None
+    also_players: tuple[Whole, ...] = Field((), max_length=8)
+    also_rules: tuple[dict[str, Any], ...] = Field((), max_length=16)
     hidden: tuple[Annotated[Whole, Field(ge=1, le=2048)], ...] = Field((128, 128), min_length=1, max_length=8)
     envs: Whole = Field(256, ge=1)
     rollout_steps: Whole = Field(32, ge=2)
-    batch_size: Whole = Field(1024, ge=2)
+    batch_size: Whole = Field(1024, ge=2, le=MAX_ROLLOUT)
     epochs: Whole = Field(3, ge=1, le=100)
     learning_rate: Number = Field(1e-3, gt=0, le=1)
     gamma: Number = Field(1.0, ge=0, le=1)
@@ -34,11 +41,29 @@ class RunSettings(Settings):
     checkpoint_steps: Whole = Field(40_000, ge=1)
     exact: bool = True
     device: str = "cpu"
+    bfloat16: bool = False
     threads: Whole = Field(1, ge=1, le=256)
     rules: dict[str, Any] = Field(default_factory=dict)
 
+    @field_validator("partners", mode="before")
+    @classmethod
+    def _weigh_partners(cls, value: Any) -> Any:
+        """One partner, or a list of equally likely ones."""
+        if isinstance(value, str):
+            return {value: 1}
+        listed = isinstance(value, list | tuple) and all(isinstance(spec, str) for spec in value)
+        return dict.fromkeys(value, 1) if listed else value
+
     @model_validator(mode="after")
-    def _whole_batches(self) -> Self:
+    def _fits_together(self) -> Self:
+        if self.algorithm == "distil":
+            if EARLIER in self.partners:
+                raise ValueError(f"only PPO can train beside {EARLIER!r} checkpoints")
+            return self
+        if self.bfloat16:
+            raise ValueError('bfloat16 is for algorithm = "distil"')
+        if self.envs < (tables := (1 + len(self.also_players)) * (1 + len(self.also_rules))):
+            raise ValueError(f"envs should be at least {tables}, for each player count and set of rules to get one")
         if self.rollout > MAX_ROLLOUT:
             raise ValueError(f"envs times rollout_steps is {self.rollout}, above the limit of {MAX_ROLLOUT}")
         if self.rollout % self.batch_size:
@@ -51,6 +76,15 @@ class RunSettings(Settings):
 
     def make_game(self) -> Game:
         return make_game(self.game, self.players, self.rules)
+
+    def variants(self) -> list[list[Game]]:
+        """Every game trained on: for each set of rules, one at each player count."""
+        first = self.make_game()
+        counts = dict.fromkeys((first.players, *self.also_players))
+        games = [[first.variant(players, rules) for players in counts] for rules in ({}, *self.also_rules)]
+        if any(variants[0].action_names != first.action_names for variants in games):
+            raise SettingsError("also_rules must not change the list of actions")
+        return games
 
 
 def read_source(source: str) -> dict[str, Any]:
@@ -69,8 +103,11 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any], source: str) -> 
     """`base` with `changes` laid over it, rule by rule."""
     base, changes = (RunSettings.plain_keys(values, source) for values in (base, changes))
     values = {**base, **changes}
-    if isinstance(base.get("rules"), Mapping) and isinstance(changes.get("rules"), Mapping):
-        values["rules"] = {plain_name(key): value for key, value in (*base["rules"].items(), *changes["rules"].items())}
+    if isinstance(changed := changes.get("rules"), Mapping) and "rules" in base:
+        # What is wrong with the base's rules stays there, to be reported.
+        values["rules"], names = base["rules"], {plain_name(key) for key in changed}
+        if isinstance(base["rules"], Mapping):
+            values["rules"] = {**{k: v for k, v in base["rules"].items() if plain_name(k) not in names}, **changed}
     return values
 
 
@@ -79,5 +116,5 @@ def complete(values: Mapping[str, Any], source: str) -> RunSettings:
     if "game" not in values:
         raise SettingsError(f'{source}: game is missing: add a line such as game = "{next(iter(GAMES))}"')
     settings = RunSettings.read({**game_type(values["game"]).training_defaults, **values}, source)
-    game = settings.make_game()
+    game = settings.variants()[0][0]
     return settings.model_copy(update={"game": game.name, "players": game.players, "rules": game.changed_rules})

@@ -33,3 +33,8 @@ def member(game: Game, detail: str) -> dict[str, float]:
     if name not in partners:
         raise AgentError(unknown(f"partner of the {pool} pool", name, partners))
     return partners[name]
+
+
+def styles(game: Game, pool: str) -> list[str]:
+    parts = (part for partner in _read(game.name, pool).values() for part in partner)
+    return list(dict.fromkeys(part.removeprefix("style:") for part in parts if part.startswith("style:")))

@@ -1,0 +1,95 @@
+"""Both games as PettingZoo AEC environments, with one agent a seat."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from pettingzoo import AECEnv
+
+from hm_envs.envs import common
+from hm_envs.envs.single import GameEnv
+from hm_envs.games.core import Array
+from hm_envs.games.game import Game
+
+
+def make_aec(
+    name: str | Game,
+    players: int | None = None,
+    rules: Mapping[str, Any] | None = None,
+    *,
+    shaping: bool = False,
+    on_illegal: str = "ignore",
+    render_mode: str | None = None,
+) -> "SeatsEnv":
+    """A PettingZoo environment whose agents, `player_0` and so on, all get the table's reward."""
+    return SeatsEnv(GameEnv(name, players, rules, shaping=shaping, on_illegal=on_illegal, render_mode=render_mode))
+
+
+class SeatsEnv(AECEnv):  # type: ignore[misc]
+    def __init__(self, env: GameEnv) -> None:
+        super().__init__()
+        self._env = env
+        self.game, self.action_names, self.render_mode = env.game, env.action_names, env.render_mode
+        self.metadata = {**common.METADATA, "name": f"{env.game.name}_v0", "is_parallelizable": False}
+        self.possible_agents = [f"player_{seat}" for seat in range(env.game.players)]
+        self.agents: list[str] = []
+        actions = len(env.action_names)
+        self.state_space = common.observation_space(env.game)
+        self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=common.observation_space(env.game), action_mask=spaces.Box(0, 1, (actions,), np.int8)
+            )
+            for agent in self.possible_agents
+        }
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self.agents = list(self.possible_agents)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self._skip_agent_selection = None
+        observation, info = self._env.reset(seed=seed)
+        self._show(observation, 0.0, False, False, info)
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise ResetNeeded("call reset() before step()")
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        result = self._env.step(action)
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._show(*result)
+        self._accumulate_rewards()
+
+    def _show(self, observation: Array, reward: float, terminated: bool, truncated: bool, info: dict[str, Any]) -> None:
+        self._observation, self._mask = observation, info.pop("action_mask")
+        self._deciding = None if terminated or truncated else self.possible_agents[info["seat"]]
+        self.agent_selection: str = self._deciding or self.agents[0]
+        self.rewards = dict.fromkeys(self.agents, reward)
+        self.terminations = dict.fromkeys(self.agents, terminated)
+        self.truncations = dict.fromkeys(self.agents, truncated)
+        self.infos = {agent: dict(info) for agent in self.agents}
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        return {"observation": self.state(), "action_mask": self._mask * (agent == self._deciding)}
+
+    def state(self) -> Array:
+        """Every seat sees the whole table."""
+        return self._observation.copy()
+
+    def public_state(self) -> dict[str, Any]:
+        return self._env.public_state()
+
+    def render(self) -> Any:
+        return self._env.render()
+
+    def close(self) -> None:
+        self._env.close()

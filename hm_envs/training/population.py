@@ -1,0 +1,50 @@
+"""The partners of a training run."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hm_envs.agents import policy_file
+from hm_envs.agents.adaptive import Adaptive
+from hm_envs.agents.pickers import Blend, Perfect, Picker, Random, parts_of
+from hm_envs.agents.policy import Policy
+from hm_envs.agents.specs import load_agent
+from hm_envs.envs.partners import weighted
+from hm_envs.errors import SettingsError
+from hm_envs.games.game import Game
+from hm_envs.training.settings import EARLIER, RunSettings
+
+_EARLIER_SELVES, _THEIR_SLIPS = 4, 0.1
+
+
+def fixed_partners(settings: RunSettings) -> list[tuple[str, float]]:
+    """Those that don't change during the run, with pools spread out."""
+    if not settings.partners:
+        return []
+    partners = weighted(settings.make_game(), settings.partners)
+    if any("pool:test" in "".join(spec.lower().split()) for spec, _ in partners):
+        raise SettingsError("partners: the test pool is kept out of training, so that scores beside it mean something")
+    return [(spec, weight) for spec, weight in partners if spec != EARLIER]
+
+
+def solver_use(settings: RunSettings) -> dict[str, bool]:
+    """Whether the solver's values taught the network, and whether any partner plays from them."""
+    game = settings.make_game()
+    agents = [load_agent(spec, game) for spec, _ in fixed_partners(settings)]
+    parts = [*agents, *(part for agent in agents for _, part in parts_of(agent))]
+    return {
+        "guidance": settings.guidance or settings.algorithm == "distil",
+        "partners": any(isinstance(part, Perfect | Adaptive) for part in parts),
+    }
+
+
+def partners_at(settings: RunSettings, game: Game, earlier: list[Path]) -> dict[Any, float]:
+    """The `partners=` of one stretch of training. Earlier selves are spread over the run, and slip now and then."""
+    partners: dict[Any, float] = dict(fixed_partners(settings))
+    if weight := settings.partners.get(EARLIER):
+        chosen = dict.fromkeys(np.linspace(len(earlier) - 1, 0, min(len(earlier), _EARLIER_SELVES), dtype=int))
+        policies: list[Picker] = [Policy(game, policy_file.load(earlier[i], game)) for i in chosen] or [Random(game)]
+        for policy in policies:
+            partners[Blend(game, [(1 - _THEIR_SLIPS, policy), (_THEIR_SLIPS, Random(game))])] = weight / len(policies)
+    return partners
