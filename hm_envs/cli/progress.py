@@ -13,7 +13,7 @@ _SECONDS_BETWEEN_LINES = 10
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
     """Yields a function that takes a description and the fraction done."""
-    console = Console(stderr=True)
+    console = Console(stderr=True, emoji=False)
     columns = (BarColumn(24), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
     bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4)
     task = bar.add_task("", total=1)
