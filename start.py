@@ -9,6 +9,7 @@ Further arguments go to `hm-envs train` or to pytest.
 # Keep to the syntax of Python 3.6, so that an old Python gets as far as the message about its age.
 import hashlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,6 +21,13 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.sha256"
 RECIPE = ("pyproject.toml", "requirements-dev.txt", "constraints.txt")
+BROWSERS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "C:/Program Files/Google/Chrome/Application/chrome.exe",
+)
 
 CHECKS = {
     "ruff check": ("-m", "ruff", "check", "."),
@@ -58,11 +66,28 @@ def set_up():
     STAMP.write_text(recipe)
 
 
+def find_chromium():
+    named = os.environ.get("CHROMIUM")
+    return next(filter(None, map(shutil.which, [named] if named else BROWSERS)), None)
+
+
+def set_up_chromium():
+    if find_chromium():
+        return
+    if shutil.which("apt-get") and os.geteuid() == 0 and not os.environ.get("CHROMIUM"):
+        print("Installing Debian's Chromium, for the browser tests.", flush=True)
+        for command in (["update"], ["install", "-y", "--no-install-recommends", "chromium", "fonts-dejavu-core"]):
+            subprocess.call(["apt-get", *command], env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"})
+    if not find_chromium():
+        print("The browser tests will fail: install Chromium (sudo apt-get install chromium), or set CHROMIUM to it.")
+
+
 def demo(arguments):
     return run("-m", "hm_envs", "train", "bridge", "--watch", *arguments)
 
 
 def test(arguments):
+    set_up_chromium()
     # A file's tests stay on one worker, since they share trained runs and installs.
     checks = {**CHECKS, "pytest": ("-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments)}
     failed = []

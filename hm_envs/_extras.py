@@ -4,7 +4,10 @@ from importlib.util import find_spec
 
 from hm_envs.errors import MissingExtraError
 
-_MODULES = {"train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard")}
+_MODULES = {
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
+    "web": ("fastapi", "uvicorn", "segno", "psutil"),
+}
 
 
 def require(extra: str) -> None:
