@@ -104,7 +104,7 @@ def _positions(report: "Report") -> Section:
     blocks: list[Block] = [
         Grid(("Agent", ">Mean value lost", ">Best moves", ">Illegal answers", "Method"), rows),
         Note(f"Over these {line}, perfect play loses 0% and random play {percent(guessing)}."),
-        DotChart("mean win probability lost (less is better)", series, "random", [Dot("", line, guessing)]),
+        DotChart("mean win probability lost (less is better)", series, "random play", [Dot("", line, guessing)]),
     ]
     explanation = "Each move is scored by the win probability that it gives away, with perfect play after it."
     return Section("Positions where the choice matters", blocks, explanation)
@@ -199,10 +199,14 @@ def _cross_play(report: "Report") -> Section:
     scores = {(row.agent, row.partner): row.score for row in report.rows if row.group == CROSS_PLAY}
     agents = list(dict.fromkeys(name for pair in scores for name in pair))
 
+    # Shaded from the lowest to the highest, unless they hardly differ.
+    wins = [score.win_probability for score in scores.values()] or [0.0]
+    low, spread = min(wins), max(max(wins) - min(wins), 0.05)
+
     def cell(score: Score | None) -> Cell:
         if score is None:
             return Cell(NONE)
-        return Cell(percent(score.win_probability), between(score.interval), score.win_probability)
+        return Cell(percent(score.win_probability), between(score.interval), (score.win_probability - low) / spread)
 
     # Columns go by number, since names can be long.
     cells: list[list[str | Cell]] = [

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from hm_envs.benchmark.document.sheet import to_csv
 from hm_envs.benchmark.document.wording import changes
+from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.results import Mistake, PositionScore, Row
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def notes(report: "Report") -> list[str]:
 
 def as_csv(report: "Report") -> str:
     about = {"game": report.game.name, "suite": report.suite}
-    if report.positions:
+    if report.suite == SET:
         return to_csv(_POSITION_COLUMNS, (about | vars(score) for score in report.positions))
     records = []
     for row in report.rows:

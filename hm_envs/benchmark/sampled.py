@@ -86,7 +86,7 @@ def estimate(table: Table, games: Sequence[Played]) -> Score:
     """
     game, graph = table.game, table.graph
     won = np.array([played.won for played in games], float)
-    luck, finishes = np.empty(len(games)), []
+    luck, given_away, finishes = np.empty(len(games)), np.empty(len(games)), []
     losses: dict[tuple[int, int], tuple[int, float, Array, Array]] = {}
     for i, played in enumerate(games):
         seat = played.seat if table.partners else None
@@ -96,14 +96,15 @@ def estimate(table: Table, games: Sequence[Played]) -> Score:
         positions = graph.find(rows)
         values = graph.action_values(positions, table.values[seat])
         regrets = values.max(axis=1) - np.where(actions == NO_MOVE, 0, values[np.arange(len(rows)), actions])
-        luck[i] = won[i] - (table.ceilings[seat] - regrets.sum())
+        given_away[i] = regrets.sum()
+        luck[i] = won[i] - (table.ceilings[seat] - given_away[i])
         finishes.append(game.finishes(played.rows[-1:])[0] if played.won else game.deadline + 1)
         for j in np.flatnonzero((regrets > TIE) & (played.seat is None or seats[counted] == played.seat)):
             times, total, *_ = losses.get((positions[j], actions[j]), (0, 0.0))
             losses[positions[j], actions[j]] = (times + 1, total + regrets[j], rows[j], values[j])
 
     known = bool(table.partners) or games[0].seat is None
-    results = won - _luck_weights(won, luck, game.players) * luck
+    results = won - _luck_weights(won, luck, given_away, game.players) * luck
     mistakes: tuple[Mistake, ...] = tuple(
         mistake(game, row, values, int(move), times / len(games), float(total) / len(games))
         for (_, move), (times, total, row, values) in sorted(losses.items(), key=lambda item: -item[1][1])[:MISTAKES]
@@ -122,7 +123,7 @@ def estimate(table: Table, games: Sequence[Played]) -> Score:
     )
 
 
-def _luck_weights(won: Array, luck: Array, players: int) -> Array:
+def _luck_weights(won: Array, luck: Array, given_away: Array, players: int) -> Array:
     """How much of the luck to subtract: all for a good agent, and little for one that throws good luck away.
 
     Each half of the games gets the weight that fits the other half, since a weight fitted to the same games would bias.
@@ -132,7 +133,11 @@ def _luck_weights(won: Array, luck: Array, players: int) -> Array:
     for half in (halves, ~halves):
         if (~half).any():
             spread = luck[~half] - luck[~half].mean()
-            weights[half] = (spread @ won[~half] + 1) / (spread @ spread + 1)  # the ones pull few games towards 1
+            # Few games are pulled towards the part of its chances that the agent kept. For one that never wins, any
+            # weight but 0 would add noise, and clipping that noise at 0 would credit it with wins.
+            wins, lost = won[~half].sum(), given_away[~half].sum()
+            kept = wins / (wins + lost) if lost > TIE else 1.0
+            weights[half] = (spread @ won[~half] + kept) / (spread @ spread + 1)
     return weights
 
 
