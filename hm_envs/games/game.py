@@ -57,6 +57,15 @@ class Game(ABC):
     # What reports must say of our assumptions.
     caveat: ClassVar[str] = ""
 
+    # A few words on each rule key, for a designer's form.
+    rule_help: ClassVar[Mapping[str, str]]
+    # Rule keys that count cards, which a printed copy may not match.
+    deck_keys: ClassVar[tuple[str, ...]] = ()
+    # Whether the active player must propose an action before anyone advises.
+    advice_needs_proposal: ClassVar[bool] = False
+    # How the story ends, whatever became of the table's plan.
+    epilogue: ClassVar[str]
+
     # Each game sets these from its rules.
     action_names: tuple[str, ...]
     chance_names: tuple[str, ...]
@@ -111,6 +120,32 @@ class Game(ABC):
     @abstractmethod
     def explain_rules(self) -> str:
         """The complete rules of this variant, as text."""
+
+    # What a game defines for people at a table.
+
+    @abstractmethod
+    def facts(self, row: Array) -> dict[str, Any]:
+        """What a board shows beyond `public_state`, as JSON data."""
+
+    @abstractmethod
+    def role(self, row: Array) -> str:
+        """The job of whoever makes this decision."""
+
+    @abstractmethod
+    def effect(self, row: Array, action: int) -> str:
+        """A short phrase with a legal action's real cost and result."""
+
+    @abstractmethod
+    def ending(self, row: Array) -> str:
+        """A sentence on how a finished game ended. Empty while play goes on."""
+
+    @abstractmethod
+    def read_draw(self, text: str) -> str:
+        """The chance outcome that a person typed, possible here or not. Raises UnknownMoveError."""
+
+    def with_deal(self, outcome: str) -> Self:
+        """The game whose rules fix the deal that this chance outcome made, if rules can."""
+        return self
 
     # Single positions.
 

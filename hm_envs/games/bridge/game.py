@@ -1,12 +1,12 @@
 """Bridge to Lanka behind the Game protocol."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from hm_envs.games.bridge import facts, moves, styles, table, text
 from hm_envs.games.bridge import kernels as k
-from hm_envs.games.bridge import moves, styles, table, text
 from hm_envs.games.bridge import rules as r
 from hm_envs.games.bridge.rules import DAYS, MATERIALS, WINDOWS, BridgeRules
 from hm_envs.games.core import PHASE, TURN, Array
@@ -40,6 +40,9 @@ class Bridge(Game):
     deal_keys = ("windows",)
     styles = styles.STYLES
     training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 800_000, "shaping": True}
+    rule_help = facts.RULE_HELP
+    advice_needs_proposal = True
+    epilogue = facts.EPILOGUE
 
     idle_action = k.PASS
     rules: BridgeRules
@@ -103,6 +106,24 @@ class Bridge(Game):
 
     def explain_rules(self) -> str:
         return text.explain_rules(self.rules, self.players)
+
+    def facts(self, row: Array) -> dict[str, Any]:
+        return facts.facts(self, row)
+
+    def role(self, row: Array) -> str:
+        return "player"
+
+    def effect(self, row: Array, action: int) -> str:
+        return facts.effect(self, row, self._moves[action], action)
+
+    def ending(self, row: Array) -> str:
+        return facts.ending(self.public_state(row), self.rules)
+
+    def read_draw(self, text: str) -> str:
+        return " ".join(("windows", *facts.typed_order(text, self.rules)))
+
+    def with_deal(self, outcome: str) -> Self:
+        return self.variant(rules={"windows": outcome.split()[1:]})
 
 
 def _fields(rules: BridgeRules) -> tuple[Field, ...]:

@@ -7,11 +7,11 @@ import numpy as np
 
 from hm_envs.games.core import PHASE, TURN, Array
 from hm_envs.games.game import Field, Game, Refusal
+from hm_envs.games.mountain import facts, styles, table, text
 from hm_envs.games.mountain import kernels as k
 from hm_envs.games.mountain import rules as r
-from hm_envs.games.mountain import styles, table, text
 from hm_envs.games.mountain.rules import CARDS, ROLES, WEATHERS, MountainRules
-from hm_envs.games.state import State
+from hm_envs.games.state import State, completed
 
 
 class Mountain(Game):
@@ -26,6 +26,9 @@ class Mountain(Game):
     harder_rules = ({"rounds": 7}, {"rounds": 6})
     caveat = "The mix of cards in each deck is assumed: the publisher's guide gives only the decks' sizes."
     training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000}
+    rule_help = facts.RULE_HELP
+    deck_keys = tuple(f"{kind}_cards" for kind in CARDS + WEATHERS)
+    epilogue = facts.EPILOGUE
 
     action_names = (
         *(f"weather {kind}" for kind in WEATHERS),
@@ -83,6 +86,22 @@ class Mountain(Game):
 
     def explain_rules(self) -> str:
         return text.explain_rules(self.rules, self.players)
+
+    def facts(self, row: Array) -> dict[str, Any]:
+        return facts.facts(self, row)
+
+    def role(self, row: Array) -> str:
+        return ROLES[int(row[PHASE])]
+
+    def effect(self, row: Array, action: int) -> str:
+        return facts.effect(self, row, action)
+
+    def ending(self, row: Array) -> str:
+        return facts.ending(self.public_state(row), self.rules)
+
+    def read_draw(self, text: str) -> str:
+        typed = text.strip().lower().removeprefix("draw").strip()
+        return f"draw {completed(typed, 'card', CARDS + WEATHERS)}"
 
 
 def _fields(rules: MountainRules) -> tuple[Field, ...]:

@@ -1,0 +1,101 @@
+"""What people at a table are told about Bridge to Lanka. Every number comes from the kernels or their tables."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from hm_envs.errors import UnknownMoveError
+from hm_envs.games.bridge import kernels as k
+from hm_envs.games.bridge.moves import Move
+from hm_envs.games.bridge.rules import DAYS, MATERIALS, TEACHING, WINDOWS, BridgeRules, Order
+from hm_envs.games.core import OUTCOME, PHASE, PLAYING, SEAT, Array
+from hm_envs.games.game import Game
+from hm_envs.games.state import completed
+
+EPILOGUE = (
+    "However the table's plan went, the story ends the same way: Nala and the vanara crews finish the bridge in five "
+    "days, the ocean bears it, and the army crosses to Lanka."
+)
+
+RULE_HELP = {
+    "windows": "Order of the work windows",
+    "commitments": "Space that the convoy must reach by the end of each day",
+    "spans": "Spans between the shore and Lanka",
+    "actions_per_day": "Action counters for the whole team each day",
+    **{material: f"All the {material} in the game" for material in MATERIALS},
+    **{f"depot_{material}": f"{material.title()} in the depot at the start" for material in MATERIALS},
+    "depot_capacity": "Materials that the depot holds",
+    "front_capacity": "Materials that the front holds",
+    "collect_limit": "Largest Collect on a usual day",
+    "deliver_limit": "Largest Deliver on a usual day",
+    "check_limit": "Most spans in a Check on a usual day",
+    "supply_limit": "Most spaces in a Supply on a usual day",
+    **{
+        f"{window}_{material}": f"Largest Collect of {material} on the {window.title()} day"
+        for window in ("quarry", "grove")
+        for material in MATERIALS
+    },
+    "carrying_limit": "Largest Deliver on the Carrying day",
+    "measuring_limit": "Most spans in a Check on the Measuring day",
+    "open_road_limit": "Most spaces in a Supply on the Open road day",
+    **{
+        f"{method}_span_{material}": f"{material.title()} in a {method}-led span"
+        for method in MATERIALS
+        for material in MATERIALS
+    },
+    "supply_cost": "Timber spent by a Supply",
+}
+
+
+def facts(game: Game, row: Array) -> dict[str, Any]:
+    rules: BridgeRules = game.rules
+    turns = np.tile(row, (rules.actions_per_day, 1))
+    turns[:, OUTCOME], turns[:, PHASE] = PLAYING, range(rules.actions_per_day)
+    return {
+        "counters": game.status(turns)[SEAT].tolist(),  # the owner of each of today's, in the order of play
+        "counters_spent": max(0, int(row[PHASE])),
+        "due": list(rules.due),
+        "limits": {window: rules.limits(window)._asdict() for window in WINDOWS},
+        "span_costs": {method: dict(zip(MATERIALS, rules.span_cost(method), strict=True)) for method in MATERIALS},
+    }
+
+
+def effect(game: Game, row: Array, move: Move, action: int) -> str:
+    rows = row[None].copy()
+    game.apply(rows, np.array([action]))
+    after = game.public_state(rows[0])
+    paid = [-move.effect.get(field, 0) for field in (k.FRONT_STONE, k.FRONT_TIMBER)]
+    price = " and ".join(f"{n} {material}" for n, material in zip(paid, MATERIALS, strict=True) if n) or "nothing"
+    phrases = {
+        "collect": "depot holds {stone} stone and {timber} timber".format(**after["depot"]),
+        "deliver": "front holds {stone} stone and {timber} timber".format(**after["front"]),
+        "build": f"costs {price}, builds span {len(after['spans'])}",
+        "check": f"checked as far as span {after['checked']}",
+        "supply": f"costs {price}, convoy to space {after['convoy']}",
+        "pass": "spends a counter",
+    }
+    missed = ", misses today's commitment" if after["outcome"] == "lost" else ""
+    return phrases[move.name.split()[0]] + missed
+
+
+def ending(table: dict[str, Any], rules: BridgeRules) -> str:
+    day = table["day"]
+    if table["outcome"] == "won":
+        actions = DAYS * rules.actions_per_day
+        return f"The convoy reached Lanka on day {day}, with action {table['actions_taken']} of {actions}."
+    if table["outcome"] == "lost":
+        return (
+            f"This plan fell short: the convoy was due at space {rules.due[day - 1]} by the end of day {day}, "
+            f"and stood at {table['convoy']}."
+        )
+    return ""
+
+
+def typed_order(text: str, rules: BridgeRules) -> Order:
+    """Five windows from their first letters. A repeated or blank window is a slip, unless the rules deal it."""
+    words = re.findall(r"[a-z_]+", re.sub(r"open[\s-]*r[a-z]*", "open_road", text.lower()).replace("windows", ""))
+    order = tuple(completed(word, "window", WINDOWS) for word in words)
+    if sorted(order) != sorted(TEACHING) and order not in rules.orders:
+        raise UnknownMoveError(f"name the {DAYS} windows once each, in day order, such as: {', '.join(TEACHING)}")
+    return order
