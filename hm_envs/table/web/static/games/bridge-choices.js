@@ -1,0 +1,109 @@
+// Choosing a Bridge to Lanka action: first what to do, then how much.
+
+import { picture } from "./bridge-art.js";
+import { MATERIALS } from "./bridge-windows.js";
+import { capital, draft, html, live, plural, range, spoken } from "./dom.js";
+import { choiceButton, group, plays, reason } from "./parts.js";
+
+const word = (choice, index) => choice.move.split(" ")[index];
+
+/** Every size within today's limit and the first beyond it, which is enough to show where the limit lies. */
+const offered = (choices, limit) => choices.filter((choice) => Number(word(choice, 1)) <= limit + 1);
+
+const amounts = (material, buttons) =>
+  group("amounts", capital(material), html("span", { class: "material" }, picture(material), capital(material)), html("div", {}, buttons));
+
+function collect({ choices, limits, choose }) {
+  return MATERIALS.map((material) => {
+    const sizes = offered(choices.filter((choice) => word(choice, 2) === material), limits[material]);
+    const button = (choice) => {
+      const label = `${capital(choice.move)}. ${choice.legal ? "" : "Not allowed. "}${reason(choice)}`;
+      const look = { type: "button", class: !choice.legal && "barred", "aria-label": label, title: reason(choice) };
+      return html("button", { ...look, ...plays(choice.move, choose) }, word(choice, 1));
+    };
+    const barred = sizes.find((choice) => !choice.legal);
+    return [amounts(material, sizes.map(button)), barred && html("p", { class: "note" }, `Not ${word(barred, 1)}: ${barred.why}.`)];
+  });
+}
+
+function deliver({ choices, limits, choose, picked, redraw }) {
+  const { load } = picked;
+  const find = ({ stone, timber }) => choices.find(({ move }) => move === `deliver ${stone} stone ${timber} timber`);
+  const row = (material) =>
+    amounts(
+      material,
+      range(0, limits.deliver).map((n) => {
+        const fits = n === 0 || find({ ...load, [material]: n })?.legal;
+        const click = () => {
+          load[material] = n;
+          redraw();
+        };
+        const state = { "aria-pressed": String(load[material] === n), "aria-label": `${n} ${material}${fits ? "" : ", not allowed"}` };
+        return html("button", { type: "button", class: !fits && "barred", "data-key": `load-${material}-${n}`, ...state, click }, n);
+      }),
+    );
+  const choice = find(load);
+  const size = load.stone + load.timber;
+  const title = `Deliver ${MATERIALS.filter((material) => load[material]).map((material) => `${load[material]} ${material}`).join(" and ")}`;
+  const hint = size ? `That load is ${size}, and today's limit is ${limits.deliver}.` : "Pick how much of each goes to the front.";
+  return [
+    MATERIALS.map(row),
+    choice ? html("div", { class: "options confirm" }, choiceButton(choice, choose, picture("deliver"), title)) : html("p", { class: ["note", "awaiting", size && "wrong"] }, hint),
+  ];
+}
+
+const list = (choices, choose, art, title) =>
+  html("div", { class: "options" }, choices.map((choice) => choiceButton(choice, choose, picture(art ?? word(choice, 1)), title(word(choice, 1)))));
+
+const VERBS = {
+  collect: { hint: ({ stone, timber }) => (stone === timber ? `up to ${stone}` : `up to ${stone} or ${timber}`), panel: collect },
+  deliver: { hint: (limits) => `up to ${limits.deliver}`, panel: deliver },
+  build: { hint: () => "next span", panel: ({ choices, choose }) => list(choices, choose, null, (method) => `${capital(method)}-led span`) },
+  check: {
+    hint: (limits) => `up to ${limits.check}`,
+    panel: ({ choices, limits, choose }) => list(offered(choices, limits.check), choose, "check", (n) => `Check ${plural(Number(n), "span")}`),
+  },
+  supply: {
+    hint: (limits) => `up to ${limits.supply}`,
+    panel: ({ choices, limits, choose }) => list(offered(choices, limits.supply), choose, "supply", (n) => `Move ${plural(Number(n), "space")}`),
+  },
+  pass: { hint: () => "do nothing", panel: ({ choices, choose }) => list(choices, choose, "pass", () => "Pass this action") },
+};
+
+function prices({ facts, rules }) {
+  const span = (method) => `${method}-led ${facts.span_costs[method].stone} stone + ${facts.span_costs[method].timber} timber`;
+  return `Paid from the front: ${MATERIALS.map(span).join("; ")}; Supply ${rules.supply_cost} timber.`;
+}
+
+export function drawChoices(view, choose) {
+  const root = group("game choices bridge", "Choose an action");
+  if (!view.choices.length) return root;
+  const { table, facts } = view;
+  const limits = facts.limits[table.windows[table.day - 1]];
+  const picked = draft("action", [view.id, table], { verb: null, load: { stone: 0, timber: 0 } });
+  const of = (verb) => view.choices.filter((choice) => word(choice, 0) === verb);
+
+  return live(root, (redraw) => {
+    const tab = ([verb, { hint }]) => {
+      const possible = of(verb).some((choice) => choice.legal);
+      const click = () => {
+        picked.verb = verb;
+        redraw();
+        root.lastElementChild.scrollIntoView({ block: "nearest" });
+      };
+      return html(
+        "button",
+        { type: "button", class: !possible && "barred", "data-verb": verb, "data-key": `verb-${verb}`, "aria-pressed": String(picked.verb === verb), click },
+        picture(verb),
+        html("span", {}, html("b", {}, capital(verb)), spoken(", "), html("small", {}, possible ? hint(limits) : "not now")),
+      );
+    };
+    const { verb } = picked;
+    return [
+      html("div", { class: "verbs" }, Object.entries(VERBS).map(tab)),
+      verb
+        ? group("sizes", capital(verb), VERBS[verb].panel({ choices: of(verb), limits, choose, picked, redraw }))
+        : html("p", { class: "note" }, prices(view)),
+    ];
+  });
+}

@@ -1,0 +1,74 @@
+// Bridge to Lanka's work windows: their words, and laying them out in order.
+
+import { picture } from "./bridge-art.js";
+import { capital, draft, html, live } from "./dom.js";
+import { group, menu, plays } from "./parts.js";
+
+export const MATERIALS = ["stone", "timber"];
+export const WINDOWS = ["quarry", "grove", "carrying", "measuring", "open_road"];
+
+export const windowName = (name) => (name === "none" ? "Usual" : capital(name));
+
+/** The limits in which a window's day differs from a usual one. */
+export function windowBonus(limits, name) {
+  const changed = Object.entries(limits[name]).filter(([key, limit]) => limit !== limits.none[key]);
+  return changed.map(([key, limit]) => (MATERIALS.includes(key) ? `${limit}\u00a0${key}` : `${key}\u00a0${limit}`)).join(", ");
+}
+
+/** Lays the windows in `order` with a tap each. The last one lays itself. */
+function orderPicker(order, changed) {
+  const toggle = (name) => {
+    const day = order.indexOf(name);
+    if (day >= 0) order.splice(Math.min(day, WINDOWS.length - 2));
+    else order.push(name);
+    if (order.length === WINDOWS.length - 1) order.push(WINDOWS.find((other) => !order.includes(other)));
+    changed();
+  };
+  const button = (name) =>
+    html(
+      "button",
+      { type: "button", "data-window": name, "data-key": `window-${name}`, "aria-pressed": String(order.includes(name)), click: () => toggle(name) },
+      picture(name),
+      html("b", {}, windowName(name)),
+      html("small", {}, order.includes(name) ? ` Day ${order.indexOf(name) + 1}` : "\u00a0"),
+    );
+  const done = order.length === WINDOWS.length;
+  return [
+    html("p", { class: "prompt" }, done ? order.map(windowName).join(" › ") : `Which window lies on day ${order.length + 1}?`),
+    html("div", { class: "windows" }, WINDOWS.map(button)),
+    html("p", { class: "note" }, "Tap them in day order. Tap one again to take it back."),
+  ];
+}
+
+export function drawChance(view, enter) {
+  // Rules that fix the order need only a nod.
+  const { outcomes } = view.chance;
+  const order = draft("windows", view.id, outcomes.length === 1 ? outcomes[0].split(" ").slice(1) : []);
+  return live(group("game chance bridge", "Enter the work windows"), (redraw) => [
+    orderPicker(order, redraw),
+    order.length === WINDOWS.length &&
+      html("button", { type: "button", class: "go", ...plays(["windows", ...order].join(" "), enter) }, "Start with these windows"),
+  ]);
+}
+
+export function drawDeal(rules, change) {
+  const deals = { shuffled: "Shuffled", teaching: "Teaching order", chosen: "An order of your own" };
+  const listed = Array.isArray(rules.windows);
+  const several = listed && Array.isArray(rules.windows[0]);
+  if (several) deals.listed = `One of ${rules.windows.length} listed orders`;
+  const order = listed && !several ? [...rules.windows] : [];
+  let deal = several ? "listed" : listed ? "chosen" : (rules.windows ?? "shuffled");
+
+  return live(group("game deal bridge", "The deal"), (redraw) => {
+    const changed = () => {
+      redraw();
+      if (deal !== "chosen") change({ windows: deal === "listed" ? rules.windows : deal });
+      else if (order.length === WINDOWS.length) change({ windows: [...order] });
+    };
+    const pick = (value) => {
+      deal = value;
+      changed();
+    };
+    return [menu("deal", "Work windows", deal, deals, pick), deal === "chosen" && orderPicker(order, changed)];
+  });
+}

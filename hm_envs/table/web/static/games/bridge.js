@@ -1,0 +1,100 @@
+// Bridge to Lanka at the table.
+
+import { picture, worksite } from "./bridge-art.js";
+import { MATERIALS, windowBonus, windowName } from "./bridge-windows.js";
+import { capital, html, range, spoken, total } from "./dom.js";
+import { group, lastDecision, lastMove, seatName } from "./parts.js";
+
+export { drawChoices } from "./bridge-choices.js";
+export { drawCorrection } from "./bridge-form.js";
+export { drawChance, drawDeal } from "./bridge-windows.js";
+
+/** What the last move brought to each area, and the spans that it touched. */
+function changes(view) {
+  const [verb, first, second, third] = lastDecision(view)?.move.split(" ") ?? [];
+  const { spans, checked, convoy } = view.table;
+  const upTo = (last, count) => range(last - count + 1, last);
+  return {
+    depot: verb === "collect" ? { [second]: Number(first) } : {},
+    front: verb === "deliver" ? { stone: Number(first), timber: Number(third) } : {},
+    spans: { build: [spans.length], check: upTo(checked, Number(first)), supply: upTo(convoy, Number(first)) }[verb] ?? [],
+  };
+}
+
+function dayCard(view, day) {
+  const { table, facts } = view;
+  const name = table.windows?.[day - 1];
+  const due = facts.due[day - 1];
+  const today = day === table.day;
+  const state = table.convoy >= due ? "met" : today && table.outcome === "lost" ? "missed" : "open";
+  const commitment = {
+    met: ["✓ ", spoken("Commitment met: space "), html("span", { "aria-hidden": "true" }, "Met "), due],
+    missed: [`✗ Missed ${due}`],
+    open: [picture("flag"), spoken("By the day's end the convoy must "), `Reach ${due}`],
+  };
+  return html(
+    "li",
+    { class: ["day", today && "today", day < table.day && "past"], "aria-current": today ? "step" : null },
+    html("span", { class: "date" }, `Day ${day}`, today && html("span", { class: "roomy" }, " · today")),
+    name ? [picture(name), html("b", {}, windowName(name)), html("small", {}, windowBonus(facts.limits, name))] : html("b", { class: "unknown" }, "?"),
+    due > 0 && html("span", { class: ["due", state] }, commitment[state]),
+  );
+}
+
+function heap(view, area, capacity, fresh) {
+  const counts = view.table[area];
+  const pieces = MATERIALS.map((material) =>
+    range(1, counts[material]).map((n) => html("li", { class: n > counts[material] - (fresh[material] ?? 0) && "changed" }, picture(material))),
+  );
+  const room = range(1, capacity - total(counts)).map(() => html("li", { class: "vacant" }));
+  return group(
+    ["area", area],
+    capital(area),
+    html("p", {}, html("b", {}, capital(area)), " ", html("small", {}, `${total(counts)} of ${capacity}`)),
+    html("ul", { class: ["slots", capacity > 12 && "many"], "aria-hidden": "true" }, pieces, room),
+    html("small", {}, `${counts.stone} stone, ${counts.timber} timber`),
+  );
+}
+
+function reserve(view) {
+  const line = (material) => html("p", { class: "stock" }, picture(material), html("b", {}, view.table.reserve[material]), html("small", {}, ` ${material}`));
+  return group("area reserve", "Reserve", html("p", {}, html("b", {}, "Reserve")), MATERIALS.map(line));
+}
+
+function counters(view) {
+  const { counters: owners, counters_spent: spent } = view.facts;
+  const counter = (seat, i) => {
+    const now = i === spent && view.deciding !== null;
+    return html(
+      "li",
+      { class: [i < spent && "spent", now && "deciding"] },
+      html("span", { class: "chip", "aria-hidden": "true" }, i < spent ? "✓" : now ? "▸" : i + 1),
+      seatName(view, seat),
+      spoken(i < spent ? ", spent" : now ? ", deciding now" : ", to come"),
+    );
+  };
+  return html("ol", { class: "counters", "aria-label": "Today's action counters" }, owners.map(counter));
+}
+
+export function drawBoard(view) {
+  const { rules, facts } = view;
+  const changed = changes(view);
+  const arrow = () => html("span", { class: "flow", "aria-hidden": "true" }, "›");
+  return group(
+    "game board bridge",
+    "The board",
+    worksite(view, changed.spans),
+    html(
+      "div",
+      { class: "areas" },
+      reserve(view),
+      arrow(),
+      heap(view, "depot", rules.depot_capacity, changed.depot),
+      arrow(),
+      heap(view, "front", rules.front_capacity, changed.front),
+    ),
+    html("ol", { class: "days", "aria-label": "The days" }, facts.due.map((_, i) => dayCard(view, i + 1))),
+    counters(view),
+    lastMove(view),
+  );
+}

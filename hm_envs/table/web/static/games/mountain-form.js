@@ -1,0 +1,68 @@
+// The form in which the host makes a Healing Mountain position match the printed board. The server judges the result.
+
+import { capital, draft, html, live, plural, total } from "./dom.js";
+import { fieldset, group, menu, stepper, submitButton } from "./parts.js";
+
+export const CARDS = ["stride", "dash", "rest"];
+export const WEATHERS = ["calm", "gust", "tailwind"];
+
+const STEPS = {
+  scout: "The Scout decides",
+  navigator: "The Navigator decides",
+  steward: "The Steward decides",
+  supply: "A supply card is drawn",
+  forecast: "A forecast card is drawn",
+  hand: "The hand is dealt",
+  over: "The game is over",
+};
+const PILES = { forecast: WEATHERS, weather_discards: WEATHERS, hand: CARDS, supply: CARDS, action_discards: CARDS };
+
+function position(form) {
+  const { step, weather, ...table } = form;
+  const dealing = form.round === 1 && !total(form.forecast) && !total(form.action_discards) && step === "supply" && !weather;
+  const inPlay = ["navigator", "steward", "supply"].includes(step) && !dealing;
+  const outcome = step !== "over" ? null : form.carrying && form.position === 0 ? "won" : "lost";
+  const next = step in PILES ? { drawing: step } : { role: outcome ? null : step };
+  return { ...table, ...next, outcome, weather: inPlay ? (weather ?? WEATHERS[0]) : null };
+}
+
+export function drawCorrection(view, submit) {
+  const { rules } = view;
+  const { seat, role, drawing, outcome, ...rest } = structuredClone(view.table);
+  const form = draft("correction", [view.id, view.table], { ...rest, step: role ?? drawing ?? "over" });
+
+  return live(group("game correction mountain", "Correct the position"), (redraw) => {
+    const set = (owner, key, read = (value) => value) => (value) => {
+      owner[key] = read(value);
+      redraw();
+    };
+    const number = (key, label, least, most) => stepper(`fix-${key}`, label, form[key], least, most, set(form, key));
+    const table = position(form);
+    const closed = form.round - (form.step === "over" || (form.step === "forecast" && total(form.weather_discards)) ? 0 : 1);
+    const counts = ([name, kinds]) =>
+      fieldset(
+        capital(name),
+        kinds.map((kind) => stepper(`fix-${name}-${kind}`, capital(kind), form[name][kind], 0, rules[`${kind}_cards`], set(form[name], kind))),
+        name === "weather_discards" &&
+          total(form[name]) !== closed &&
+          html("p", { class: "note wrong" }, `One is spent each round, so this pile should hold ${plural(closed, "card")}.`),
+      );
+    const step = menu("fix-step", "What happens next", form.step, STEPS, set(form, "step"));
+    step.classList.add("wide");
+    return [
+      fieldset(
+        "Journey",
+        number("round", "Round", 1, rules.rounds),
+        number("position", "Space", 0, rules.distance),
+        number("preparation", "Preparation", 0, rules.preparation_cap),
+        step,
+        menu("fix-carrying", "Heading", form.carrying ? "home" : "out", { out: "Out", home: "Home" }, set(form, "carrying", (leg) => leg === "home")),
+        table.weather &&
+          menu("fix-weather", "Weather in play", table.weather, Object.fromEntries(WEATHERS.map((kind) => [kind, capital(kind)])), set(form, "weather")),
+      ),
+      Object.entries(PILES).map(counts),
+      html("p", { class: "note" }, "The stocks and the deciding seat follow from these."),
+      submitButton(() => submit(structuredClone(table))),
+    ];
+  });
+}

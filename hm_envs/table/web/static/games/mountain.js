@@ -1,0 +1,130 @@
+// Healing Mountain at the table.
+
+import { capital, html, range, spoken, total } from "./dom.js";
+import { card, cardBack, emblem, route } from "./mountain-art.js";
+import { CARDS, WEATHERS } from "./mountain-form.js";
+import { choiceButton, group, lastDecision, lastMove, plays, seatName } from "./parts.js";
+
+export { drawCorrection } from "./mountain-form.js";
+
+const ROLES = {
+  scout: { pile: "forecast", verbs: ["weather"], task: "Choose this round's weather" },
+  navigator: { pile: "hand", verbs: ["play", "pause"], task: "Play a card, or pause" },
+  steward: { pile: "supply", verbs: ["take"], task: "Take a supply card into the hand" },
+};
+// A larger pile is stacked by kind, to fit a phone.
+const MOST_SPREAD = 4;
+
+function cardNote(view, kind) {
+  const { rules, facts, table } = view;
+  const notes = { calm: "no change", gust: `+${rules.gust_cost} cost`, tailwind: `−${rules.tailwind_saving} cost`, rest: `gain ${rules.rest_gain}` };
+  if (kind in notes) return notes[kind];
+  if (table.role === "navigator") return `costs ${facts.costs[table.weather][kind]}`;
+  return kind === "dash" ? "2 edges" : "1 edge";
+}
+
+function pile(view, name) {
+  const counts = view.table[name];
+  const [verb, taken] = lastDecision(view)?.move.split(" ") ?? [];
+  const cards = Object.entries(counts).flatMap(([kind, count]) => {
+    const look = name === "hand" && verb === "take" && taken === kind && "changed";
+    if (total(counts) <= MOST_SPREAD) return range(1, count).map((n) => card(kind, cardNote(view, kind), n === count && look));
+    if (!count) return [];
+    const stack = card(kind, cardNote(view, kind), look);
+    stack.prepend(html("span", { class: "copies" }, `${count}×`));
+    return [stack];
+  });
+  const { weather, drawing } = view.table;
+  if (name === "forecast" && weather) {
+    const chosen = card(weather, cardNote(view, weather), "in-play");
+    chosen.prepend(html("span", { class: "ribbon" }, "In play"));
+    cards.unshift(chosen);
+  }
+  if (drawing === name) cards.push(html("li", { class: "card awaited" }, "?", spoken(" A card is to be drawn")));
+  return html("ul", { class: "cards", "aria-label": capital(name) }, cards.length ? cards : html("li", { class: "note" }, "Empty"));
+}
+
+function station(view, role) {
+  const deciding = view.table.role === role;
+  const badge = html(
+    "div",
+    { class: "badge" },
+    html("b", {}, capital(role)),
+    seatName(view, view.facts.roles[role]),
+    deciding ? html("span", { class: "tag" }, "▸ Deciding") : null,
+  );
+  const name = ROLES[role].pile;
+  return group(["station", role, deciding && "deciding"], capital(role), badge, html("small", { class: "pile-name", "aria-hidden": "true" }, capital(name)), pile(view, name));
+}
+
+function track(name, value, most, cell, changed) {
+  return html(
+    "div",
+    { class: ["track", name.toLowerCase(), most > 12 && "long", changed && "changed"] },
+    html("p", {}, html("span", {}, name), " ", html("b", {}, value), ` of ${most}`),
+    html("ol", { "aria-hidden": "true" }, range(1, most).map((n) => html("li", { class: cell(n) }, html("span", {}, n)))),
+  );
+}
+
+function deck(name, stock, discards) {
+  const gone = Object.entries(discards).filter(([, count]) => count).map(([kind, count]) => `${count} ${capital(kind)}`);
+  return html(
+    "p",
+    { class: "deck" },
+    cardBack(),
+    html("span", {}, html("b", {}, `${name} stock ${stock}`), spoken(". "), html("small", {}, gone.length ? `Spent: ${gone.join(", ")}` : "None spent")),
+  );
+}
+
+export function drawBoard(view) {
+  const { table, rules, facts } = view;
+  const navigated = ROLES.navigator.verbs.includes(lastDecision(view)?.move.split(" ")[0]);
+  return group(
+    "game board mountain",
+    "The board",
+    route(view),
+    html(
+      "div",
+      { class: "pair" },
+      track("Preparation", table.preparation, rules.preparation_cap, (n) => n <= table.preparation && "held", navigated),
+      track("Round", table.round, rules.rounds, (n) => (n < table.round ? "past" : n === table.round && "now")),
+    ),
+    html("div", { class: "stations" }, Object.keys(ROLES).map((role) => station(view, role))),
+    html("div", { class: "pair" }, deck("Weather", facts.weather_stock, table.weather_discards), deck("Action", facts.action_stock, table.action_discards)),
+    lastMove(view),
+  );
+}
+
+export function drawChoices(view, choose) {
+  const role = ROLES[view.table.role];
+  if (!role) return html("div", { class: "game choices mountain" });
+  const buttons = view.choices
+    .filter(({ move }) => role.verbs.includes(move.split(" ")[0]))
+    .map((choice) => {
+      const kind = choice.move.split(" ").at(-1);
+      return choiceButton(choice, choose, emblem(kind), capital(kind));
+    });
+  return group("game choices mountain", role.task, html("p", { class: "prompt" }, role.task), html("div", { class: "options" }, buttons));
+}
+
+export function drawChance(view, enter) {
+  const { table, rules } = view;
+  const name = table.drawing;
+  const [held, size] = [total(table[name]), rules[`${name}_size`]];
+  const question = `Which card was drawn for the ${name}?${size > 1 ? ` (${held + 1} of ${size})` : ""}`;
+  const button = (kind) => {
+    const possible = view.chance.outcomes.includes(`draw ${kind}`);
+    return html(
+      "button",
+      { type: "button", class: ["draw", !possible && "barred"], ...plays(`draw ${kind}`, enter) },
+      emblem(kind),
+      html("b", {}, capital(kind)),
+      !possible && html("small", {}, " None left, by our count"),
+    );
+  };
+  const kinds = name === "forecast" ? WEATHERS : CARDS;
+  return group("game chance mountain", question, html("p", { class: "prompt" }, question), html("div", { class: "draws" }, kinds.map(button)));
+}
+
+/** The decks are shuffled as play goes, so there is no deal to choose. */
+export const drawDeal = () => null;

@@ -1,0 +1,109 @@
+// The pieces that both games' boards and forms are made of.
+
+import { at, capital, html, over, path, range, spoken, svg } from "./dom.js";
+
+export const lastDecision = (view) => view.log.findLast((entry) => entry.seat !== null);
+
+export function seatName(view, seat) {
+  const { name, agent } = view.seats[seat];
+  return html("span", { class: "who" }, html("bdi", {}, name), agent && html("span", { class: "ai" }, spoken(", "), "AI"));
+}
+
+export const reason = (choice) => capital((choice.legal ? choice.effect : choice.why) || "not allowed");
+
+/** A button that plays a move. One that is not allowed says why, and still reports the attempt. */
+export function choiceButton(choice, choose, art, title) {
+  return html(
+    "button",
+    { type: "button", class: ["choice", !choice.legal && "barred"], ...plays(choice.move, choose) },
+    art,
+    html("span", {}, html("b", {}, title), spoken(choice.legal ? ". " : ". Not allowed. "), html("small", {}, reason(choice))),
+  );
+}
+
+export const plays = (move, choose) => ({ "data-move": move, "data-key": `move-${move}`, click: () => choose(move) });
+
+export const group = (look, label, ...children) =>
+  html("div", { class: look, role: "group", "aria-label": label }, children);
+
+export const fieldset = (legend, ...children) =>
+  html("fieldset", {}, html("legend", {}, legend), html("div", { class: "fields" }, children));
+
+export function stepper(key, label, value, least, most, set) {
+  const step = (name, sign, next) =>
+    html(
+      "button",
+      {
+        type: "button",
+        "data-key": `${key}-${name}`,
+        "aria-label": `${label}: ${name} than ${value}`,
+        "aria-disabled": String(next < least || next > most),
+        click: () => next >= least && next <= most && set(next),
+      },
+      sign,
+    );
+  return group(
+    "stepper",
+    label,
+    html("span", {}, label),
+    html("div", {}, step("less", "−", value - 1), html("b", {}, value), step("more", "+", value + 1)),
+  );
+}
+
+/** A labelled list to choose from. `options` maps each value to its words. */
+export function menu(key, label, value, options, set) {
+  const entries = Object.entries(options).map(([name, words]) =>
+    html("option", { value: name, selected: name === value ? "" : null }, words),
+  );
+  const select = html("select", { "data-key": key, change: (event) => set(event.target.value) }, entries);
+  return html("label", { class: "menu" }, html("span", {}, label), select);
+}
+
+export const submitButton = (click) =>
+  html("button", { type: "button", class: "go", "data-key": "fix-submit", click }, "Use this position");
+
+/** Sky above `horizon` and sea below it, with `distant` things between the two. */
+export function seascape(horizon, ...distant) {
+  const wash = (id) =>
+    svg("linearGradient", { id, x2: 0, y2: 1 }, [0, 1].map((offset) => svg("stop", { offset, class: `${id}-${offset}` })));
+  const wave = (i) =>
+    at((i * 37 + 9) % 100, horizon + ((100 - horizon) * (1 + ((i * 3) % 7))) / 8.4, path("wave", "M-10 0q5 4 10 0q5 4 10 0"));
+  return [
+    svg("defs", {}, wash("sky"), wash("sea")),
+    svg("rect", { width: "100%", height: "100%", fill: "url(#sky)" }),
+    distant,
+    over(0, horizon, 100, 100 - horizon, svg("rect", { width: 100, height: 100, fill: "url(#sea)" })),
+    range(0, 15).map(wave),
+  ];
+}
+
+export const cloud = (x, y) => at(x, y, path("cloud", "M-24 0a7 7 0 0 1 7-8a11 11 0 0 1 21-3a8 8 0 0 1 12 4a6 6 0 0 1 8 7z"));
+
+/** A piece `x` percent across a scene. It glides from where the same table last showed it. */
+let shown = {};
+export function gliding(view, x, y, ...shapes) {
+  const piece = svg("g", {}, at(x, y, shapes));
+  if (shown.id === view.id && shown.x !== x && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
+    piece.animate({ transform: [`translateX(${shown.x - x}%)`, "none"] }, { duration: 450, easing: "ease-out" });
+  }
+  shown = { id: view.id, x };
+  return piece;
+}
+
+/** The last decision in words, under the gold mark that the board puts on whatever it changed. */
+export function lastMove(view) {
+  const last = lastDecision(view);
+  return (
+    last &&
+    html(
+      "p",
+      { class: "last-move" },
+      html("span", { class: "tag" }, "Last move"),
+      " ",
+      html("bdi", {}, view.seats[last.seat].name),
+      ": ",
+      html("b", {}, last.move),
+      last.effect && ` (${last.effect})`,
+    )
+  );
+}
