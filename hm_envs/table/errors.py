@@ -1,0 +1,27 @@
+"""What a table refuses, beyond the games' own errors."""
+
+from hm_envs.errors import HmEnvsError
+
+
+class TableError(HmEnvsError, ValueError):
+    """The request makes no sense at this table, or is past a limit. Nothing changed."""
+
+
+class NoSuchGameError(TableError):
+    """No stored game has that id."""
+
+
+class StaleError(TableError):
+    """The position has changed since the version that the request was made for."""
+
+
+class SeatError(TableError):
+    """The decision belongs to another seat."""
+
+
+class RecordError(TableError):
+    """A record is damaged, edited, too large or too new."""
+
+
+class StoreError(HmEnvsError):
+    """The database can't be read or written, as when the disk is full. Nothing changed."""

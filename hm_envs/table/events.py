@@ -1,0 +1,152 @@
+"""What is stored of a game: how it was set up, and all that happened, in order."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from hm_envs.table import limits
+from hm_envs.table.errors import TableError
+
+Way = Literal["screen", "devices", "printed"]
+LABEL = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,29}$"
+Id = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+Time = Annotated[float, Field(ge=0, lt=1e10)]  # seconds since 1970
+Count = Annotated[int, Field(ge=0, le=limits.EVENTS)]
+Name = Annotated[str, Field(max_length=100)]
+Text = Annotated[str, Field(max_length=limits.NOTE_LETTERS)]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+
+Kind = TypeVar("Kind", bound=Stored)
+
+
+class Seat(Stored):
+    name: Annotated[str, Field(max_length=limits.NAME_LETTERS)] = ""
+    agent: Annotated[str, Field(pattern=LABEL)] | None = None  # a label in the roster, never a spec
+
+
+class Origin(Stored):
+    id: Id
+    steps: Count  # how many of this game's first steps were copied from there
+
+
+class Setup(Stored):
+    id: Id
+    at: Time
+    game: Name
+    rules: dict[str, Any]  # those that differ from the published ones
+    way: Way
+    seats: list[Seat]
+    seed: Annotated[int, Field(ge=0, lt=1 << 53)]  # for draws yet to come; a replay never uses it
+    hints: bool = False
+    again_of: Id | None = None
+    played_on: Origin | None = None
+
+
+class Happening(Stored):
+    kind: str
+    at: Time = 0.0
+
+
+class Move(Happening):
+    kind: Literal["move"] = "move"
+    seat: Count
+    move: Name
+    seconds: Annotated[float, Field(ge=0, le=limits.BREAK_SECONDS)] | None = None  # None after a break
+    explanation: Text | None = None
+    stand_in: bool = False  # the seat's AI needed a solve that was refused, so a shipped policy chose
+
+
+class Draw(Happening):
+    kind: Literal["draw"] = "draw"
+    outcome: Name
+    entered: bool = False  # by people, from the printed game
+
+
+class Correction(Happening):
+    kind: Literal["correction"] = "correction"
+    table: dict[str, Any]
+
+
+class Recount(Happening):
+    """The printed decks hold other counts, and have done since the start."""
+
+    kind: Literal["recount"] = "recount"
+    counts: dict[str, int]
+
+
+class TakeBack(Happening):
+    kind: Literal["take_back"] = "take_back"
+    seat: Count | None = None
+    steps: Count  # how many still stand
+
+
+class Abandon(Happening):
+    kind: Literal["abandon"] = "abandon"
+
+
+class Attempt(Happening):
+    kind: Literal["illegal"] = "illegal"
+    seat: Count
+    move: Name
+    rule: Name
+
+
+class Hint(Happening):
+    kind: Literal["hint"] = "hint"
+    seat: Count
+    text: Text
+
+
+class Advice(Happening):
+    kind: Literal["advice"] = "advice"
+    seat: Count
+    proposal: Name | None = None
+    move: Name
+    text: Text
+
+
+class Hints(Happening):
+    kind: Literal["hints"] = "hints"
+    on: bool
+
+
+class Note(Happening):
+    kind: Literal["note"] = "note"
+    seat: Count | None = None
+    move: Count  # the number of the move that it follows; 0 before the first
+    text: Text
+
+
+class Rating(Happening):
+    kind: Literal["rating"] = "rating"
+    seat: Count | None = None
+    score: Annotated[int, Field(ge=1, le=5)]
+    text: Text = ""
+
+
+class Resume(Happening):
+    kind: Literal["resume"] = "resume"
+
+
+Change = Move | Draw | Correction | Recount | TakeBack | Abandon  # these make older versions stale
+Event = Change | Attempt | Hint | Advice | Hints | Note | Rating | Resume
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
+
+
+def problem(error: ValidationError) -> str:
+    """The first thing wrong, without the value, which may be huge."""
+    first = error.errors()[0]
+    place = ".".join(str(part)[:40] for part in first["loc"])
+    return f"{place}: {first['msg'][:200]}" if place else first["msg"][:200]
+
+
+def make(kind: type[Kind], /, **fields: Any) -> Kind:
+    """Build one from what people gave."""
+    try:
+        return kind(**fields)
+    except ValidationError as error:
+        raise TableError(f"{kind.__name__.lower()} {problem(error)}") from None

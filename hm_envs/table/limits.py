@@ -1,0 +1,27 @@
+"""How much a table takes. docs/playtests.md states these."""
+
+import math
+
+from hm_envs.errors import TooLargeError
+from hm_envs.games.game import Game
+
+NAME_LETTERS = 40
+NOTE_LETTERS = 1000
+NOTES = 100  # a game's notes and ratings
+CORRECTIONS = 20
+EVENTS = 2000
+ASIDES = 1000  # events that don't move the game on, so that the rest always leaves room to finish it
+RECORD_BYTES = 2 << 20
+BREAK_SECONDS = 600  # a longer silence is a break, and counts as neither thinking nor playing
+SOLVE_SECONDS = 90
+GROWTH = 1000
+
+
+def check_size(game: Game) -> None:
+    """Refuse at once the rules that no solve would finish. The ranges of a position's fields are all that it takes."""
+    growth = math.prod(game.key_sizes) / math.prod(type(game)().key_sizes)
+    if growth > GROWTH:
+        raise TooLargeError(
+            f"these rules allow about {growth:,.0f} times as many positions as the published ones, and a table's "
+            f"limit is {GROWTH:,} times: choose smaller numbers"
+        )

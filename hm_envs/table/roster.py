@@ -1,0 +1,107 @@
+"""The AIs that a table may seat. Only the host's command line adds to them, so a label never names a file."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hm_envs._settings import unknown
+from hm_envs.agents.policy import load_policy
+from hm_envs.agents.protocol import Agent
+from hm_envs.agents.specs import SHIPPED, load_agent
+from hm_envs.errors import AgentError, SettingsError
+from hm_envs.games import GAMES, make_game
+from hm_envs.games.game import Game
+from hm_envs.table.events import LABEL
+
+DEFAULT = "ai"  # asks for the default AI of the rules
+PERSON = "person"
+_TRAINED = ("teammate", "ppo")
+
+
+class Offer(NamedTuple):
+    spec: str
+    about: str
+    games: tuple[str, ...] = tuple(GAMES)
+
+
+_BUILT_IN = {
+    "teammate": Offer("teammate", "trained to play beside partners who slip"),
+    "adaptive": Offer("adaptive", "learns how its partners play, under any rules"),
+    "perfect": Offer("perfect", "never errs, and expects the same of you"),
+    "ppo": Offer("ppo", "trained to play every seat by itself"),
+    "casual": Offer("noisy:0.25", "weaker: one move in four is random"),
+    "beginner": Offer("noisy:0.5", "weaker still: every other move is random"),
+    "random": Offer("random", "any legal move"),
+}
+
+
+def rules_changed(game: Game) -> bool:
+    """A fixed deal is not another rule."""
+    return any(key not in game.deal_keys for key in game.changed_rules)
+
+
+class Roster:
+    def __init__(self, own: Iterable[str] = ()) -> None:
+        """`own` holds the host's `NAME=SPEC`s. Each is loaded now, so that a bad one stops the command at its start."""
+        self._offers = dict(_BUILT_IN)
+        for text in own:
+            label, _, spec = (part.strip() for part in text.partition("="))
+            if not spec or not re.fullmatch(LABEL, label):
+                raise SettingsError(
+                    f"--agent takes NAME=SPEC, such as mine=run/policy.safetensors, with a name of up to 30 letters, "
+                    f"digits, - and _, not {text!r}"
+                )
+            if label.lower() in (DEFAULT, PERSON, *map(str.lower, self._offers)):
+                raise SettingsError(f"--agent: the name {label!r} is taken")
+            self._offers[label] = Offer(spec, "the host's own", _games_played(spec))
+
+    def offers(self, game: Game) -> list[dict[str, str]]:
+        """A `label` and an `about` for each AI that plays this game, the default first."""
+        labels = sorted(self.labels(game), key=lambda label: label != self.default(game))
+        return [{"label": label, "about": self._offers[label].about} for label in labels]
+
+    def labels(self, game: Game) -> list[str]:
+        return [label for label, offer in self._offers.items() if game.name in offer.games]
+
+    def default(self, game: Game) -> str:
+        return "adaptive" if rules_changed(game) else "teammate"
+
+    def check(self, label: str, game: Game) -> str:
+        """The label itself, or the default's for `ai`."""
+        if label == DEFAULT:
+            return self.default(game)
+        if label not in self.labels(game):
+            offer = "The host offers others with --agent NAME=SPEC"
+            raise AgentError(f"{unknown('AI', label, self.labels(game)).rstrip('?')}. {offer}")
+        return label
+
+    def load(self, label: str, game: Game, seed: int) -> Agent:
+        """It may solve."""
+        spec = self._offers[self.check(label, game)].spec
+        if spec in _TRAINED:  # without the warning, since `cautions` tells the players
+            return load_policy(SHIPPED / f"{game.name}-{spec}.safetensors", game, None)
+        return load_agent(spec, game, seed)
+
+
+def cautions(game: Game, labels: Iterable[str | None]) -> list[str]:
+    """What players should know of the AIs at their table."""
+    untrained = sorted({label for label in labels if label in _TRAINED}) if rules_changed(game) else []
+    return [
+        f"{label} was not trained for these rules and may play them badly. For a fair comparison, seat adaptive "
+        "under both sets of rules."
+        for label in untrained
+    ]
+
+
+def _games_played(spec: str) -> tuple[str, ...]:
+    played, errors = [], []
+    for name in GAMES:
+        game = make_game(name)
+        try:
+            load_agent(spec, game.with_deal(game.chance_names[0]), 0)
+            played.append(name)
+        except AgentError as error:
+            errors.append(error)
+    if not played:
+        raise errors[0]
+    return tuple(played)
