@@ -7,10 +7,12 @@ from typing import Annotated, Any
 import typer
 
 import hm_envs
-from hm_envs.cli import bench, convert, solve, train, watch
+from hm_envs.cli import bench, convert, play, playtests, review, solve, train, watch
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (train.train, watch.watch, solve.solve, bench.bench, convert.convert):
+    app.command()(_command)
+for _command in (play.play, review.review, playtests.playtests):
     app.command()(_command)
 
 

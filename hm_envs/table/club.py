@@ -159,19 +159,21 @@ class Club:
 
     def import_record(self, text: str | bytes) -> tuple[str, str]:
         """The game's id, and `added`, `updated` (the record goes further than the stored game) or `known`."""
-        new = read_record(text)
-        id, result = new.setup.id, "added"
-        stored = None
+        history = read_record(text)
+        return history.setup.id, self.import_history(history)
+
+    def import_history(self, new: History) -> str:
+        id, stored, result = new.setup.id, None, "added"
         while not self.store.save(new, stored):
             old = self.table(id).history
             shared = min(old.version, new.version)
             if old.setup != new.setup or old.events[:shared] != new.events[:shared]:
                 raise RecordError(f"game {id} is stored already, and went on differently here than in the record")
             if new.version <= old.version:
-                return id, "known"
+                return "known"
             stored, result = old.version, "updated"
         Table(self.store, self.roster, new).judge()
-        return id, result
+        return result
 
     def report(self, game: str | None = None) -> dict[str, Any]:
         """JSON data; see report.py, and report_text.py for its CSV."""

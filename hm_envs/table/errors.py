@@ -1,10 +1,14 @@
 """What a table refuses, beyond the games' own errors."""
 
+from hm_envs.benchmark.document.wording import plain
 from hm_envs.errors import HmEnvsError
 
 
 class TableError(HmEnvsError, ValueError):
     """The request makes no sense at this table, or is past a limit. Nothing changed."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(plain(message))  # it may quote a name or a record
 
 
 class NoSuchGameError(TableError):

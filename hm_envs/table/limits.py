@@ -14,7 +14,7 @@ ASIDES = 1000  # events that don't move the game on, so that the rest always lea
 RECORD_BYTES = 2 << 20
 BREAK_SECONDS = 600  # a longer silence is a break, and counts as neither thinking nor playing
 SOLVE_SECONDS = 90
-GROWTH = 1000
+GROWTH = 100
 
 
 def check_size(game: Game) -> None:

@@ -5,10 +5,12 @@ The checks catch accidents and casual edits. They are no signature: anyone can c
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from hm_envs._files import read_text
 from hm_envs._settings import check_format
 from hm_envs.errors import HmEnvsError
 from hm_envs.table import limits
@@ -73,6 +75,13 @@ def read_record(text: str | bytes) -> History:
     if history.copied > len(history.steps) or (history.state.is_chance and history.setup.way != "printed"):
         raise RecordError(f"the record is cut short: a draw or a move is missing after move {history.moves}")
     return history
+
+
+def read_record_file(path: Path) -> History:
+    try:
+        return read_record(read_text(path, limits.RECORD_BYTES))
+    except RecordError as error:
+        raise RecordError(f"{path}: {error}") from None
 
 
 def _split(entry: Any) -> tuple[Any, Any]:

@@ -1,11 +1,12 @@
 """The playtests report as a document and as CSV."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hm_envs.benchmark.document.blocks import Block, Cell, Document, Grid, Note, Section
 from hm_envs.benchmark.document.sheet import to_csv
-from hm_envs.benchmark.document.wording import NONE, counted
+from hm_envs.benchmark.document.wording import NONE, changes, counted
 from hm_envs.table.review import points
 
 Data = Mapping[str, Any]
@@ -35,7 +36,8 @@ def groups_csv(report: Data) -> str:
 
 def notes_csv(report: Data) -> str:
     """A row a note, or a rating that came with words."""
-    unfinished = dict.fromkeys(_GROUP) | {"kind": "unfinished", "notes": report["unfinished_notes"]}
+    unfinished: dict[str, Any] = dict.fromkeys(_GROUP)
+    unfinished |= {"kind": "unfinished", "notes": report["unfinished_notes"]}
     rows = ({**group, **note} for group in (*report["groups"], unfinished) for note in group["notes"])
     return to_csv([*_GROUP, "id", "name", "move", "score", "text"], rows)
 
@@ -56,6 +58,22 @@ def document(report: Data) -> Document:
         report["unfinished"]
     )
     return Document("Playtests", subtitle, sections, [_KINDS, *report["caveats"]] if variants else [])
+
+
+def listing(games: Sequence[Data]) -> Document:
+    rows = [
+        [
+            game["id"][:8],
+            time.strftime("%Y-%m-%d %H:%M", time.localtime(game["updated"])),
+            f"{game['game']} {changes(game['rules'])}".strip(),
+            ", ".join(seat["agent"] or seat["name"] for seat in game["seats"]),
+            str(game["moves"]),
+            game["status"].replace("playing", "unfinished"),
+        ]
+        for game in games
+    ]
+    grid = Grid(("Id", "Last played", "Game", "Seats", ">Moves", "Result"), rows)
+    return Document("Playtests", counted(len(games), "game"), [Section("The latest first", [grid])])
 
 
 def _blocks(groups: list[Data]) -> list[Block]:

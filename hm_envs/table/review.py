@@ -11,6 +11,14 @@ from hm_envs.table.manners import amount, chance
 from hm_envs.table.values import TIE, Value, values_for
 
 Frame = dict[str, Any]
+_HELP = {
+    "hint": e.Hint,
+    "advice request": e.Advice,
+    "take-back": e.TakeBack,
+    "position correction": e.Correction,
+    "deck recount": e.Recount,
+    "illegal attempt": e.Attempt,
+}
 
 
 def review(history: History) -> dict[str, Any]:
@@ -26,7 +34,8 @@ def review(history: History) -> dict[str, Any]:
     - `slack` and `slack_spent`, in `unit`s, where the win is certain.
 
     `slipped` is the frame at which the last chance went, `costliest` the move that cost most, and `verdict` a list of
-    sentences. The figures are None where the rules are too large to solve (`solved` is False).
+    sentences. `help` counts hints and the like.
+    The figures are None where the rules are too large to solve (`solved` is False).
     """
     frames, refusal = _frames(history)
     unit = history.game.finish_unit
@@ -45,6 +54,7 @@ def review(history: History) -> dict[str, Any]:
         "frames": frames,
         "unit": unit,
         "solved": not refusal,
+        "help": {noun: sum(isinstance(event, kind) for event in history.events) for noun, kind in _HELP.items()},
         "totals": totals,
         "slipped": lost[-1] if lost and frames[-1]["chance"] == 0 else None,
         "costliest": costliest if frames[costliest]["decision"] else None,

@@ -34,7 +34,7 @@ class Values:
         self.game = game
         self._solved: Solved | None = None
         self._refusal = ""
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
 
     @contextmanager
     def bounded(self) -> Iterator[None]:
@@ -42,6 +42,8 @@ class Values:
         outer, deadline = _reporter.get(), time.monotonic() + limits.SOLVE_SECONDS
 
         def watch(description: str, done: float) -> None:
+            if self._refusal:
+                raise TooLargeError(self._refusal)
             if time.monotonic() > deadline:
                 raise TooLargeError(f"these rules take more than a table's {limits.SOLVE_SECONDS} seconds to solve")
             outer(description, done)
@@ -68,7 +70,7 @@ class Values:
     def of(self, state: State) -> dict[str, Value]:
         """Each legal move at a decision, the best first."""
         game, rows = self.game, state._rows
-        with self._lock, self.bounded():
+        with self.bounded():
             known = self._whole().covering(rows)
             best, finishes = int(known.best(rows)[0]), known.graph.finish
         actions = np.flatnonzero(state.action_mask())

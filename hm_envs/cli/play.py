@@ -1,0 +1,111 @@
+"""`hm-envs play`."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hm_envs.cli import options, table_options
+from hm_envs.errors import SettingsError
+from hm_envs.games import GAMES, game_type, make_game
+
+if TYPE_CHECKING:
+    from hm_envs.table.club import Club
+    from hm_envs.table.table import Table
+
+_SEATS = (
+    "Each seat in order, with commas: a person's name, ai for the default AI, or teammate, adaptive, perfect, ppo, "
+    "casual, beginner or random. Default: you, and AIs in the rest."
+)
+
+
+def play(
+    game: Annotated[str | None, typer.Argument(metavar="GAME", help=" or ".join(GAMES) + ".")] = None,
+    seats: Annotated[str | None, typer.Option(metavar="A,B", help=_SEATS)] = None,
+    printed: Annotated[bool, typer.Option("--printed", help="Play beside the printed game, typing each draw.")] = False,
+    seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Which deal. Default: any.")] = None,
+    hints: Annotated[bool, typer.Option("--hints", help="Allow hints.")] = False,
+    resume: Annotated[str | None, typer.Option(metavar="ID", help="Go on with a stored game, or with 'last'.")] = None,
+    again: Annotated[
+        str | None, typer.Option(metavar="ID", help="A stored game's seats and deal again, with any --set.")
+    ] = None,
+    players: options.Players = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    agents: table_options.OwnAgents = None,
+    data: table_options.Data = None,
+) -> None:
+    """Play in the terminal, with AI seats. Every game is recorded."""
+    stored = again if resume is None else resume
+    if game is None and stored is None:
+        raise SettingsError(f"say which game to play ({' or '.join(GAMES)}), or go on with one: --resume last")
+    if resume is not None and (seats or again or rules or changes or printed or (players, seed) != (None, None)):
+        raise SettingsError("--resume goes on with a game as it was set up: for other rules or seats, use --again")
+    if again is not None and (printed or (players, seed) != (None, None)):
+        raise SettingsError("--again keeps the deal and the way of sitting: it takes --set, --rules and --seats")
+    from hm_envs.table.club import Club
+    from hm_envs.table.terminal.printed import count_decks
+    from hm_envs.table.terminal.typed import read_seats
+
+    with waiting():
+        club = Club(data, agents or ())
+    with club:
+        old = None if stored is None else club.find(stored)
+        name = str(game) if old is None else old.game.name
+        if game is not None and game_type(game) is not game_type(name):
+            raise SettingsError(f"game {stored} is of {name}, not {game}")
+        chosen = options.chosen_rules(name, players, rules, changes)
+        seated = None if seats is None else read_seats(seats, club.roster.labels(make_game(name)))
+        if old is None:
+            new = make_game(name, chosen["players"] if players or seated is None else len(seated), chosen["rules"])
+            if seated is None and agents:
+                seated = [{}, *[{"agent": agents[0].partition("=")[0].strip()}] * (new.players - 1)]
+            try:
+                new = count_decks(new) if printed else new
+            except EOFError:
+                return
+            table = club.start(new, seated, "printed" if printed else "screen", seed)
+        elif resume is None:
+            table = club.again(old.id, chosen["rules"], seats=seated)
+        else:
+            (table := old).resume()
+        if hints and not table.over:
+            table.allow_hints(True)
+        sit(club, table, data, agents)
+
+
+@contextmanager
+def waiting() -> Iterator[None]:
+    """Show the progress of any solve inside."""
+    from hm_envs.cli.progress import progress_bar
+    from hm_envs.solver.solved import reporting
+
+    with progress_bar() as show, reporting(show):
+        yield
+
+
+def sit(club: "Club", table: "Table", data: Path | None, agents: list[str] | None) -> None:
+    """Play until people leave, and however they do, say how to come back."""
+    from hm_envs.table.terminal.console import show
+    from hm_envs.table.terminal.screen import short_id
+    from hm_envs.table.terminal.sitting import Sitting
+
+    sitting = Sitting(club, table, waiting)
+    try:
+        sitting.run()
+    except EOFError:
+        show()
+    except KeyboardInterrupt:
+        show()
+        raise typer.Exit(130) from None
+    finally:
+        id, folder = short_id(sitting.table.id), [] if data is None else ["--data", str(data)]
+        if sitting.table.over:
+            show(f"Saved. To look back:  {shlex.join(['hm-envs', 'review', id, *folder])}")
+            show(f"For all your games:   {shlex.join(['hm-envs', 'playtests', *folder])}")
+        else:
+            own = [word for agent in agents or () for word in ("--agent", agent)]
+            show(f"Saved. To go on:  {shlex.join(['hm-envs', 'play', '--resume', id, *folder, *own])}")

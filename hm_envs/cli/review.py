@@ -1,0 +1,66 @@
+"""`hm-envs review`."""
+
+import json
+import re
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hm_envs.cli import options, table_options
+from hm_envs.cli.play import sit, waiting
+from hm_envs.errors import SettingsError
+
+
+def review(
+    record: Annotated[str, typer.Argument(metavar="RECORD", help="A record's file, a stored game's id, or 'last'.")],
+    move: Annotated[int | None, typer.Option(metavar="N", help="Show the position in which move N was made.")] = None,
+    step: Annotated[bool, typer.Option("--step", help="Walk through the positions.")] = False,
+    play_on: Annotated[bool, typer.Option("--play-on", help="Play on from the position of --move.")] = False,
+    export: Annotated[Path | None, typer.Option(metavar="FILE", help="Only save the game's record.")] = None,
+    as_json: options.Json = False,
+    agents: table_options.OwnAgents = None,
+    data: table_options.Data = None,
+) -> None:
+    """Show what decided one recorded game."""
+    if play_on and move is None:
+        raise SettingsError("--play-on needs --move N, the move to play again")
+    if as_json and (step or move is not None or export):
+        raise SettingsError("--json prints the whole review: leave out --move, --step and --export")
+    from hm_envs._files import write_file
+    from hm_envs.table.club import Club
+    from hm_envs.table.records import read_record_file, write_record
+    from hm_envs.table.review import review as review_of
+    from hm_envs.table.terminal import looking_back
+
+    with ExitStack() as stack:
+        table = club = None
+        if re.fullmatch(r"(?i)[0-9a-f]{1,16}|last", record) and not Path(record).is_file():
+            club = stack.enter_context(Club(data, agents or ()))
+            table = club.find(record)
+        history = read_record_file(Path(record)) if table is None else table.history
+        if export:
+            write_file(export, write_record(history))
+            return print(f"Saved {export}.")
+        with waiting():
+            found = review_of(history) if table is None else table.review()
+        if as_json:
+            return print(json.dumps(found))
+        place, steps = 0 if move is None else looking_back.frame_before(found, move), None
+        if play_on:
+            steps = found["frames"][place]["steps"]
+        elif step:
+            try:
+                steps = looking_back.step_through(found, history, place)
+            except EOFError:
+                print()
+        elif move is None:
+            looking_back.show_review(found)
+            print("--step walks through the positions, and --move N --play-on tries a move again.")
+        else:
+            looking_back.show_position(found, history, place)
+        if steps is not None:
+            club = club or stack.enter_context(Club(data, agents or ()))
+            sit(club, club.play_on_from(history, steps), data, agents)
+    return None

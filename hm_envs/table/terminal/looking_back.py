@@ -1,0 +1,136 @@
+"""A review in words: the chart, the moves, and a walk through the positions."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from hm_envs.benchmark.document.blocks import Document, Exhibit, Grid, Note, Section
+from hm_envs.benchmark.document.terminal import to_text
+from hm_envs.benchmark.document.wording import changes, counted
+from hm_envs.table.errors import TableError
+from hm_envs.table.history import History
+from hm_envs.table.manners import chance
+from hm_envs.table.terminal import screen
+from hm_envs.table.terminal.console import ask, say, show
+
+Review = Mapping[str, Any]
+_HEIGHT = 5
+_MARKS = "X a decision lowered it, s a move spent slack, + lucky draw, - unlucky draw, c correction"
+
+
+def chart(review: Review) -> str:
+    """A column for each frame. Any chance at all shows, and only a certain win reaches the top."""
+    frames = review["frames"]
+    wide = 2 if len(frames) <= 35 else 1
+    heights = [_HEIGHT + 1 if frame["chance"] == 1 else math.ceil(frame["chance"] * _HEIGHT) for frame in frames]
+    lines = []
+    for level in range(_HEIGHT + 1, 0, -1):
+        label = "sure" if level > _HEIGHT else f">{(level - 1) / _HEIGHT:.0%}"
+        lines.append(f"{label:>4} " + "".join(("#" if height >= level else " ") * wide for height in heights))
+    lines.append("     " + "".join(_mark(frame).ljust(wide) for frame in frames))
+    lines.append("move " + "".join(str(frame["number"]).ljust(5 * wide) for frame in frames[::5]))
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _mark(frame: Review) -> str:
+    if frame["kind"] == "correction":
+        return "c"
+    if frame["decision"]:
+        return "X"
+    if frame["luck"]:
+        return "+" if frame["luck"] > 0 else "-"
+    return "s" if (frame["slack_spent"] or 0) >= 0.05 else "."
+
+
+def _points(change: float | None) -> str:
+    return "" if not change else f"{change * 100:+.1f}" if abs(change) >= 0.0005 else f"{change * 100:+.0e}"
+
+
+def _row(review: Review, frame: Review) -> list[str]:
+    spent = f"{frame['slack_spent']:.1f}" if (frame["slack_spent"] or 0) >= 0.05 else ""
+    return [
+        str(frame["number"]) if frame["kind"] == "move" else "",
+        "" if frame["seat"] is None else review["seats"][frame["seat"]]["name"],
+        frame["move"] or f"({frame['kind']})",
+        "" if frame["chance"] is None else chance(frame["chance"]),
+        _points(frame["decision"]),
+        _points(frame["luck"]),
+        spent,
+        frame["better"] if frame["decision"] or spent else "",
+    ]
+
+
+def _said(review: Review, entry: Review) -> str:
+    name = "The table" if entry["seat"] is None else review["seats"][entry["seat"]]["name"]
+    place = f"at move {entry['move']}" if "move" in entry else f"rated it {entry['score']} of 5"
+    return f"{name} {place}" + f": {entry['text']}" * bool(entry["text"])
+
+
+def show_review(review: Review) -> None:
+    columns = (">#", "Seat", "Move", ">Chance", ">Decision", ">Luck", ">Slack spent", "Better")
+    seats = ", ".join(screen.seat_name(review, seat) for seat in range(review["players"]))
+    about = [Note(f"Seats: {seats}."), Note(review["ending"] or f"The game is {_STATUS[review['status']]}.")]
+    if helped := [counted(count, noun) for noun, count in review["help"].items() if count]:
+        about.append(Note(f"It had {', '.join(helped)}."))
+    sections = [
+        Section(f"Game {screen.short_id(review['id'])}", about),
+        Section("Moves", [Grid(columns, [_row(review, frame) for frame in review["frames"]])]),
+        Section("Notes", [Note(_said(review, entry)) for entry in (*review["notes"], *review["ratings"])]),
+        Section("Chance to win with best play", [Exhibit("", _MARKS, chart(review))] if review["solved"] else []),
+        Section("What decided it", [Note(line) for line in review["verdict"]]),
+    ]
+    units = [f"Decision and luck are in points of the chance to win, and slack in {review['unit']}s."]
+    show(to_text(Document(review["title"], changes(review["changed_rules"]) or "published rules", sections, units)))
+
+
+_STATUS = {"playing": "unfinished", "abandoned": "abandoned"}
+
+
+def frame_before(review: Review, move: int) -> int:
+    """The frame whose position that move was made in. One past the last move gives the final position."""
+    frames = review["frames"]
+    if not 1 <= move <= frames[-1]["number"] + 1:
+        raise TableError(f"that game has {counted(frames[-1]['number'], 'move')}, counted from 1")
+    return max(place for place, frame in enumerate(frames) if frame["number"] < move)
+
+
+def show_position(review: Review, history: History, place: int) -> None:
+    """A frame's position, and what happened next."""
+    frames, steps = review["frames"], review["frames"][place]["steps"]
+    screen.show_board(review, history.steps[steps - 1].after if steps else history.game.initial_state())
+    if place + 1 == len(frames):
+        say(review["ending"] or "The record stops here.")
+        return
+    frame = frames[place + 1]
+    if frame["kind"] == "move":
+        show(f"Move {frame['number']} of {frames[-1]['number']}:")
+    screen.show_log(review, review["log"][steps : frame["steps"]])
+    for text in filter(None, (frame["comment"], *(_said(review, note) for note in frame["notes"]))):
+        say(text, "    ")
+
+
+def step_through(review: Review, history: History, place: int = 0) -> int | None:
+    """The `steps` of the position to play on from, if people choose one."""
+    frames = review["frames"]
+    show_position(review, history, place)
+    while (text := ask("Enter for next, b back, a move's number, play (on from here), or q: ").lower()) not in _LEAVE:
+        try:
+            if text == "play":
+                if frames[place]["board"]["table"]["outcome"]:
+                    raise TableError("the game is over here: go back first")
+                return int(frames[place]["steps"])
+            if text.isdecimal():
+                place = frame_before(review, int(text[:9]))
+            elif text in ("b", "back"):
+                place = max(0, place - 1)
+            elif text not in ("", "n", "next"):
+                raise TableError(f"can't read {text[:40]!r}")
+            elif (place := place + 1) == len(frames):
+                break
+            show_position(review, history, place)
+        except TableError as error:
+            say(f"! {error}")
+    return None
+
+
+_LEAVE = ("q", "quit")

@@ -1,0 +1,255 @@
+"""People at a terminal, from one game to the next."""
+
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from hm_envs._files import write_file
+from hm_envs.errors import HmEnvsError, IllegalMoveError
+from hm_envs.table.club import Club
+from hm_envs.table.errors import StaleError, TableError
+from hm_envs.table.history import Step
+from hm_envs.table.table import Table
+from hm_envs.table.terminal import looking_back, printed, screen, typed
+from hm_envs.table.terminal.console import ask, say, show
+
+_HELP = """\
+  rules, board, log   the rules, the position, the moves so far
+  moves               every move, with its result or why it is not allowed
+  advice [MOVE]       ask the AI what it thinks; you still decide
+  hint                what the best moves are worth, after 'hints on'
+  undo                take back the last move or card that a person entered
+  note TEXT           add a note for the designer
+  fix FIELD=VALUE     correct the position; 'fix' lists the fields
+  deck KIND COUNT     correct the printed decks' counts
+  rate 1-5 [TEXT]     rate a finished game
+  review              step through the game, and play on from any position
+  again [KEY=VALUE]   the same seats again; with changed rules, the same deal too
+  export [FILE]       save the game's record
+  abandon, quit       give this game up, or leave it to resume later
+Hints, advice, take-backs and corrections are recorded."""
+_ALIASES = {"?": "help", "q": "quit", "exit": "quit", "back": "undo", "advise": "advice", "correct": "fix"}
+
+
+class Sitting:
+    def __init__(self, club: Club, table: Table, waiting: Callable[[], AbstractContextManager[Any]]) -> None:
+        """`waiting` shows the progress of any solve inside it."""
+        self.club, self._waiting = club, waiting
+        self._commands: dict[str, Callable[[str], None]] = {
+            "help": self._help,
+            "rules": lambda _: show(self.table.game.explain_rules()),
+            "board": lambda _: self._show_position(),
+            "log": lambda _: screen.show_log(self.table.view(), self.table.view()["log"]),
+            "moves": self._moves,
+            "advice": self._advice,
+            "hint": self._hint,
+            "hints": self._hints,
+            "undo": self._undo,
+            "note": self._note,
+            "fix": self._fix,
+            "deck": self._deck,
+            "rate": self._rate,
+            "review": self._review,
+            "again": self._again,
+            "export": self._export,
+            "abandon": self._abandon,
+        }
+        self._sit_at(table)
+
+    def _sit_at(self, table: Table) -> None:
+        self.table, self._shown = table, -1
+        self._told: tuple[Step, ...] = table.history.steps if table.history.moves else ()
+        self._cautions: list[str] = []
+        self._asked_rating = table.over
+        show()
+        screen.show_title(table.view())
+
+    def run(self) -> None:
+        """Until `quit`. The end of input and Ctrl-C pass through, since everything is stored already."""
+        say("Type a move, 'rules' to learn the game, or 'help'. Every move is saved as it is made.")
+        while True:
+            self._catch_up()
+            table = self.table
+            seat = table.history.deciding
+            line = ask(f"{table.history.setup.seats[seat].name}> " if seat is not None else "> ")
+            word, _, rest = re.sub(r"(?i)^take[ -]?back$", "undo", line).partition(" ")
+            word = _ALIASES.get(word.lower(), word.lower())
+            if word == "quit":
+                return
+            try:
+                if word in self._commands:
+                    self._commands[word](rest.strip())
+                elif line:
+                    self._play(line)
+            except StaleError:
+                say("! This game has moved on elsewhere, so that was not played.")
+            except HmEnvsError as error:
+                say(f"! {'Not allowed: ' * isinstance(error, IllegalMoveError)}{error}")
+
+    def _catch_up(self) -> None:
+        """Let the AIs play, and show whatever is new."""
+        table = self.table
+        self._tell()
+        while table.ai_to_move:
+            with self._waiting():
+                table.play_ai()
+            self._tell()
+        if self._shown != table.history.changed:
+            self._shown = table.history.changed
+            self._show_position()
+            if table.over:
+                self._close()
+
+    def _tell(self) -> None:
+        view, steps = self.table.view(), self.table.history.steps
+        if view["cautions"] != self._cautions:
+            self._cautions = view["cautions"]
+            for caution in self._cautions:
+                say(caution)
+        known = sum(old.event == new.event for old, new in zip(self._told, steps, strict=False))
+        screen.show_log(view, view["log"][known:])
+        self._told = steps
+
+    def _show_position(self) -> None:
+        view, state = self.table.view(), self.table.history.state
+        if view["chance"]:
+            say(f"{str(state).splitlines()[-1]} {printed.draw_prompt(self.table)}")
+            return
+        screen.show_board(view, state)
+        if view["choices"]:
+            screen.show_choices(view["choices"])
+
+    def _close(self) -> None:
+        table, view = self.table, self.table.view()
+        for text in (view["ending"] or "This game was abandoned.", view["epilogue"]):
+            if text:
+                show()
+                say(text)
+        if not self._asked_rating:
+            self._asked_rating = True
+            for seat, person in enumerate(table.history.setup.seats):
+                if person.agent is None:
+                    self._ask_rating(seat, person.name)
+        with self._waiting():
+            table.judge()
+        show()
+        say("Next: 'review', 'again', 'again KEY=VALUE' to change a rule, 'note TEXT', 'export' or 'quit'.")
+
+    def _ask_rating(self, seat: int, name: str) -> None:
+        show()
+        while text := ask(f"{name}, rate this game from 1 to 5, with any comment (Enter skips): "):
+            if _ALIASES.get(text.lower(), text.lower()) == "quit":
+                raise EOFError
+            try:
+                return self._rate(text, seat)
+            except HmEnvsError as error:
+                say(f"! {error}")
+
+    def _play(self, line: str) -> None:
+        if self.table.over:
+            raise TableError("the game is over: try 'review', 'again', 'help' or 'quit'")
+        if self.table.history.state.is_chance:
+            printed.enter(self.table, line)
+        else:
+            self.table.move(self._shown, self._read_move(line))
+
+    def _read_move(self, text: str) -> str:
+        legal = self.table.history.state.legal_moves()
+        return typed.read_move(text, self.table.game.action_names, legal, [*self._commands, "quit"])
+
+    def _help(self, _: str) -> None:
+        if legal := self.table.history.state.legal_moves():
+            move = max(legal, key=len)
+            short = " ".join(word if word.isdigit() else word[0] for word in move.split())
+            number = ", or by its number in the list" * typed.numbered(self.table.game.action_names)
+            say(f"Type a move in full ('{move}') or in short ('{short}'){number}. Or:")
+        show(_HELP)
+
+    def _moves(self, _: str) -> None:
+        if not (choices := self.table.view()["choices"]):
+            raise TableError("nobody has a move to make now")
+        screen.show_every_choice(choices)
+
+    def _advice(self, text: str) -> None:
+        if not text and self.table.game.advice_needs_proposal and self.table.view()["can_move"]:
+            text = ask("Advice comes after a proposal. What would you play? ")
+        with self._waiting():
+            said = self.table.advise(self._shown, self._read_move(text) if text else None)
+        say(said, "    ")
+
+    def _hint(self, _: str) -> None:
+        if not self.table.history.hints:
+            raise TableError("hints are off, since they change what a playtest shows: 'hints on' allows them")
+        with self._waiting():
+            said = self.table.hint(self._shown)
+        for line in said.split("\n"):
+            say(line, "    ")
+
+    def _hints(self, text: str) -> None:
+        if text.lower() not in ("on", "off"):
+            raise TableError("type 'hints on' or 'hints off'")
+        self.table.allow_hints(text.lower() == "on")
+        say("Hints are on: type 'hint' for one." if self.table.history.hints else "Hints are off.")
+
+    def _undo(self, _: str) -> None:
+        steps = self.table.view()["log"]
+        self.table.take_back(self._shown)
+        say(f"* Taken back: {steps[len(self.table.history.steps)]['move']}.")
+
+    def _only_person(self) -> int | None:
+        people = [place for place, seat in enumerate(self.table.history.setup.seats) if seat.agent is None]
+        return people[0] if len(people) == 1 else None
+
+    def _note(self, text: str) -> None:
+        self.table.note(text or ask("Your note: "), self._only_person())
+        say("Noted.")
+
+    def _rate(self, text: str, seat: int | None = None) -> None:
+        if not (found := re.fullmatch(r"([1-5])(?:\s*/\s*5)?(?![.,]?\d)[\s,.:-]*(.*)", text)):
+            raise TableError("a rating starts with a whole number from 1 to 5, as in '4 tense to the end'")
+        self.table.rate(int(found[1]), found[2], self._only_person() if seat is None else seat)
+        say("Thank you.")
+
+    def _fix(self, text: str) -> None:
+        shown = self.table.history.state.public_state()
+        if text:
+            self.table.correct(self._shown, typed.read_fix(text, shown))
+        else:
+            say("Type 'fix' and the fields that differ on your table, so that all pieces are accounted for. Now:")
+            say(" ".join(typed.fields(shown)), "    ")
+
+    def _deck(self, text: str) -> None:
+        if not self.table.game.deck_keys:
+            raise TableError(f"{self.table.game.title} has no deck to count")
+        if text:
+            self.table.recount(self._shown, typed.read_counts(text, self.table.game))
+        say(f"The decks hold: {printed.counts_text(self.table.game)}.")
+
+    def _review(self, _: str) -> None:
+        with self._waiting():
+            review = self.table.review()
+        looking_back.show_review(review)
+        if ask("Step through it? (y/N) ").lower().startswith("y"):
+            if (steps := looking_back.step_through(review, self.table.history)) is not None:
+                self._sit_at(self.club.play_on(self.table.id, steps))
+                return
+            self._show_position()
+
+    def _again(self, text: str) -> None:
+        rules, old = typed.read_rules(text), self.table
+        self._sit_at(self.club.again(old.id, rules, same_deal=bool(rules)))
+        if not old.over:
+            say(f"The game that you left, {screen.short_id(old.id)}, can be resumed.")
+
+    def _export(self, text: str) -> None:
+        path = Path(text or f"{self.table.game.name}-{screen.short_id(self.table.id)}.json").expanduser()
+        if text and path.exists() and not ask(f"Replace {path}? (y/N) ").lower().startswith("y"):
+            return
+        write_file(path, self.club.export_record(self.table.id))
+        say(f"Saved {path}.")
+
+    def _abandon(self, _: str) -> None:
+        if self.table.over or ask("Give this game up for good? (y/N) ").lower().startswith("y"):
+            self.table.abandon()
