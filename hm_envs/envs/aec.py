@@ -35,6 +35,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         self.metadata = {**common.METADATA, "name": f"{env.game.name}_v0", "is_parallelizable": False}
         self.possible_agents = [f"player_{seat}" for seat in range(env.game.players)]
         self.agents: list[str] = []
+        self._observation: Array | None = None
         actions = len(env.action_names)
         self.state_space = common.observation_space(env.game)
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
@@ -83,6 +84,8 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
 
     def state(self) -> Array:
         """Every seat sees the whole table."""
+        if self._observation is None:
+            raise ResetNeeded("call reset() first")
         return self._observation.copy()
 
     def public_state(self) -> dict[str, Any]:

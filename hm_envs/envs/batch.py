@@ -98,8 +98,10 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
     def _deal(self, chosen: Array) -> None:
         self._tables.play(np.where(chosen, DEAL, WAIT))
         if self._partners:
+            self._dealt = False  # if a partner raises, tables are left on its turn
             self._partners.sit(np.flatnonzero(chosen))
             self._partners.play()
+            self._dealt = True
         for account in (self._over, self._progress, self._illegal_run):
             np.putmask(account, chosen, 0)
 
@@ -111,9 +113,11 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         playing = report[RESULT] == PLAYING
         tables.play(orders)
         if self._partners:
+            self._dealt = False
             self._partners.hear(orders, playing & ~self._over & (report[REFUSED] == 0))
             self._partners.sit(np.flatnonzero(self._over))
             self._partners.play()
+            self._dealt = True
 
         # What partners do before your first move, even ending the game, is paid by your first step.
         terminated = (report[RESULT] != PLAYING) & ~self._over

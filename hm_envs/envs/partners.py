@@ -1,7 +1,9 @@
 """The other seats of a one-seat environment."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import cycle, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,15 @@ from hm_envs.agents import pools
 from hm_envs.agents.pickers import Picker, parts_of
 from hm_envs.agents.protocol import HISTORY, checked_action, checked_probabilities, has_memory, tell
 from hm_envs.agents.source import Source
-from hm_envs.envs import draws
+from hm_envs.envs import turns
 from hm_envs.envs.common import check_seat, partners_for
 from hm_envs.envs.tables import Tables
 from hm_envs.errors import SettingsError
-from hm_envs.games.core import NOBODY, PARTNERS, SEAT, WAIT, Array
+from hm_envs.games.core import NOBODY, SEAT, WAIT, Array
 from hm_envs.games.game import Game
+
+_ROW = np.dtype((np.void, HISTORY))
+_NO_MOVES = np.full(HISTORY, NOBODY, np.int8).view(_ROW)
 
 
 class Partners:
@@ -24,11 +29,13 @@ class Partners:
     def __init__(self, tables: Tables, seat: Any, partners: Any, history: bool) -> None:
         self._tables, self._history = tables, history
         game, count = tables.game, len(tables.rows)
-        self._fixed_seat = None if isinstance(seat, str) and seat == "random" else check_seat(game, seat)
+        if isinstance(seat, str) and seat != "random":
+            raise SettingsError(f'seat should be a number or "random", not {seat!r}')
+        self._fixed_seat = NOBODY if isinstance(seat, str) else check_seat(game, seat)
         specs, self._chances = _cast(game, partners)
         self._sources = [Source(spec, game) for spec in specs]
         self._remembering = any(has_memory(source.agent) for source in self._sources)
-        self._pickers, self._part_chances = _parts(self._sources)
+        self._parts, self._part_chances = _parts(self._sources)
         self.seats = np.zeros(count, np.int8)
         self._cast = np.zeros((count, game.players), np.int64)  # which source plays each seat
         self._streams = np.zeros((count, game.players), np.uint64)
@@ -39,16 +46,12 @@ class Partners:
 
     def sit(self, dealt: Array) -> None:
         """Draw the seats and the partners of the newly dealt tables, which `dealt` lists."""
-        game, streams = self._tables.game, self._tables.streams
-        draws.branch(streams, dealt, self._streams)
-        column = np.full(len(dealt), PARTNERS)
-        drawn = draws.uniforms(streams, dealt, column) * game.players
-        self.seats[dealt] = seats = drawn.astype(int) if self._fixed_seat is None else self._fixed_seat
-        for place, chances in enumerate(self._chances, 1):
-            chosen = chances.searchsorted(draws.uniforms(streams, dealt, column), side="right")
-            self._cast[dealt, (seats + place) % game.players] = chosen
-        self._latest[dealt] = 0
-        self._moves[:, dealt] = NOBODY
+        game = self._tables.game
+        turns.sit(dealt, self._tables.streams, self._fixed_seat, self._chances, self._streams, self.seats, self._cast)
+        # Each table's moves are cleared as one word, which is several times as fast.
+        self._moves.view(_ROW)[:, dealt] = _NO_MOVES
+        if self._history:
+            self._latest[dealt] = 0
         for table in dealt.tolist() if self._remembering else ():
             self._seated[table] = {}
             for seat in range(game.players):
@@ -66,41 +69,39 @@ class Partners:
 
     def play(self) -> None:
         """Move for the partners until, at every table, it is your turn or the game is over."""
-        deciding = self._tables.report[SEAT]
+        deciding, players = self._tables.report[SEAT], self._tables.game.players
         for turn in range(HISTORY):
-            tables = np.flatnonzero((deciding != self.seats) & (deciding != NOBODY))
+            tables, actions = self._choose(deciding)
             if not len(tables):
                 return
-            seats = deciding[tables].astype(np.int64)
-            actions = self._choose(tables, seats)
-            self._tables.play(actions)
-            self._moves[0, tables, turn], self._moves[1, tables, turn] = seats, actions[tables]
+            turns.note(tables, deciding, actions, turn, self._moves)
             if self._history:
-                self._latest[tables, :, 1:] = self._latest[tables, :, :-1]
-                self._latest[tables, 0, 0] = actions[tables] + 1
-                self._latest[tables, 1, 0] = (seats - self.seats[tables]) % self._tables.game.players
+                turns.remember(tables, deciding, actions, self.seats, players, self._latest)
             if self._remembering:
-                self._tell(tables, seats, actions[tables])
+                self._tell(tables, deciding[tables], actions[tables])
+            self._tables.play(actions)
         raise AssertionError("a seat never waits this many moves for its turn")
 
-    def _choose(self, tables: Array, seats: Array) -> Array:
-        game, rows = self._tables.game, self._tables.rows
-        actions = np.full(len(rows), WAIT)
-        cast, drawn = self._cast[tables, seats], draws.uniforms(self._streams, tables, seats)
+    def _choose(self, deciding: Array) -> tuple[Array, Array]:
+        """The tables where a partner decides, and every table's action or WAIT."""
+        rows, count = self._tables.rows, len(deciding)
+        parts, drawn, order = np.empty(count, np.int64), np.empty(count), np.empty(count, np.int64)
+        ends, actions = np.zeros(1 + len(self._parts), np.int64), np.full(count, WAIT)
+        turns.call_on(deciding, self.seats, self._cast, self._part_chances, self._streams, parts, drawn)
+        turns.group(parts, ends, order)
         # Built-in partners share their parts, so a whole pool costs one call for each part.
-        part = (self._part_chances[cast] <= drawn[:, None]).sum(axis=1)
-        for index, own in _groups(part):
-            if index < len(self._pickers):
-                picks = self._pickers[index].pick(rows.take(tables[own], axis=0))
-                draws.one_of(picks, self._streams, tables[own], seats[own], actions)
+        for part, (start, end) in zip(self._parts, pairwise(ends.tolist()), strict=True):
+            if start == end:
                 continue
-            for source, same in _groups(cast[own]):
-                at = own[same]
-                actions[tables[at]] = self._ask(self._sources[source], game, tables[at], seats[at], drawn[at])
-        return actions
+            tables = order[start:end]
+            if isinstance(part, Picker):
+                turns.one_of(part.pick(rows.take(tables, axis=0)), tables, deciding, self._streams, actions)
+            else:
+                actions[tables] = self._ask(part, tables, deciding[tables], drawn[tables])
+        return order[ends[0] :], actions
 
-    def _ask(self, source: Source, game: Game, tables: Array, seats: Array, drawn: Array) -> Array:
-        rows = self._tables.rows[tables]
+    def _ask(self, source: Source, tables: Array, seats: Array, drawn: Array) -> Array:
+        game, rows = self._tables.game, self._tables.rows[tables]
         observations, masks = game.observe(rows), game.masks(rows)
         if source.exact:
             totals = checked_probabilities(source.agent, game, observations, masks).cumsum(axis=1)
@@ -126,6 +127,8 @@ class Partners:
 
 def seat_partners(tables: Tables, seat: Any, partners: Any, history: bool) -> Partners | None:
     """None when you hold every seat."""
+    if history not in (True, False):
+        raise SettingsError(f"partner_history should be True or False, not {history!r}")
     if seat is None and partners is None:
         if history:
             raise SettingsError("partner_history needs seat= and partners=")
@@ -135,20 +138,17 @@ def seat_partners(tables: Tables, seat: Any, partners: Any, history: bool) -> Pa
     return Partners(tables, "random" if seat is None else seat, [] if partners is None else partners, history)
 
 
-def _groups(labels: Array) -> Iterator[tuple[int, Array]]:
-    for label in np.flatnonzero(np.bincount(labels)).tolist():
-        yield label, np.flatnonzero(labels == label)
-
-
-def _cast(game: Game, partners: Any) -> tuple[list[Any], list[Array]]:
+def _cast(game: Game, partners: Any) -> tuple[list[Any], Array]:
     """The distinct agents, and for each other seat, clockwise, their cumulative chances of taking it."""
     choices = [weighted(game, choice) for choice in partners_for(game, partners)]
     specs: list[Any] = []
     for spec, _ in (pair for choice in choices for pair in choice):
         if not any(_same(spec, known) for known in specs):
             specs.append(spec)
-    totals = [np.cumsum([sum(w for spec, w in choice if _same(spec, known)) for known in specs]) for choice in choices]
-    return specs, [totals[place % len(totals)] / totals[place % len(totals)][-1] for place in range(game.players - 1)]
+    weights = np.zeros((game.players - 1, len(specs)))
+    for row, choice in zip(weights, cycle(choices), strict=False):
+        row[:] = [sum(weight for spec, weight in choice if _same(spec, known)) for known in specs]
+    return specs, _cumulative(weights)
 
 
 def _same(spec: Any, other: Any) -> bool:
@@ -165,15 +165,25 @@ def weighted(game: Game, choice: Any) -> list[tuple[Any, float]]:
         found += [(member, float(weight) / len(members)) for member in members if weight]
     if not found:
         raise SettingsError("partners needs at least one agent with a weight above 0")
+    if sum(weight for _, weight in found) == math.inf:
+        raise SettingsError("the weights of the partners are too large to add up")
     return found
 
 
-def _parts(sources: list[Source]) -> tuple[list[Picker], Array]:
-    """The distinct pickers, and each source's cumulative chances of using each. Other agents' are all zero."""
-    pickers = {part.identity: part for source in sources for _, part in parts_of(source.agent)}
-    shares = np.zeros((len(sources), len(pickers)))
-    for i, source in enumerate(sources):
-        for share, part in parts_of(source.agent):
-            shares[i, list(pickers).index(part.identity)] += share
-    totals = shares.cumsum(axis=1)
-    return list(pickers.values()), totals / np.where(totals[:, -1:], totals[:, -1:], 1)
+def _parts(sources: list[Source]) -> tuple[list[Picker | Source], Array]:
+    """The distinct pickers, and each source's cumulative chances of using each. Any other agent is its own part."""
+    parts: dict[Hashable, Picker | Source] = {}
+    shares: list[dict[Hashable, float]] = [defaultdict(float) for _ in sources]
+    for source, own in zip(sources, shares, strict=True):
+        made_of: Sequence[tuple[float, Picker | Source]] = parts_of(source.agent)
+        for share, part in made_of or [(1.0, source)]:
+            identity = part.identity if isinstance(part, Picker) else part
+            parts[identity] = part
+            own[identity] += share
+    table = np.array([[own[identity] for identity in parts] for own in shares], float)
+    return list(parts.values()), _cumulative(table.reshape(len(sources), len(parts)))
+
+
+def _cumulative(weights: Array) -> Array:
+    totals = weights.cumsum(axis=1)
+    return totals / totals[:, -1:]  # type: ignore[no-any-return]

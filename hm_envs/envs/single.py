@@ -77,8 +77,10 @@ class GameEnv(gymnasium.Env[Array, Any]):
         self._kernel(*self._arguments)
         self._over, self._progress, self._illegal_run = False, 0, 0
         if self._partners:
+            self._dealt = False  # if a partner raises, the table is left on its turn
             self._partners.sit(np.zeros(1, int))
             self._partners.play()
+            self._dealt = True
         observation, mask, report = self._views
         info = {"action_mask": mask(), "seat": report()[SEAT], "illegal": False}
         if self.render_mode == "human":
@@ -105,8 +107,10 @@ class GameEnv(gymnasium.Env[Array, Any]):
             playing = report()[RESULT] == PLAYING
             self._action[0] = number if playing else self.game.idle_action
             self._kernel(*self._arguments)
+            self._dealt = False  # if a partner raises, the table is left on its turn
             partners.hear(self._action, playing & (self._tables.report[REFUSED] == 0))
             partners.play()
+            self._dealt = True
         else:
             self._action[0] = number
             self._kernel(*self._arguments)

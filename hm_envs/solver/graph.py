@@ -94,9 +94,9 @@ class Graph:
     def rows(self, positions: Array | slice) -> Array:
         return self.keys.rows(self._keys[positions])
 
-    def find(self, rows: Array) -> Array:
-        """Each row's position, or EMPTY if it can't be won or can't be reached."""
-        found = self._index.find(self.keys.of(rows))
+    def find(self, rows: Array, keys: Array | None = None) -> Array:
+        """Each row's position, or EMPTY if it can't be won or can't be reached. `keys` are the rows', if at hand."""
+        found = self._index.find(self.keys.of(rows) if keys is None else keys)
         if (over := rows[:, OUTCOME] != PLAYING).any():
             found[over] = np.where(rows[over, OUTCOME] == WON, WIN, EMPTY)
         return found

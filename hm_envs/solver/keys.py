@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from hm_envs.errors import TooLargeError
-from hm_envs.games.core import PHASE, Array
+from hm_envs.games.core import PHASE, Array, kernel
 from hm_envs.games.game import Game
 from hm_envs.solver import kernels
+from hm_envs.solver.kernels import _SPREAD, find_keys
 
-_CHUNK = 2048
+_CHUNK, _FETCHED = 2048, 256
 _SCANS = 1000  # a game or two; searching a layer for this many keys costs less than building the hash table
 
 
@@ -47,6 +48,23 @@ def hash_table(keys: Array, room: int) -> Array:
     return table
 
 
+@kernel
+def _find_fetched(table: Array, keys: Array, wanted: Array, found: Array) -> None:
+    """`find_keys`, after reading each key's first slot into the processor's cache.
+
+    The search waits for memory one key at a time. These loops don't branch, so many of their reads wait together.
+    """
+    for start in range(0, len(wanted), _FETCHED):
+        some, places = wanted[start : start + _FETCHED], found[start : start + _FETCHED]
+        for i in range(len(some)):
+            mixed = np.uint64(some[i]) * _SPREAD
+            slot = np.int64(((mixed ^ (mixed >> np.uint64(32))) * _SPREAD) >> np.uint64(32))
+            places[i] = table[slot & (len(table) - 1)]
+        for i in range(len(some)):
+            places[i] = keys[max(0, places[i])]
+        find_keys(table, keys, some, places)
+
+
 class Index:
     """Finds keys that lie in the order of their layers."""
 
@@ -61,10 +79,10 @@ class Index:
     def find(self, keys: Array) -> Array:
         """Each key's place, or EMPTY."""
         self._asked += len(keys)
-        if self._asked <= _SCANS:
+        if self._asked <= _SCANS or not len(self._keys):
             return np.array([self._scan(key) for key in keys.tolist()], np.int64)
         found = np.empty(len(keys), np.int64)
-        kernels.find_keys(self._table, self._keys, keys, found)
+        _find_fetched(self._table, self._keys, keys, found)
         return found
 
     def _scan(self, key: int) -> int:

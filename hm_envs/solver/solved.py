@@ -88,14 +88,16 @@ class Solved:
 
     def _known_best(self, rows: Array) -> Array:
         """As `best`, with no action for a position that play from the start never reaches."""
+        keys = self.graph.keys.of(rows)
         # Both the winning position and EMPTY come to the winning position's empty set.
-        bits: Array = self.graph.best[np.maximum(self.graph.find(rows), 0)]
+        bits: Array = self.graph.best.take(self.graph.find(rows, keys), mode="clip")
         if not bits.all():
-            bits[rows[:, OUTCOME] != PLAYING] = 1 << self.game.idle_action
+            np.putmask(bits, rows[:, OUTCOME] != PLAYING, 1 << self.game.idle_action)
             if len(rest := np.flatnonzero(bits == 0)):
                 index, best = self._hopeless_index
-                found = index.find(self.graph.keys.of(rows[rest]))
-                bits[rest[found != EMPTY]] = best[found[found != EMPTY]]
+                if len(best):
+                    found = index.find(keys.take(rest))
+                    bits[rest] = best.take(found, mode="clip") * (found != EMPTY)
         return bits
 
     def best(self, rows: Array) -> Array:
