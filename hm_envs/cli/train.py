@@ -22,6 +22,13 @@ def train(
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same policy.")] = None,
     steps: Annotated[int | None, typer.Option(metavar="N", help="How many decisions to train on.")] = None,
+    start_from: Annotated[
+        str | None, typer.Option(metavar="POLICY", help="Go on from a policy file, ppo or teammate.")
+    ] = None,
+    partner: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SPEC", help="Hold one seat beside this agent, pool or 'earlier'. Repeatable."),
+    ] = None,
     device: Annotated[
         str | None, typer.Option(metavar="NAME", help="cpu (default), auto, cuda, cuda:N or mps.")
     ] = None,
@@ -35,6 +42,7 @@ def train(
     """Train a policy, and write it to a run folder."""
     from hm_envs.cli.progress import progress_bar
     from hm_envs.solver.solved import reporting
+    from hm_envs.training.measure import companion
     from hm_envs.training.run import SETTINGS_NAME, Interrupted, Point
     from hm_envs.training.settings import complete, read_source
 
@@ -43,15 +51,14 @@ def train(
     saved = Path(source) / SETTINGS_NAME
     game = complete(read_source(str(saved) if resume and saved.is_file() else source), source).game if rules else ""
     chosen = options.chosen_rules(game, players, rules, changes)
+    chosen |= {"seed": seed, "steps": steps, "device": device, "start_from": start_from, "partners": partner or None}
     try:
         with progress_bar() as show, reporting(show):
 
             def on_progress(done: int, total: int, latest: Point | None) -> None:
                 show(f"{done:,} steps" + (f", wins {latest.win_rate:.1%}" if latest else ""), done / total)
 
-            result = hm_envs.train(
-                source, out, resume=resume, on_progress=on_progress, seed=seed, steps=steps, device=device, **chosen
-            )
+            result = hm_envs.train(source, out, resume=resume, on_progress=on_progress, **chosen)
     except Interrupted as stop:
         print(f"Stopped; {stop}", file=sys.stderr)
         raise typer.Exit(130) from None
@@ -59,9 +66,11 @@ def train(
     if as_json:
         print(json.dumps({**asdict(result), "policy": str(result.policy)}))
         return
+    saved = result.policy.with_name(SETTINGS_NAME)
+    settings = complete(read_source(str(saved)), str(saved))
     if watch:
-        settings = str(result.policy.with_name(SETTINGS_NAME))
-        show_game(complete(read_source(settings), settings).make_game(), str(result.policy))
+        show_game(settings.make_game(), str(result.policy))
+    beside = f" beside {first}" if (first := companion(settings)) else ""
     print(f"Trained for {result.steps:,} steps in {result.seconds:.0f} s.")
-    print(f"It wins {result.win_rate:.2%} of games ({result.method}).")
+    print(f"It wins {result.win_rate:.2%} of games{beside} ({result.method}).")
     print(f"Policy: {result.policy}\nLearning curve: {result.policy.with_name('curve.png')}")

@@ -36,14 +36,18 @@ class Blueprint:
         # An input for each "this number is at least n". Unlike one-hot inputs, these make sense past their range too.
         most = np.max([[field.most for field in games[0].fields] for games in variants], axis=0)
         steps: Array | None = np.array([(i, n + 1) for i in range(first, len(most)) for n in range(most[i])])
+        start = None if settings.start_from is None else policy_file.load(run.start, game)
+        # What the solver did for the starting policy, it did for this one.
+        earlier = start.about.training.get("solver") if start else None
+        solver = solver_use(settings)
+        solver |= {key: True for key in solver if isinstance(earlier, dict) and earlier.get(key)}
         about = About.of(
             game,
             rules=[games[0].changed_rules for games in variants],
-            training={**settings.model_dump(mode="json", exclude_none=True), "solver": solver_use(settings)},
+            training={**settings.model_dump(mode="json", exclude_none=True), "solver": solver},
         )
-        if settings.start_from is None:
+        if start is None:
             return cls(about, steps, settings.hidden, None)
-        start = policy_file.load(run.start, game)
         steps = None if start.steps is None else np.unique(np.vstack([steps, start.steps]), axis=0)  # type: ignore[list-item]
         hidden = tuple(len(bias) for _, bias in start.layers[:-1])
         return cls(about.model_copy(update={"activation": start.about.activation}), steps, hidden, start)

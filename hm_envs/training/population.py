@@ -1,21 +1,25 @@
 """The partners of a training run."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hm_envs.agents import policy_file
+from hm_envs.agents import policy_file, pools
 from hm_envs.agents.adaptive import Adaptive
-from hm_envs.agents.pickers import Blend, Perfect, Picker, Random, parts_of
+from hm_envs.agents.pickers import Blend, Perfect, Picker, Random, Style, parts_of
 from hm_envs.agents.policy import Policy
+from hm_envs.agents.protocol import is_memoryless
 from hm_envs.agents.specs import load_agent
 from hm_envs.envs.partners import weighted
 from hm_envs.errors import SettingsError
 from hm_envs.games.game import Game
+from hm_envs.solver.solved import solved
 from hm_envs.training.settings import EARLIER, RunSettings
 
 _EARLIER_SELVES, _THEIR_SLIPS = 4, 0.1
+_HELD_OUT = "the test pool is kept out of training, so that scores beside it mean something"
 
 
 def fixed_partners(settings: RunSettings) -> list[tuple[str, float]]:
@@ -24,8 +28,28 @@ def fixed_partners(settings: RunSettings) -> list[tuple[str, float]]:
         return []
     partners = weighted(settings.make_game(), settings.partners)
     if any("pool:test" in "".join(spec.lower().split()) for spec, _ in partners):
-        raise SettingsError("partners: the test pool is kept out of training, so that scores beside it mean something")
+        raise SettingsError(f"partners: {_HELD_OUT}")
     return [(spec, weight) for spec, weight in partners if spec != EARLIER]
+
+
+def check_tables(settings: RunSettings) -> None:
+    """Raise for a partner or a variant that the run would fail on later."""
+    variants, partners = settings.variants(), fixed_partners(settings)
+    if settings.partners and all(game.players == 1 for game in variants[0]):
+        raise SettingsError("partners: a game for one player has no seat for them")
+    teacher = "distilling" if settings.algorithm == "distil" else "guidance" if settings.guidance else None
+    for game, *_ in variants:
+        for spec, _ in partners:
+            agent = load_agent(spec, game)
+            for _, part in parts_of(agent):
+                if isinstance(part, Style) and part.style in pools.styles(game, "test"):
+                    raise SettingsError(f"partners: style:{part.style} is a test style, and {_HELD_OUT}")
+            if teacher and not is_memoryless(agent):
+                raise SettingsError(
+                    f"{teacher} needs partners with probabilities() and no memory, and {spec} isn't one"
+                )
+        if teacher and not (graph := solved(game).graph).over_deals(graph.win):
+            raise SettingsError(f"{teacher} has nothing to teach: no play can win {game!r}")
 
 
 def solver_use(settings: RunSettings) -> dict[str, bool]:
@@ -41,7 +65,9 @@ def solver_use(settings: RunSettings) -> dict[str, bool]:
 
 def partners_at(settings: RunSettings, game: Game, earlier: list[Path]) -> dict[Any, float]:
     """The `partners=` of one stretch of training. Earlier selves are spread over the run, and slip now and then."""
-    partners: dict[Any, float] = dict(fixed_partners(settings))
+    partners: dict[Any, float] = defaultdict(float)
+    for spec, share in fixed_partners(settings):
+        partners[spec] += share  # a pool's member may also be named by itself
     if weight := settings.partners.get(EARLIER):
         chosen = dict.fromkeys(np.linspace(len(earlier) - 1, 0, min(len(earlier), _EARLIER_SELVES), dtype=int))
         policies: list[Picker] = [Policy(game, policy_file.load(earlier[i], game)) for i in chosen] or [Random(game)]

@@ -1,4 +1,4 @@
-"""A run folder: claiming one, finding one to resume, and the records in it. See docs/formats.md."""
+"""A run folder: claiming one, finding one to resume, and the records in it. See docs/training.md."""
 
 import csv
 import io
@@ -22,7 +22,7 @@ from hm_envs.agents import policy_file
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.specs import POLICY_NAME, load_agent
 from hm_envs.errors import RulesWarning, SettingsError
-from hm_envs.training.population import solver_use
+from hm_envs.training.population import check_tables
 from hm_envs.training.settings import FORMAT, RunSettings, complete, merged, read_source
 
 RUNS = Path("runs")
@@ -160,17 +160,21 @@ def _check_usable(settings: RunSettings) -> None:
     from hm_envs.training.devices import pick_device
 
     pick_device(settings.device)
-    solver_use(settings)  # which loads every partner
+    check_tables(settings)
 
 
 def _starting_policy(settings: RunSettings) -> policy_file.Network | None:
     if settings.start_from is None:
         return None
+    if settings.start_from.strip().lower().endswith(".zip"):
+        raise SettingsError(f"start_from takes a policy file: make one of {settings.start_from} with hm-envs convert")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RulesWarning)  # other rules are the usual reason to start from a policy
         agent = load_agent(settings.start_from, settings.make_game())
     if not isinstance(agent, Policy):
         raise SettingsError(f"start_from takes a policy file, ppo or teammate, and {settings.start_from} is no network")
+    if settings.algorithm == "distil" and len(agent.network.layers) == 1:
+        raise SettingsError(f"distilling needs a network with a hidden layer, and {settings.start_from} has none")
     return agent.network
 
 

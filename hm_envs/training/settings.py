@@ -1,5 +1,7 @@
 """The settings of a training run. docs/training.md explains each."""
 
+import os
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -49,10 +51,17 @@ class RunSettings(Settings):
     @classmethod
     def _weigh_partners(cls, value: Any) -> Any:
         """One partner, or a list of equally likely ones."""
-        if isinstance(value, str):
-            return {value: 1}
-        listed = isinstance(value, list | tuple) and all(isinstance(spec, str) for spec in value)
-        return dict.fromkeys(value, 1) if listed else value
+        specs = [_as_text(spec) for spec in (value if isinstance(value, list | tuple) else [value])]
+        if all(isinstance(spec, str) for spec in specs):
+            return Counter(specs)
+        if not isinstance(value, Mapping):
+            raise ValueError("should be an agent's spec, a list of specs, or a table of specs and weights")
+        return {_as_text(spec): weight for spec, weight in value.items()}
+
+    @field_validator("start_from", mode="before")
+    @classmethod
+    def _take_path(cls, value: Any) -> Any:
+        return _as_text(value)
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -85,6 +94,10 @@ class RunSettings(Settings):
         if any(variants[0].action_names != first.action_names for variants in games):
             raise SettingsError("also_rules must not change the list of actions")
         return games
+
+
+def _as_text(spec: Any) -> Any:
+    return os.fspath(spec) if isinstance(spec, os.PathLike) else spec
 
 
 def read_source(source: str) -> dict[str, Any]:
