@@ -5,7 +5,7 @@ import numpy as np
 from hm_envs.agents.kinds import kinds_for
 from hm_envs.agents.on_graph import best_of
 from hm_envs.agents.protocol import check_shapes
-from hm_envs.games.core import SEAT, Array
+from hm_envs.games.core import NOBODY, SEAT, Array
 from hm_envs.games.game import Game
 from hm_envs.solver.kernels import WIN
 
@@ -28,6 +28,8 @@ class Adaptive:
         self._unconfirmed = False
 
     def observe(self, seat: int, action: int) -> None:
+        if seat == NOBODY:  # the padding of a one-seat environment's `info`
+            return
         # `act` has noted its own move already, for callers who pass on only the partners'.
         if self._unconfirmed and seat == self._seat:
             self._moves.clear()
@@ -42,7 +44,8 @@ class Adaptive:
         if position > WIN and game.players > 1:
             self._seat = int(game.status(rows)[SEAT, 0])
             self._learn(rows)
-            picks = best_of((self._weights() @ self._kinds.action_shares(self._seat, position))[None], picks)
+            shares = self._weights() @ self._kinds.action_shares(self._seat, position)
+            picks = best_of(shares * (masks != 0), picks)  # a caller may have narrowed the mask
         allowed = np.flatnonzero(masks[0])
         action = int(allowed[np.argmax(picks[0] >> allowed & 1)])
         self._since, self._moves, self._unconfirmed = rows, [(self._seat, action)], True
