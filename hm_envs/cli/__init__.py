@@ -12,8 +12,8 @@ from hm_envs.cli import bench, convert, play, playtests, review, solve, train, w
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (train.train, watch.watch, solve.solve, bench.bench, convert.convert):
     app.command()(_command)
-for _command in (play.play, review.review, playtests.playtests):
-    app.command()(_command)
+for _at_table in (play.play, review.review, playtests.playtests):
+    app.command()(_at_table)
 
 
 def _show_version(asked: bool) -> None:

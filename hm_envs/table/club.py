@@ -13,9 +13,9 @@ from hm_envs.games import make_game
 from hm_envs.games.game import Game
 from hm_envs.solver.solved import report as report_progress
 from hm_envs.table import events as e
-from hm_envs.table.errors import NoSuchGameError, RecordError, TableError
+from hm_envs.table.errors import NoSuchGameError, TableError
 from hm_envs.table.history import History
-from hm_envs.table.records import read_record, write_record
+from hm_envs.table.records import merged, read_record, write_record
 from hm_envs.table.report import playtests
 from hm_envs.table.roster import DEFAULT, Roster
 from hm_envs.table.store import Store, default_folder
@@ -158,22 +158,19 @@ class Club:
         return write_record(self.table(id).history)
 
     def import_record(self, text: str | bytes) -> tuple[str, str]:
-        """The game's id, and `added`, `updated` (the record goes further than the stored game) or `known`."""
+        """The game's id, and `added`, `updated` (the record holds more than the stored game) or `known`."""
         history = read_record(text)
         return history.setup.id, self.import_history(history)
 
     def import_history(self, new: History) -> str:
-        id, stored, result = new.setup.id, None, "added"
-        while not self.store.save(new, stored):
-            old = self.table(id).history
-            shared = min(old.version, new.version)
-            if old.setup != new.setup or old.events[:shared] != new.events[:shared]:
-                raise RecordError(f"game {id} is stored already, and went on differently here than in the record")
-            if new.version <= old.version:
+        history, stored = new, None
+        while not self.store.save(history, stored):
+            old = self.table(new.setup.id).history
+            history, stored = merged(old, new), old.version
+            if history is old:
                 return "known"
-            stored, result = old.version, "updated"
-        Table(self.store, self.roster, new).judge()
-        return result
+        Table(self.store, self.roster, history).judge()
+        return "added" if stored is None else "updated"
 
     def report(self, game: str | None = None) -> dict[str, Any]:
         """JSON data; see report.py, and report_text.py for its CSV."""

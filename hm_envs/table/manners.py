@@ -23,7 +23,8 @@ def amount(spare: float, unit: str) -> str:
 
 def worth(value: Value, unit: str) -> str:
     if value.win == 1:
-        return f"a sure win with {amount(value.spare, unit)} to spare"
+        about = "about " * (abs(value.spare - round(value.spare)) > TIE)  # an average over the draws
+        return f"a sure win with {about}{amount(value.spare, unit)} to spare"
     return f"a chance to win of {chance(value.win)}" if value.win else "no chance to win"
 
 

@@ -209,9 +209,10 @@ class Table:
         """JSON data; see review.py. Looking at the review of a game still in play is recorded as a hint."""
         history = self.history
         found = review.review(history)
-        hinted = any(isinstance(event, e.Hint) for event in history.events[history.changed :])
-        if history.status == "playing" and history.moves and found["solved"] and not hinted:
-            self._append(None, lambda now: [] if now.abandoned else [e.Hint(seat=now.deciding or 0, text=_PEEK)])
+        if history.status == "playing" and history.moves and found["solved"]:
+            found["verdict"].append(_PEEK)
+            if not any(isinstance(event, e.Hint) for event in history.events[history.changed :]):
+                self._append(None, lambda now: [] if now.abandoned else [e.Hint(seat=now.deciding or 0, text=_PEEK)])
         return found
 
     def judge(self) -> None:
@@ -242,7 +243,7 @@ class Table:
                     return
 
 
-_PEEK = "The review was opened during play."
+_PEEK = "The review was opened before the end, which counts as a hint."
 
 
 def extended(history: History, events: Sequence[e.Event]) -> History:

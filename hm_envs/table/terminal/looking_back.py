@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from hm_envs.benchmark.document.blocks import Document, Exhibit, Grid, Note, Section
+from hm_envs.benchmark.document.blocks import Document, Grid, Section
 from hm_envs.benchmark.document.terminal import to_text
-from hm_envs.benchmark.document.wording import changes, counted
+from hm_envs.benchmark.document.wording import counted
 from hm_envs.table.errors import TableError
 from hm_envs.table.history import History
 from hm_envs.table.manners import chance
@@ -15,7 +15,7 @@ from hm_envs.table.terminal.console import ask, say, show
 
 Review = Mapping[str, Any]
 _HEIGHT = 5
-_MARKS = "X a decision lowered it, s a move spent slack, + lucky draw, - unlucky draw, c correction"
+_MARKS = "X mistake, s slack spent, + lucky draw, - unlucky draw, c correction"
 
 
 def chart(review: Review) -> str:
@@ -67,20 +67,21 @@ def _said(review: Review, entry: Review) -> str:
 
 
 def show_review(review: Review) -> None:
-    columns = (">#", "Seat", "Move", ">Chance", ">Decision", ">Luck", ">Slack spent", "Better")
-    seats = ", ".join(screen.seat_name(review, seat) for seat in range(review["players"]))
-    about = [Note(f"Seats: {seats}."), Note(review["ending"] or f"The game is {_STATUS[review['status']]}.")]
+    screen.show_title(review)
+    say(review["ending"] or f"The game is {_STATUS[review['status']]}.")
     if helped := [counted(count, noun) for noun, count in review["help"].items() if count]:
-        about.append(Note(f"It had {', '.join(helped)}."))
-    sections = [
-        Section(f"Game {screen.short_id(review['id'])}", about),
-        Section("Moves", [Grid(columns, [_row(review, frame) for frame in review["frames"]])]),
-        Section("Notes", [Note(_said(review, entry)) for entry in (*review["notes"], *review["ratings"])]),
-        Section("Chance to win with best play", [Exhibit("", _MARKS, chart(review))] if review["solved"] else []),
-        Section("What decided it", [Note(line) for line in review["verdict"]]),
-    ]
-    units = [f"Decision and luck are in points of the chance to win, and slack in {review['unit']}s."]
-    show(to_text(Document(review["title"], changes(review["changed_rules"]) or "published rules", sections, units)))
+        say(f"It had {', '.join(helped)}.")
+    columns = (">#", "Seat", "Move", ">Chance", ">Decision", ">Luck", ">Slack", "Better")
+    units = f"decision and luck in points, slack spent in {review['unit']}s"
+    grid = Grid(columns, [_row(review, frame) for frame in review["frames"]])
+    show("\n" + to_text(Document("Moves", units, [Section("", [grid])])).replace("\n\n", "", 1) + "\n")
+    for entry in (*review["notes"], *review["ratings"]):
+        say(_said(review, entry))
+    if review["solved"]:
+        show(f"\nChance to win with best play\n{chart(review)}\n{_MARKS}")
+    show()
+    for line in review["verdict"]:
+        say(line)
 
 
 _STATUS = {"playing": "unfinished", "abandoned": "abandoned"}

@@ -20,6 +20,8 @@ def count_decks(game: Game) -> Game:
         while text := ask(f"Press Enter if that is right, or type what differs, such as '{example}': "):
             if text.lower() in ("y", "yes", "ok"):
                 break
+            if text.lower() in ("n", "no"):
+                continue
             if text.lower() in ("q", "quit"):
                 raise EOFError
             try:

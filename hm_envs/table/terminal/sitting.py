@@ -26,7 +26,7 @@ _HELP = """\
   deck KIND COUNT     correct the printed decks' counts
   rate 1-5 [TEXT]     rate a finished game
   review              step through the game, and play on from any position
-  again [KEY=VALUE]   the same seats again; with changed rules, the same deal too
+  again [KEY=VALUE]   the same seats again; with changed rules, the same deal
   export [FILE]       save the game's record
   abandon, quit       give this game up, or leave it to resume later
 Hints, advice, take-backs and corrections are recorded."""
@@ -60,7 +60,7 @@ class Sitting:
 
     def _sit_at(self, table: Table) -> None:
         self.table, self._shown = table, -1
-        self._told: tuple[Step, ...] = table.history.steps if table.history.moves else ()
+        self._told: tuple[Step, ...] = table.history.steps
         self._cautions: list[str] = []
         self._asked_rating = table.over
         show()
@@ -76,7 +76,7 @@ class Sitting:
             line = ask(f"{table.history.setup.seats[seat].name}> " if seat is not None else "> ")
             word, _, rest = re.sub(r"(?i)^take[ -]?back$", "undo", line).partition(" ")
             word = _ALIASES.get(word.lower(), word.lower())
-            if word == "quit":
+            if word == "quit" and not rest:  # 'q g c m o' is a deal
                 return
             try:
                 if word in self._commands:
@@ -143,7 +143,8 @@ class Sitting:
             if _ALIASES.get(text.lower(), text.lower()) == "quit":
                 raise EOFError
             try:
-                return self._rate(text, seat)
+                self._rate(text, seat)
+                return
             except HmEnvsError as error:
                 say(f"! {error}")
 

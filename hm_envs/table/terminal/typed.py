@@ -34,8 +34,8 @@ def read_move(text: str, names: Sequence[str], legal: Sequence[str], commands: S
     if started := [name for name in legal if typed and name.split()[0] == typed[0]]:
         example = difflib.get_close_matches(text[:60].lower(), started, n=1, cutoff=0)[0]
         raise UnknownMoveError(f"there is no move {text[:40]!r}: did you mean {example!r}?")
-    short = [name.partition(" ")[2] for name in legal if numbered([name])]
-    near = difflib.get_close_matches(text[:60].lower(), [*legal, *short, *commands], n=1)
+    short = [name.partition(" ")[2] for name in names if numbered([name])]
+    near = difflib.get_close_matches(text[:60].lower(), [*names, *short, *commands], n=1)
     raise UnknownMoveError(f"can't read {text[:40]!r}: " + (f"did you mean {near[0]!r}?" if near else "try 'help'"))
 
 
