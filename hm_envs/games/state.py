@@ -182,11 +182,9 @@ def read_position(game: "Game", table: Mapping[str, Any]) -> State:
 def completed(start: str, kind: str, names: tuple[str, ...]) -> str:
     """The one name that begins with what a person typed."""
     matches = [name for name in names if name.startswith(start)]
-    if len(matches) == 1:
-        return matches[0]
-    if start and matches:
-        raise UnknownMoveError(f"{start!r} could be {' or '.join(matches)}")
-    raise UnknownMoveError(unknown(kind, start, names))
+    if len(matches) != 1:
+        raise UnknownMoveError(unknown(kind, start, names))
+    return matches[0]
 
 
 def whole(value: Any, key: str, most: int, least: int = 0) -> int:

@@ -68,10 +68,10 @@ def effect(game: Game, row: Array, move: Move, action: int) -> str:
     paid = [-move.effect.get(field, 0) for field in (k.FRONT_STONE, k.FRONT_TIMBER)]
     price = " and ".join(f"{n} {material}" for n, material in zip(paid, MATERIALS, strict=True) if n) or "nothing"
     phrases = {
-        "collect": "depot holds {stone} stone and {timber} timber".format(**after["depot"]),
-        "deliver": "front holds {stone} stone and {timber} timber".format(**after["front"]),
+        "collect": "depot then holds {stone} stone and {timber} timber".format(**after["depot"]),
+        "deliver": "front then holds {stone} stone and {timber} timber".format(**after["front"]),
         "build": f"costs {price}, builds span {len(after['spans'])}",
-        "check": f"checked as far as span {after['checked']}",
+        "check": f"checks up to span {after['checked']}",
         "supply": f"costs {price}, convoy to space {after['convoy']}",
         "pass": "spends a counter",
     }

@@ -42,7 +42,6 @@ def facts(game: Game, row: Array) -> dict[str, Any]:
         "roles": dict(zip(ROLES, game.status(steps)[SEAT].tolist(), strict=True)),
         "action_stock": sum(field[k.ACTION_STOCK :][:3]),
         "weather_stock": sum(field[k.WEATHER_STOCK :][:3]),
-        "edges": {CARDS[card]: int(k.edges(row, card)) for card in (k.STRIDE, k.DASH)},
         "costs": {weather: _costs(game, row, wind) for wind, weather in enumerate(WEATHERS)},
     }
 
@@ -62,7 +61,7 @@ def effect(game: Game, row: Array, action: int) -> str:
     after = game.public_state(rows[0])
     if action >= k.TAKE:
         card = CARDS[action - k.TAKE]
-        return f"makes {after['hand'][card]} {card.title()} in the hand"
+        return f"hand then holds {after['hand'][card]} {card.title()}"
     change = after["preparation"] - int(row[k.PREPARATION])
     if action in (k.PLAY + k.REST, k.PAUSE):
         return f"gains {change or 'nothing'}, leaving {after['preparation']} preparation"

@@ -11,19 +11,33 @@ const word = (choice, index) => choice.move.split(" ")[index];
 const offered = (choices, limit) => choices.filter((choice) => Number(word(choice, 1)) <= limit + 1);
 
 const amounts = (material, buttons) =>
-  group("amounts", capital(material), html("span", { class: "material" }, picture(material), capital(material)), html("div", {}, buttons));
+  group(
+    "amounts",
+    capital(material),
+    html("span", { class: "material" }, picture(material), capital(material)),
+    html("div", {}, buttons),
+  );
+
+/** The sizes that are allowed and the first that is not, since all larger ones fail too. */
+const upToBarred = (choices) => choices.filter((_, i) => i === 0 || choices[i - 1].legal);
 
 function collect({ choices, limits, choose }) {
-  return MATERIALS.map((material) => {
-    const sizes = offered(choices.filter((choice) => word(choice, 2) === material), limits[material]);
+  const notes = new Set();
+  const rows = MATERIALS.map((material) => {
+    const sizes = offered(
+      choices.filter((choice) => word(choice, 2) === material),
+      limits[material],
+    );
     const button = (choice) => {
       const label = `${capital(choice.move)}. ${choice.legal ? "" : "Not allowed. "}${reason(choice)}`;
       const look = { type: "button", class: !choice.legal && "barred", "aria-label": label, title: reason(choice) };
       return html("button", { ...look, ...plays(choice.move, choose) }, word(choice, 1));
     };
     const barred = sizes.find((choice) => !choice.legal);
-    return [amounts(material, sizes.map(button)), barred && html("p", { class: "note" }, `Not ${word(barred, 1)}: ${barred.why}.`)];
+    if (barred) notes.add(`Not ${word(barred, 1)}: ${barred.why}.`);
+    return amounts(material, sizes.map(button));
   });
+  return [rows, [...notes].map((note) => html("p", { class: "note" }, note))];
 }
 
 function deliver({ choices, limits, choose, picked, redraw }) {
@@ -38,40 +52,66 @@ function deliver({ choices, limits, choose, picked, redraw }) {
           load[material] = n;
           redraw();
         };
-        const state = { "aria-pressed": String(load[material] === n), "aria-label": `${n} ${material}${fits ? "" : ", not allowed"}` };
-        return html("button", { type: "button", class: !fits && "barred", "data-key": `load-${material}-${n}`, ...state, click }, n);
+        const state = {
+          "aria-pressed": String(load[material] === n),
+          "aria-label": `${n} ${material}${fits ? "" : ", not allowed"}`,
+        };
+        return html(
+          "button",
+          { type: "button", class: !fits && "barred", "data-key": `load-${material}-${n}`, ...state, click },
+          n,
+        );
       }),
     );
   const choice = find(load);
   const size = load.stone + load.timber;
-  const title = `Deliver ${MATERIALS.filter((material) => load[material]).map((material) => `${load[material]} ${material}`).join(" and ")}`;
-  const hint = size ? `That load is ${size}, and today's limit is ${limits.deliver}.` : "Pick how much of each goes to the front.";
+  const title = `Deliver ${MATERIALS.filter((material) => load[material])
+    .map((material) => `${load[material]} ${material}`)
+    .join(" and ")}`;
+  const hint = size
+    ? `That load is ${size}, and today's limit is ${limits.deliver}.`
+    : "Pick how much of each goes to the front.";
   return [
     MATERIALS.map(row),
-    choice ? html("div", { class: "options confirm" }, choiceButton(choice, choose, picture("deliver"), title)) : html("p", { class: ["note", "awaiting", size && "wrong"] }, hint),
+    choice
+      ? html("div", { class: "options confirm" }, choiceButton(choice, choose, picture("deliver"), title))
+      : html("p", { class: ["note", "awaiting", size && "wrong"] }, hint),
   ];
 }
 
 const list = (choices, choose, art, title) =>
-  html("div", { class: "options" }, choices.map((choice) => choiceButton(choice, choose, picture(art ?? word(choice, 1)), title(word(choice, 1)))));
+  html(
+    "div",
+    { class: "options" },
+    choices.map((choice) => choiceButton(choice, choose, picture(art ?? word(choice, 1)), title(word(choice, 1)))),
+  );
 
 const VERBS = {
-  collect: { hint: ({ stone, timber }) => (stone === timber ? `up to ${stone}` : `up to ${stone} or ${timber}`), panel: collect },
+  collect: { hint: ({ stone, timber }) => `up to ${Math.max(stone, timber)}`, panel: collect },
   deliver: { hint: (limits) => `up to ${limits.deliver}`, panel: deliver },
-  build: { hint: () => "next span", panel: ({ choices, choose }) => list(choices, choose, null, (method) => `${capital(method)}-led span`) },
+  build: {
+    hint: () => "next span",
+    panel: ({ choices, choose }) => list(choices, choose, null, (method) => `${capital(method)}-led span`),
+  },
   check: {
     hint: (limits) => `up to ${limits.check}`,
-    panel: ({ choices, limits, choose }) => list(offered(choices, limits.check), choose, "check", (n) => `Check ${plural(Number(n), "span")}`),
+    panel: ({ choices, choose }) =>
+      list(upToBarred(choices), choose, "check", (n) => `Check ${plural(Number(n), "span")}`),
   },
   supply: {
     hint: (limits) => `up to ${limits.supply}`,
-    panel: ({ choices, limits, choose }) => list(offered(choices, limits.supply), choose, "supply", (n) => `Move ${plural(Number(n), "space")}`),
+    panel: ({ choices, choose }) =>
+      list(upToBarred(choices), choose, "supply", (n) => `Move ${plural(Number(n), "space")}`),
   },
-  pass: { hint: () => "do nothing", panel: ({ choices, choose }) => list(choices, choose, "pass", () => "Pass this action") },
+  pass: {
+    hint: () => "do nothing",
+    panel: ({ choices, choose }) => list(choices, choose, "pass", () => "Pass this action"),
+  },
 };
 
 function prices({ facts, rules }) {
-  const span = (method) => `${method}-led ${facts.span_costs[method].stone} stone + ${facts.span_costs[method].timber} timber`;
+  const span = (method) =>
+    `${method}-led ${facts.span_costs[method].stone} stone + ${facts.span_costs[method].timber} timber`;
   return `Paid from the front: ${MATERIALS.map(span).join("; ")}; Supply ${rules.supply_cost} timber.`;
 }
 
@@ -93,9 +133,22 @@ export function drawChoices(view, choose) {
       };
       return html(
         "button",
-        { type: "button", class: !possible && "barred", "data-verb": verb, "data-key": `verb-${verb}`, "aria-pressed": String(picked.verb === verb), click },
+        {
+          type: "button",
+          class: !possible && "barred",
+          "data-verb": verb,
+          "data-key": `verb-${verb}`,
+          "aria-pressed": String(picked.verb === verb),
+          click,
+        },
         picture(verb),
-        html("span", {}, html("b", {}, capital(verb)), spoken(", "), html("small", {}, possible ? hint(limits) : "not now")),
+        html(
+          "span",
+          {},
+          html("b", {}, capital(verb)),
+          spoken(", "),
+          html("small", {}, possible ? hint(limits) : "not now"),
+        ),
       );
     };
     const { verb } = picked;

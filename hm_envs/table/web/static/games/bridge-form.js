@@ -14,7 +14,8 @@ function position(form, { rules, facts }) {
     form.spans.reduce((sum, method) => sum + facts.span_costs[method][material], 0) -
     (material === "timber" ? form.provisions_used : 0);
   const dayOver = spent === rules.actions_per_day;
-  const outcome = form.convoy === rules.spans ? "won" : dayOver && form.convoy < facts.due[form.day - 1] ? "lost" : null;
+  const outcome =
+    form.convoy === rules.spans ? "won" : dayOver && form.convoy < facts.due[form.day - 1] ? "lost" : null;
   return {
     ...table,
     outcome,
@@ -27,7 +28,11 @@ function position(form, { rules, facts }) {
 export function drawCorrection(view, submit) {
   const { rules, facts } = view;
   const { seat, outcome, reserve, actions_taken, ...rest } = structuredClone(view.table);
-  const form = draft("correction", [view.id, view.table], { ...rest, windows: rest.windows ?? [...WINDOWS], spent: facts.counters_spent });
+  const form = draft("correction", [view.id, view.table], {
+    ...rest,
+    windows: rest.windows ?? [...WINDOWS],
+    spent: facts.counters_spent,
+  });
   const windows = Object.fromEntries([...WINDOWS, "none"].map((name) => [name, windowName(name)]));
 
   return live(group("game correction bridge", "Correct the position"), (redraw) => {
@@ -44,25 +49,51 @@ export function drawCorrection(view, submit) {
     const { stone, timber } = table.reserve;
     const area = (name) =>
       MATERIALS.map((material) =>
-        stepper(`fix-${name}-${material}`, `${capital(name)} ${material}`, form[name][material], 0, rules[`${name}_capacity`], set(form[name], material)),
+        stepper(
+          `fix-${name}-${material}`,
+          `${capital(name)} ${material}`,
+          form[name][material],
+          0,
+          rules[`${name}_capacity`],
+          set(form[name], material),
+        ),
       );
     return [
-      fieldset("Time", number("day", "Day", 1, facts.due.length), number("spent", "Counters spent", 0, rules.actions_per_day)),
+      fieldset(
+        "Time",
+        number("day", "Day", 1, facts.due.length),
+        number("spent", "Counters spent", 0, rules.actions_per_day),
+      ),
       fieldset(
         "Bridge",
         stepper("fix-built", "Spans built", form.spans.length, 0, rules.spans, build),
         number("checked", "Spans checked", 0, form.spans.length),
         number("convoy", "Convoy at", 0, form.checked),
-        form.spans.map((method, i) => menu(`fix-span-${i + 1}`, `Span ${i + 1} led by`, method, { stone: "Stone", timber: "Timber" }, set(form.spans, i))),
+        form.spans.map((method, i) =>
+          menu(
+            `fix-span-${i + 1}`,
+            `Span ${i + 1} led by`,
+            method,
+            { stone: "Stone", timber: "Timber" },
+            set(form.spans, i),
+          ),
+        ),
       ),
       fieldset(
         "Materials",
         area("depot"),
         area("front"),
         number("provisions_used", "Provisions used", 0, rules.timber),
-        html("p", { class: ["note", Math.min(stone, timber) < 0 && "wrong"] }, `That leaves ${stone} stone and ${timber} timber in the reserve.`),
+        html(
+          "p",
+          { class: ["note", Math.min(stone, timber) < 0 && "wrong"] },
+          `That leaves ${stone} stone and ${timber} timber in the reserve.`,
+        ),
       ),
-      fieldset("Windows", form.windows.map((name, i) => menu(`fix-window-${i + 1}`, `Day ${i + 1}`, name, windows, set(form.windows, i)))),
+      fieldset(
+        "Windows",
+        form.windows.map((name, i) => menu(`fix-window-${i + 1}`, `Day ${i + 1}`, name, windows, set(form.windows, i))),
+      ),
       submitButton(() => submit(structuredClone(table))),
     ];
   });

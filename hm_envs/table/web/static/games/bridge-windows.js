@@ -12,7 +12,9 @@ export const windowName = (name) => (name === "none" ? "Usual" : capital(name));
 /** The limits in which a window's day differs from a usual one. */
 export function windowBonus(limits, name) {
   const changed = Object.entries(limits[name]).filter(([key, limit]) => limit !== limits.none[key]);
-  return changed.map(([key, limit]) => (MATERIALS.includes(key) ? `${limit}\u00a0${key}` : `${key}\u00a0${limit}`)).join(", ");
+  return changed
+    .map(([key, limit]) => (MATERIALS.includes(key) ? `${limit}\u00a0${key}` : `${key}\u00a0${limit}`))
+    .join(" or ");
 }
 
 /** Lays the windows in `order` with a tap each. The last one lays itself. */
@@ -27,14 +29,24 @@ function orderPicker(order, changed) {
   const button = (name) =>
     html(
       "button",
-      { type: "button", "data-window": name, "data-key": `window-${name}`, "aria-pressed": String(order.includes(name)), click: () => toggle(name) },
+      {
+        type: "button",
+        "data-window": name,
+        "data-key": `window-${name}`,
+        "aria-pressed": String(order.includes(name)),
+        click: () => toggle(name),
+      },
       picture(name),
       html("b", {}, windowName(name)),
       html("small", {}, order.includes(name) ? ` Day ${order.indexOf(name) + 1}` : "\u00a0"),
     );
   const done = order.length === WINDOWS.length;
   return [
-    html("p", { class: "prompt" }, done ? order.map(windowName).join(" › ") : `Which window lies on day ${order.length + 1}?`),
+    html(
+      "p",
+      { class: "prompt" },
+      done ? order.map(windowName).join(" › ") : `Which window lies on day ${order.length + 1}?`,
+    ),
     html("div", { class: "windows" }, WINDOWS.map(button)),
     html("p", { class: "note" }, "Tap them in day order. Tap one again to take it back."),
   ];
@@ -47,7 +59,11 @@ export function drawChance(view, enter) {
   return live(group("game chance bridge", "Enter the work windows"), (redraw) => [
     orderPicker(order, redraw),
     order.length === WINDOWS.length &&
-      html("button", { type: "button", class: "go", ...plays(["windows", ...order].join(" "), enter) }, "Start with these windows"),
+      html(
+        "button",
+        { type: "button", class: "go", ...plays(["windows", ...order].join(" "), enter) },
+        "Start with these windows",
+      ),
   ]);
 }
 

@@ -17,7 +17,8 @@ function changes(view) {
   return {
     depot: verb === "collect" ? { [second]: Number(first) } : {},
     front: verb === "deliver" ? { stone: Number(first), timber: Number(third) } : {},
-    spans: { build: [spans.length], check: upTo(checked, Number(first)), supply: upTo(convoy, Number(first)) }[verb] ?? [],
+    spans:
+      { build: [spans.length], check: upTo(checked, Number(first)), supply: upTo(convoy, Number(first)) }[verb] ?? [],
   };
 }
 
@@ -36,7 +37,9 @@ function dayCard(view, day) {
     "li",
     { class: ["day", today && "today", day < table.day && "past"], "aria-current": today ? "step" : null },
     html("span", { class: "date" }, `Day ${day}`, today && html("span", { class: "roomy" }, " · today")),
-    name ? [picture(name), html("b", {}, windowName(name)), html("small", {}, windowBonus(facts.limits, name))] : html("b", { class: "unknown" }, "?"),
+    name
+      ? [picture(name), html("b", {}, windowName(name)), html("small", {}, windowBonus(facts.limits, name))]
+      : html("b", { class: "unknown" }, "?"),
     due > 0 && html("span", { class: ["due", state] }, commitment[state]),
   );
 }
@@ -44,7 +47,9 @@ function dayCard(view, day) {
 function heap(view, area, capacity, fresh) {
   const counts = view.table[area];
   const pieces = MATERIALS.map((material) =>
-    range(1, counts[material]).map((n) => html("li", { class: n > counts[material] - (fresh[material] ?? 0) && "changed" }, picture(material))),
+    range(1, counts[material]).map((n) =>
+      html("li", { class: n > counts[material] - (fresh[material] ?? 0) && "changed" }, picture(material)),
+    ),
   );
   const room = range(1, capacity - total(counts)).map(() => html("li", { class: "vacant" }));
   return group(
@@ -57,7 +62,14 @@ function heap(view, area, capacity, fresh) {
 }
 
 function reserve(view) {
-  const line = (material) => html("p", { class: "stock" }, picture(material), html("b", {}, view.table.reserve[material]), html("small", {}, ` ${material}`));
+  const line = (material) =>
+    html(
+      "p",
+      { class: "stock" },
+      picture(material),
+      html("b", {}, view.table.reserve[material]),
+      html("small", {}, ` ${material}`),
+    );
   return group("area reserve", "Reserve", html("p", {}, html("b", {}, "Reserve")), MATERIALS.map(line));
 }
 
@@ -68,12 +80,18 @@ function counters(view) {
     return html(
       "li",
       { class: [i < spent && "spent", now && "deciding"] },
-      html("span", { class: "chip", "aria-hidden": "true" }, i < spent ? "✓" : now ? "▸" : i + 1),
+      html("span", { class: "chip", "aria-hidden": "true" }, i < spent ? "✓" : now && "▸"),
       seatName(view, seat),
       spoken(i < spent ? ", spent" : now ? ", deciding now" : ", to come"),
     );
   };
-  return html("ol", { class: "counters", "aria-label": "Today's action counters" }, owners.map(counter));
+  const left = html("p", {}, html("b", {}, "Counters"), " ", html("small", {}, `${owners.length - spent} left today`));
+  return html(
+    "div",
+    { class: "turns" },
+    left,
+    html("ol", { class: "counters", "aria-label": "Today's action counters" }, owners.map(counter)),
+  );
 }
 
 export function drawBoard(view) {
@@ -93,7 +111,11 @@ export function drawBoard(view) {
       arrow(),
       heap(view, "front", rules.front_capacity, changed.front),
     ),
-    html("ol", { class: "days", "aria-label": "The days" }, facts.due.map((_, i) => dayCard(view, i + 1))),
+    html(
+      "ol",
+      { class: "days", "aria-label": "The days" },
+      facts.due.map((_, i) => dayCard(view, i + 1)),
+    ),
     counters(view),
     lastMove(view),
   );

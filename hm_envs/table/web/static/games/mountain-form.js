@@ -19,7 +19,8 @@ const PILES = { forecast: WEATHERS, weather_discards: WEATHERS, hand: CARDS, sup
 
 function position(form) {
   const { step, weather, ...table } = form;
-  const dealing = form.round === 1 && !total(form.forecast) && !total(form.action_discards) && step === "supply" && !weather;
+  const dealing =
+    form.round === 1 && !total(form.forecast) && !total(form.action_discards) && step === "supply" && !weather;
   const inPlay = ["navigator", "steward", "supply"].includes(step) && !dealing;
   const outcome = step !== "over" ? null : form.carrying && form.position === 0 ? "won" : "lost";
   const next = step in PILES ? { drawing: step } : { role: outcome ? null : step };
@@ -32,20 +33,36 @@ export function drawCorrection(view, submit) {
   const form = draft("correction", [view.id, view.table], { ...rest, step: role ?? drawing ?? "over" });
 
   return live(group("game correction mountain", "Correct the position"), (redraw) => {
-    const set = (owner, key, read = (value) => value) => (value) => {
-      owner[key] = read(value);
-      redraw();
-    };
+    const set =
+      (owner, key, read = (value) => value) =>
+      (value) => {
+        owner[key] = read(value);
+        redraw();
+      };
     const number = (key, label, least, most) => stepper(`fix-${key}`, label, form[key], least, most, set(form, key));
     const table = position(form);
-    const closed = form.round - (form.step === "over" || (form.step === "forecast" && total(form.weather_discards)) ? 0 : 1);
+    const closed =
+      form.round - (form.step === "over" || (form.step === "forecast" && total(form.weather_discards)) ? 0 : 1);
     const counts = ([name, kinds]) =>
       fieldset(
         capital(name),
-        kinds.map((kind) => stepper(`fix-${name}-${kind}`, capital(kind), form[name][kind], 0, rules[`${kind}_cards`], set(form[name], kind))),
+        kinds.map((kind) =>
+          stepper(
+            `fix-${name}-${kind}`,
+            capital(kind),
+            form[name][kind],
+            0,
+            rules[`${kind}_cards`],
+            set(form[name], kind),
+          ),
+        ),
         name === "weather_discards" &&
           total(form[name]) !== closed &&
-          html("p", { class: "note wrong" }, `One is spent each round, so this pile should hold ${plural(closed, "card")}.`),
+          html(
+            "p",
+            { class: "note wrong" },
+            `One is spent each round, so this pile should hold ${plural(closed, "card")}.`,
+          ),
       );
     const step = menu("fix-step", "What happens next", form.step, STEPS, set(form, "step"));
     step.classList.add("wide");
@@ -56,9 +73,21 @@ export function drawCorrection(view, submit) {
         number("position", "Space", 0, rules.distance),
         number("preparation", "Preparation", 0, rules.preparation_cap),
         step,
-        menu("fix-carrying", "Heading", form.carrying ? "home" : "out", { out: "Out", home: "Home" }, set(form, "carrying", (leg) => leg === "home")),
+        menu(
+          "fix-carrying",
+          "Heading",
+          form.carrying ? "home" : "out",
+          { out: "Out", home: "Home" },
+          set(form, "carrying", (leg) => leg === "home"),
+        ),
         table.weather &&
-          menu("fix-weather", "Weather in play", table.weather, Object.fromEntries(WEATHERS.map((kind) => [kind, capital(kind)])), set(form, "weather")),
+          menu(
+            "fix-weather",
+            "Weather in play",
+            table.weather,
+            Object.fromEntries(WEATHERS.map((kind) => [kind, capital(kind)])),
+            set(form, "weather"),
+          ),
       ),
       Object.entries(PILES).map(counts),
       html("p", { class: "note" }, "The stocks and the deciding seat follow from these."),

@@ -17,7 +17,12 @@ const MOST_SPREAD = 4;
 
 function cardNote(view, kind) {
   const { rules, facts, table } = view;
-  const notes = { calm: "no change", gust: `+${rules.gust_cost} cost`, tailwind: `−${rules.tailwind_saving} cost`, rest: `gain ${rules.rest_gain}` };
+  const notes = {
+    calm: "no change",
+    gust: `+${rules.gust_cost} cost`,
+    tailwind: `−${rules.tailwind_saving} cost`,
+    rest: `gain ${rules.rest_gain}`,
+  };
   if (kind in notes) return notes[kind];
   if (table.role === "navigator") return `costs ${facts.costs[table.weather][kind]}`;
   return kind === "dash" ? "2 edges" : "1 edge";
@@ -28,7 +33,8 @@ function pile(view, name) {
   const [verb, taken] = lastDecision(view)?.move.split(" ") ?? [];
   const cards = Object.entries(counts).flatMap(([kind, count]) => {
     const look = name === "hand" && verb === "take" && taken === kind && "changed";
-    if (total(counts) <= MOST_SPREAD) return range(1, count).map((n) => card(kind, cardNote(view, kind), n === count && look));
+    if (total(counts) <= MOST_SPREAD)
+      return range(1, count).map((n) => card(kind, cardNote(view, kind), n === count && look));
     if (!count) return [];
     const stack = card(kind, cardNote(view, kind), look);
     stack.prepend(html("span", { class: "copies" }, `${count}×`));
@@ -41,7 +47,8 @@ function pile(view, name) {
     cards.unshift(chosen);
   }
   if (drawing === name) cards.push(html("li", { class: "card awaited" }, "?", spoken(" A card is to be drawn")));
-  return html("ul", { class: "cards", "aria-label": capital(name) }, cards.length ? cards : html("li", { class: "note" }, "Empty"));
+  const empty = html("li", { class: "note" }, "No cards");
+  return html("ul", { class: "cards", "aria-label": capital(name) }, cards.length ? cards : empty);
 }
 
 function station(view, role) {
@@ -51,10 +58,16 @@ function station(view, role) {
     { class: "badge" },
     html("b", {}, capital(role)),
     seatName(view, view.facts.roles[role]),
-    deciding ? html("span", { class: "tag" }, "▸ Deciding") : null,
+    deciding && html("span", { class: "tag" }, "Deciding"),
   );
   const name = ROLES[role].pile;
-  return group(["station", role, deciding && "deciding"], capital(role), badge, html("small", { class: "pile-name", "aria-hidden": "true" }, capital(name)), pile(view, name));
+  return group(
+    ["station", role, deciding && "deciding"],
+    capital(role),
+    badge,
+    html("small", { class: "pile-name", "aria-hidden": "true" }, capital(name)),
+    pile(view, name),
+  );
 }
 
 function track(name, value, most, cell, changed) {
@@ -62,17 +75,29 @@ function track(name, value, most, cell, changed) {
     "div",
     { class: ["track", name.toLowerCase(), most > 12 && "long", changed && "changed"] },
     html("p", {}, html("span", {}, name), " ", html("b", {}, value), ` of ${most}`),
-    html("ol", { "aria-hidden": "true" }, range(1, most).map((n) => html("li", { class: cell(n) }, html("span", {}, n)))),
+    html(
+      "ol",
+      { "aria-hidden": "true" },
+      range(1, most).map((n) => html("li", { class: cell(n) }, html("span", {}, n))),
+    ),
   );
 }
 
 function deck(name, stock, discards) {
-  const gone = Object.entries(discards).filter(([, count]) => count).map(([kind, count]) => `${count} ${capital(kind)}`);
+  const gone = Object.entries(discards)
+    .filter(([, count]) => count)
+    .map(([kind, count]) => `${count}\u00a0${capital(kind)}`);
   return html(
     "p",
     { class: "deck" },
     cardBack(),
-    html("span", {}, html("b", {}, `${name} stock ${stock}`), spoken(". "), html("small", {}, gone.length ? `Spent: ${gone.join(", ")}` : "None spent")),
+    html(
+      "span",
+      {},
+      html("b", {}, `${name} stock ${stock}`),
+      spoken(". "),
+      html("small", {}, gone.length ? `Spent: ${gone.join(", ")}` : "None spent"),
+    ),
   );
 }
 
@@ -86,11 +111,26 @@ export function drawBoard(view) {
     html(
       "div",
       { class: "pair" },
-      track("Preparation", table.preparation, rules.preparation_cap, (n) => n <= table.preparation && "held", navigated),
+      track(
+        "Preparation",
+        table.preparation,
+        rules.preparation_cap,
+        (n) => n <= table.preparation && "held",
+        navigated,
+      ),
       track("Round", table.round, rules.rounds, (n) => (n < table.round ? "past" : n === table.round && "now")),
     ),
-    html("div", { class: "stations" }, Object.keys(ROLES).map((role) => station(view, role))),
-    html("div", { class: "pair" }, deck("Weather", facts.weather_stock, table.weather_discards), deck("Action", facts.action_stock, table.action_discards)),
+    html(
+      "div",
+      { class: "stations" },
+      Object.keys(ROLES).map((role) => station(view, role)),
+    ),
+    html(
+      "div",
+      { class: "pair" },
+      deck("Weather", facts.weather_stock, table.weather_discards),
+      deck("Action", facts.action_stock, table.action_discards),
+    ),
     lastMove(view),
   );
 }
@@ -104,7 +144,12 @@ export function drawChoices(view, choose) {
       const kind = choice.move.split(" ").at(-1);
       return choiceButton(choice, choose, emblem(kind), capital(kind));
     });
-  return group("game choices mountain", role.task, html("p", { class: "prompt" }, role.task), html("div", { class: "options" }, buttons));
+  return group(
+    "game choices mountain",
+    role.task,
+    html("p", { class: "prompt" }, role.task),
+    html("div", { class: ["options", view.table.role] }, buttons),
+  );
 }
 
 export function drawChance(view, enter) {
@@ -123,7 +168,12 @@ export function drawChance(view, enter) {
     );
   };
   const kinds = name === "forecast" ? WEATHERS : CARDS;
-  return group("game chance mountain", question, html("p", { class: "prompt" }, question), html("div", { class: "draws" }, kinds.map(button)));
+  return group(
+    "game chance mountain",
+    question,
+    html("p", { class: "prompt" }, question),
+    html("div", { class: "draws" }, kinds.map(button)),
+  );
 }
 
 /** The decks are shuffled as play goes, so there is no deal to choose. */

@@ -6,7 +6,12 @@ export const lastDecision = (view) => view.log.findLast((entry) => entry.seat !=
 
 export function seatName(view, seat) {
   const { name, agent } = view.seats[seat];
-  return html("span", { class: "who" }, html("bdi", {}, name), agent && html("span", { class: "ai" }, spoken(", "), "AI"));
+  return html(
+    "span",
+    { class: "who" },
+    html("bdi", {}, name),
+    agent && html("span", { class: "ai" }, spoken(", "), "AI"),
+  );
 }
 
 export const reason = (choice) => capital((choice.legal ? choice.effect : choice.why) || "not allowed");
@@ -17,7 +22,13 @@ export function choiceButton(choice, choose, art, title) {
     "button",
     { type: "button", class: ["choice", !choice.legal && "barred"], ...plays(choice.move, choose) },
     art,
-    html("span", {}, html("b", {}, title), spoken(choice.legal ? ". " : ". Not allowed. "), html("small", {}, reason(choice))),
+    html(
+      "span",
+      {},
+      html("b", {}, title),
+      spoken(choice.legal ? ". " : ". Not allowed. "),
+      html("small", {}, reason(choice)),
+    ),
   );
 }
 
@@ -65,9 +76,17 @@ export const submitButton = (click) =>
 /** Sky above `horizon` and sea below it, with `distant` things between the two. */
 export function seascape(horizon, ...distant) {
   const wash = (id) =>
-    svg("linearGradient", { id, x2: 0, y2: 1 }, [0, 1].map((offset) => svg("stop", { offset, class: `${id}-${offset}` })));
+    svg(
+      "linearGradient",
+      { id, x2: 0, y2: 1 },
+      [0, 1].map((offset) => svg("stop", { offset, class: `${id}-${offset}` })),
+    );
   const wave = (i) =>
-    at((i * 37 + 9) % 100, horizon + ((100 - horizon) * (1 + ((i * 3) % 7))) / 8.4, path("wave", "M-10 0q5 4 10 0q5 4 10 0"));
+    at(
+      (i * 37 + 9) % 100,
+      horizon + ((100 - horizon) * (1 + ((i * 3) % 7))) / 11,
+      path("wave", "M-10 0q5 4 10 0q5 4 10 0"),
+    );
   return [
     svg("defs", {}, wash("sky"), wash("sea")),
     svg("rect", { width: "100%", height: "100%", fill: "url(#sky)" }),
@@ -77,7 +96,8 @@ export function seascape(horizon, ...distant) {
   ];
 }
 
-export const cloud = (x, y) => at(x, y, path("cloud", "M-24 0a7 7 0 0 1 7-8a11 11 0 0 1 21-3a8 8 0 0 1 12 4a6 6 0 0 1 8 7z"));
+export const cloud = (x, y) =>
+  at(x, y, path("cloud", "M-24 0a7 7 0 0 1 7-8a11 11 0 0 1 21-3a8 8 0 0 1 12 4a6 6 0 0 1 8 7z"));
 
 /** A piece `x` percent across a scene. It glides from where the same table last showed it. */
 let shown = {};

@@ -1,0 +1,37 @@
+"""`hm-envs serve`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from hm_envs._extras import require
+from hm_envs.cli import table_options
+from hm_envs.errors import SettingsError
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8765,
+    data: table_options.Data = None,
+    lan: Annotated[bool, typer.Option("--lan", help="Let devices on your network join, and print a QR code.")] = False,
+    address: Annotated[
+        str | None, typer.Option(metavar="IP", help="With --lan: which of this computer's addresses to use.")
+    ] = None,
+    agents: table_options.OwnAgents = None,
+    pace: Annotated[float, typer.Option(min=0, max=30, metavar="S", help="Seconds before each AI move.")] = 1.2,
+) -> None:
+    """Open the playtest table in a browser."""
+    require("web")
+    from hm_envs.table.web import network, server
+
+    if address is not None and not lan:
+        raise SettingsError("--address goes with --lan")
+    if lan and address is None:
+        if not (found := network.lan_addresses()):
+            raise SettingsError(
+                "--lan found no local network: join one, or give this computer's address with --address"
+            )
+        address, *others = found
+        if others:
+            print(f"If phones can't connect, try --address {' or '.join(others)}.", file=sys.stderr)
+    server.serve(port, data, address and network.checked_address(address), agents or [], pace)

@@ -1,0 +1,1 @@
+"""The playtest table in a browser. It needs the `web` extra."""

@@ -1,0 +1,39 @@
+"""The routes, the pages and the errors, put together behind the guard."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.staticfiles import StaticFiles
+
+from hm_envs.errors import HmEnvsError, IllegalMoveError
+from hm_envs.table.errors import NoSuchGameError, SeatError, StaleError, StoreError
+from hm_envs.table.web import host_routes, table_routes
+from hm_envs.table.web.guard import Guard, refuse
+from hm_envs.table.web.site import Site, discreetly
+
+STATIC = Path(__file__).parent / "static"
+_STATUSES = {SeatError: 403, NoSuchGameError: 404, StaleError: 409, IllegalMoveError: 422}
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return refuse(error.status_code, error.detail)
+    if isinstance(error, StoreError):
+        return refuse(507, discreetly(error, request.state.is_host))
+    if isinstance(error, HmEnvsError):
+        return refuse(_STATUSES.get(type(error), 400), str(error), rule=getattr(error, "rule", None))
+    return refuse(500, "The server went wrong. The host's terminal has the details.")
+
+
+def make_app(site: Site) -> Guard:
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers won't run
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app.state.site = site
+    for kind in (HTTPException, HmEnvsError, Exception):
+        app.add_exception_handler(kind, _explain)
+    app.include_router(host_routes.router)
+    app.include_router(table_routes.router)
+    app.mount("/", StaticFiles(directory=STATIC, html=True))
+    return Guard(app)

@@ -1,0 +1,126 @@
+"""The tables that people have open: their AI seats move by themselves, and browsers wait here for news."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from hm_envs.errors import HmEnvsError
+from hm_envs.games.game import Game
+from hm_envs.table.club import Club
+from hm_envs.table.limits import BREAK_SECONDS
+from hm_envs.table.table import Table
+
+Result = TypeVar("Result")
+# Writes take turns at the disk anyway, and more threads would only fight over the interpreter.
+_QUICK = ThreadPoolExecutor(4)
+
+
+async def quickly(work: Callable[..., Result], *arguments: Any) -> Result:
+    """For work that may wait for the disk, but never for the solver."""
+    return await asyncio.wrap_future(_QUICK.submit(work, *arguments))
+
+
+async def slowly(work: Callable[..., Result], *arguments: Any) -> Result:
+    """On a thread of its own, so that a solve holds up neither other tables nor Ctrl-C."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work(*arguments))
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
+
+
+class Room:
+    def __init__(self, table: Table, pace: float) -> None:
+        self.table, self._pace = table, pace
+        self.problem: HmEnvsError | None = None  # why the AI hasn't moved
+        self.solving = asyncio.Lock()  # so that one table's questions take one thread
+        self.news = asyncio.Event()
+        self.visited = time.monotonic()
+        self._told = self.stamp
+        self._prepared: Game | None = None
+        self._judged = -1
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    @property
+    def stamp(self) -> str:
+        """It changes whenever a page should."""
+        return f"{self.table.version}{'!' if self.problem else ''}"
+
+    def stir(self) -> None:
+        """Call it after anything that may have changed the table."""
+        table, history = self.table, self.table.history
+        if table.ai_to_move:
+            self._start("ai", self._play_ai)
+        else:
+            self.problem = None
+        if table.over and self._judged != history.changed:
+            self._judged = history.changed
+            self._start("judge", lambda: _in_background(table.judge))
+        elif not table.over and self._prepared != history.dealt_game:
+            self._prepared = history.dealt_game
+            self._start("prepare", lambda: _in_background(table.prepare))
+        self._tell()
+
+    def _tell(self) -> None:
+        if self._told != self.stamp:
+            self._told = self.stamp
+            self.news.set()
+            self.news = asyncio.Event()
+
+    def _start(self, name: str, work: Callable[[], Coroutine[None, None, None]]) -> None:
+        if name not in self._tasks or self._tasks[name].done():
+            self._tasks[name] = asyncio.create_task(work())
+
+    async def _play_ai(self) -> None:
+        while self.table.ai_to_move:
+            await asyncio.sleep(self._pace)
+            try:
+                await slowly(self.table.play_ai)
+            except HmEnvsError as error:
+                self.problem = error  # the next request from a page tries again
+                self._tell()
+                return
+            self.problem = None
+            self.stir()
+
+
+async def _in_background(work: Callable[[], None]) -> None:
+    """Work done ahead of need. If it fails, whoever needs it will meet the error."""
+    with suppress(HmEnvsError):
+        await slowly(work)
+
+
+class Rooms:
+    def __init__(self, club: Club, pace: float) -> None:
+        self._club, self._pace = club, pace
+        self._open: dict[str, Room] = {}
+
+    def add(self, table: Table) -> Room:
+        now = time.monotonic()
+        self._open = {id: room for id, room in self._open.items() if now - room.visited < BREAK_SECONDS}
+        return self._open.setdefault(table.id, Room(table, self._pace))
+
+    async def enter(self, id: str) -> Room:
+        room = self._open.get(id) or self.add(await quickly(self._resume, id))
+        room.visited = time.monotonic()
+        return room
+
+    def _resume(self, id: str) -> Table:
+        table = self._club.table(id)
+        with suppress(HmEnvsError):  # a full disk needn't hide the board
+            table.resume()
+        return table
+
+    def close(self) -> None:
+        for room in self._open.values():
+            room.news.set()

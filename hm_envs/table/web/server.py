@@ -1,0 +1,93 @@
+"""Running the table's server until Ctrl-C."""
+
+import io
+import socket
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import segno
+import uvicorn
+
+from hm_envs.games import GAMES, make_game
+from hm_envs.table.club import Club
+from hm_envs.table.web.app import make_app
+from hm_envs.table.web.keys import HOST
+from hm_envs.table.web.network import LOOPBACK, listen
+from hm_envs.table.web.site import Site
+
+CONNECTIONS = 1000
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        config = uvicorn.Config(
+            make_app(site),
+            log_level="error",
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,  # or a request could claim another address, and its share of the rate limit
+            server_header=False,
+            limit_concurrency=CONNECTIONS,
+            timeout_keep_alive=30,
+            timeout_graceful_shutdown=2,
+        )
+        super().__init__(config)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.site.rooms.close()  # or it would wait for every page that is waiting for news
+        await super().shutdown(sockets)
+
+
+def serve(port: int, folder: Path | None, lan_address: str | None, agents: list[str], pace: float) -> None:
+    with ExitStack() as stack:
+        listeners = [stack.enter_context(listen(LOOPBACK, port))]
+        port = listeners[0].getsockname()[1]
+        if lan_address not in (None, LOOPBACK):
+            listeners.append(stack.enter_context(listen(str(lan_address), port)))
+        club = stack.enter_context(Club(folder, agents))
+        site = Site(club, pace, lan_address and f"http://{lan_address}:{port}")
+        print("Getting the games ready...", file=sys.stderr, flush=True)
+        _warm_up()
+        # A solve's thread would keep the interpreter for 5 ms at a time, and a move needs it a dozen times.
+        sys.setswitchinterval(0.0005)
+        print(_welcome(site, port), flush=True)
+        with suppress(KeyboardInterrupt):
+            _Server(site).run(listeners)
+
+
+def _warm_up() -> None:
+    """Load or compile the rules now, since a move that had to would wait behind the solver's compiler."""
+    for name in GAMES:
+        game = make_game(name)
+        state = game.initial_state()
+        while state.outcome is None:
+            state.apply(next(iter(state.legal_moves() or state.chance_outcomes())))
+            state.observation()
+
+
+def _welcome(site: Site, port: int) -> str:
+    place = f"/#/host/{site.keys.of(HOST)}"
+    lines = ["Open the playtest table:", "", f"  http://{LOOPBACK}:{port}{place}", ""]
+    if site.lan_origin:
+        lines += ["Or on your own phone, on the same network:", "", f"  {site.lan_origin}{place}", ""]
+        lines.append(_qr_code(site.lan_origin + place))
+    else:
+        lines.append("Only this computer can reach it. For phones and other devices, start with --lan.")
+    lines.append("The link is the host's: keep it to yourself. Players get theirs from the table's page.")
+    return "\n".join([*lines, f"Games are saved in {site.club.store.path.parent}. Ctrl-C stops the server."])
+
+
+def _qr_code(url: str) -> str:
+    code, text = segno.make_qr(url), io.StringIO()
+    try:
+        "\u2580\u2584\u2588".encode(sys.stdout.encoding)
+    except UnicodeEncodeError:
+        code.terminal(text, border=2)
+        return text.getvalue()
+    code.terminal(text, border=2, compact=True)
+    # White on black whatever the terminal's own colours, since some cameras can't read the negative.
+    start, end = ("\x1b[97;40m", "\x1b[0m") if sys.stdout.isatty() else ("", "")
+    return "".join(f"  {start}{line}{end}\n" for line in text.getvalue().splitlines())

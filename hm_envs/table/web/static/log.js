@@ -1,0 +1,50 @@
+// What has happened, in words.
+import { capital, h, sentence } from "./dom.js";
+
+const MOST_RECENT = 4;
+
+const drawText = (move) => capital(move.replace(/^draw /, "drawn: ").replaceAll("_", "-"));
+
+export function entryText(view, { kind, seat, move, effect, explanation }) {
+  if (kind !== "move") return sentence(effect || drawText(move));
+  return `${view.seats[seat].name}: ${move}, ${sentence(effect)} ${explanation ?? ""}`;
+}
+
+export const who = ({ name, agent }) => h("bdi", { title: agent }, name);
+
+function moveLine(view, { seat, move, effect, explanation }) {
+  return [
+    h("p", null, who(view.seats[seat]), ": ", h("b", null, move), effect && h("span.effect", null, ` (${effect})`)),
+    explanation && h("p.why", null, explanation),
+  ];
+}
+
+// The moves that this viewer didn't make, since their last. They stay up, so that nobody has to catch them in time.
+export function drawRecent(view) {
+  const isOwn = (seat) => (view.way === "devices" ? seat === view.viewer.seat : !view.seats[seat].agent);
+  const recent = [];
+  for (const entry of view.log.toReversed()) {
+    // Whoever entered a draw has carried out the moves before it.
+    if (entry.kind === "move" ? isOwn(entry.seat) : entry.kind !== "draw" || (view.way === "printed" && recent.length)) break;
+    if (entry.kind === "move") recent.unshift(entry);
+  }
+  if (!recent.length) return null;
+  const title = view.way === "printed" ? "Play this on the board" : "Just played";
+  const lines = recent.slice(-MOST_RECENT).map((entry) => h("li", null, moveLine(view, entry)));
+  return h("div.recent", null, h("p.caption", null, title), h("ol", null, lines));
+}
+
+export const noteLine = (view, { seat, text }) =>
+  h("p.tester-note", null, h("b", null, seat === null ? "Note" : ["Note by ", who(view.seats[seat])], ": "), h("bdi", null, text));
+
+export function drawLog(view) {
+  const items = [{ number: 0, lines: [] }];
+  for (const entry of view.log) {
+    if (entry.kind === "move") items.push({ number: items.length, lines: moveLine(view, entry) });
+    else items.at(-1).lines.push(h("span.drawn", null, entryText(view, entry), " "));
+  }
+  for (const note of view.notes) items[Math.min(note.move, items.length - 1)].lines.push(noteLine(view, note));
+  const item = ({ number, lines }) => h("li", null, h("span.number", null, number || "Deal"), h("div", null, lines));
+  const list = h("ol.moves", { tabindex: 0, "data-key": "log", "aria-label": "Moves, the latest first" }, items.reverse().map(item));
+  return view.log.length + view.notes.length > 0 && h("section.panel", null, h("h2", null, "Moves so far"), list);
+}

@@ -1,0 +1,63 @@
+// Whose decision it is, and what that person can do.
+import { attempt, button, capital, h, sentence } from "./dom.js";
+
+const ENDINGS = { won: "The table wins", lost: "This plan fell short", abandoned: "This game was abandoned" };
+
+export function headline(view) {
+  if (view.status !== "playing") return ENDINGS[view.status];
+  if (view.chance) return "Enter what was drawn";
+  const { name } = view.seats[view.deciding];
+  const role = view.table.role ? `, as ${capital(view.role)}` : "";
+  if (view.ai_to_move) return `${name} is deciding${role}`;
+  if (!view.can_move) return `Waiting for ${name}${role}`;
+  return view.viewer.seat === null ? `${name} decides${role}` : `Your decision${role}`;
+}
+
+function propose(page, on) {
+  page.proposing = on;
+  page.draw();
+}
+
+function choices(page) {
+  const choose = async (move) => {
+    if (!page.proposing) return page.act("move", { move });
+    await page.act("advice", { proposal: move });
+    if (page.view.advice?.proposal === move) propose(page, false);
+  };
+  const reminder = h("p.notice", { role: "status" }, "Choose the action that you have in mind. It won't be played yet.");
+  return h(`div${page.proposing ? ".proposing" : ""}`, null, page.proposing && reminder, page.board.drawChoices(page.view, choose));
+}
+
+function advice(page) {
+  const { text, proposal, move } = page.view.advice;
+  const play = (name) => button(`Play ${name}`, `advised-${name}`, () => page.act("move", { move: name }));
+  const moves = [...new Set([proposal, move].filter(Boolean))];
+  return h("div.notice.advice", null, h("p", null, h("b", null, "Advice: "), text), page.view.can_move && h("div.actions", null, moves.map(play)));
+}
+
+export const takeBack = (page) => page.view.can_take_back && button("Take back", "take-back", () => page.act("takeback"));
+
+function help(page) {
+  const { view } = page;
+  const ask = () => (view.advice_needs_proposal ? propose(page, !page.proposing) : page.act("advice"));
+  const buttons = [
+    view.can_move && button(page.proposing ? "Cancel" : "Ask for advice", "advice", ask),
+    view.can_move && view.hints && button("Hint", "hint", () => page.act("hint")),
+    takeBack(page),
+  ];
+  return buttons.some(Boolean) && h("div.actions.help", null, buttons);
+}
+
+export function drawDecision(page) {
+  const { view } = page;
+  const retry = () => attempt(page.problem, () => page.api.get(page.path));
+  return [
+    view.problem && h("p.problem", { role: "alert" }, `The AI can't move. ${sentence(view.problem)} `, button("Try again", "retry", retry)),
+    view.advice && !page.proposing && advice(page),
+    view.hint && h("p.notice.hint", null, h("b", null, "Hint: "), view.hint),
+    view.chance && page.board.drawChance(view, (outcome) => page.act("draw", { outcome })),
+    view.can_move && choices(page),
+    help(page),
+    view.cautions.map((text) => h("p.quiet", null, h("b", null, "Caution: "), text)),
+  ];
+}
