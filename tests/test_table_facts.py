@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 import pytest
 
-from hm_envs.errors import UnknownMoveError
+from hm_envs.errors import PositionError, UnknownMoveError
 from hm_envs.games import GAMES, make_game
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
@@ -74,6 +74,7 @@ def test_mountain_facts_agree_with_play(players: int) -> None:
         table, facts = state.public_state(), game.facts(row(state))
         assert facts["roles"][game.role(row(state))] == state.seat
         assert facts["action_stock"] + sum(sum(table[p].values()) for p in ("hand", "supply", "action_discards")) == 12
+        assert facts["reach"] == {"stride": 1, "dash": 2}
         assert facts["weather_stock"] == max(0, 8 - table["round"])
         for move in {"play stride", "play dash"} & set(state.legal_moves()):
             paid = table["preparation"] - after(state, move).public_state()["preparation"]
@@ -118,6 +119,15 @@ def test_bridge_effects_give_real_costs_and_warn_of_a_missed_commitment() -> Non
     assert effect(state, "supply 1") == "costs 1 timber, convoy to space 1"
     assert effect(state, "pass") == "spends a counter, misses today's commitment"
     assert "due at space 1 by the end of day 1, and stood at 0" in state.game.ending(row(after(state, "pass")))
+
+
+def test_a_bridge_position_may_leave_out_the_reserve() -> None:
+    game = make_game("bridge", rules={"windows": "teaching"})
+    for state in (state for state in positions(game, 0, next(iter(game.styles))) if not state.is_chance):
+        table = {key: value for key, value in state.public_state().items() if key != "reserve"}
+        assert game.state_from(table) == state
+    with pytest.raises(PositionError, match=r"accounts for \d+ timber, and the game has 16"):
+        game.state_from(table | {"provisions_used": 16})
 
 
 def test_fixing_the_deal_keeps_the_other_rules_and_the_position() -> None:

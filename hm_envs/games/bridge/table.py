@@ -44,8 +44,9 @@ def row_from(rules: BridgeRules, table: Mapping[str, Any]) -> Array:
     row[k.COMING : k.COMING + DAYS - day] = windows[day:]
 
     totals = {"stone": rules.stone, "timber": rules.timber}
-    for area, start in _AREAS.items():
-        row[start : start + 2] = counts(table, area, totals)
+    areas = [area for area in _AREAS if area != "reserve" or area in table]  # left out, the reserve is all the rest
+    for area in areas:
+        row[_AREAS[area] :][:2] = counts(table, area, totals)
     for area, capacity in (("depot", rules.depot_capacity), ("front", rules.front_capacity)):
         if sum(table[area].values()) > capacity:
             raise ValueError(f"the {area} holds at most {capacity} materials, not {sum(table[area].values())}")
@@ -59,9 +60,11 @@ def row_from(rules: BridgeRules, table: Mapping[str, Any]) -> Array:
     row[k.PROVISIONS] = whole(table["provisions_used"], "provisions_used", rules.timber)
 
     for i, (material, total) in enumerate(totals.items()):
-        found = sum(table[area][material] for area in _AREAS) + sum(rules.span_cost(method)[i] for method in spans)
+        found = sum(table[area][material] for area in areas) + sum(rules.span_cost(method)[i] for method in spans)
         found += table["provisions_used"] if material == "timber" else 0
-        if found != total:
+        if "reserve" not in areas and found <= total:
+            row[k.RESERVE_STONE + i] = total - found
+        elif found != total:
             raise ValueError(f"it accounts for {found} {material}, and the game has {total}")
     _check_ending(rules, row)
     return row

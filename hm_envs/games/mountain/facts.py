@@ -38,10 +38,13 @@ def facts(game: Game, row: Array) -> dict[str, Any]:
     field = row.tolist()
     steps = np.tile(row, (len(ROLES), 1))
     steps[:, OUTCOME], steps[:, PHASE] = PLAYING, range(len(ROLES))
+    far = row.copy()
+    far[k.EDGES_LEFT] = np.iinfo(far.dtype).max
     return {
         "roles": dict(zip(ROLES, game.status(steps)[SEAT].tolist(), strict=True)),
         "action_stock": sum(field[k.ACTION_STOCK :][:3]),
         "weather_stock": sum(field[k.WEATHER_STOCK :][:3]),
+        "reach": {CARDS[card]: int(k.edges(far, card)) for card in (k.STRIDE, k.DASH)},  # with room ahead
         "costs": {weather: _costs(game, row, wind) for wind, weather in enumerate(WEATHERS)},
     }
 

@@ -11,8 +11,8 @@ from hm_envs.table.club import Club
 from hm_envs.table.table import Table
 from hm_envs.table.web.guard import read_body, read_json
 from hm_envs.table.web.requests import PlayOn, Start
-from hm_envs.table.web.rooms import quickly, slowly
 from hm_envs.table.web.site import Site, admit
+from hm_envs.table.web.threads import quickly, slowly
 
 LISTED = 200  # unfinished games, and as many of the latest
 router = APIRouter(prefix="/api")

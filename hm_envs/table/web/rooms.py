@@ -1,42 +1,16 @@
 """The tables that people have open: their AI seats move by themselves, and browsers wait here for news."""
 
 import asyncio
-import threading
 import time
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
 
 from hm_envs.errors import HmEnvsError
 from hm_envs.games.game import Game
 from hm_envs.table.club import Club
 from hm_envs.table.limits import BREAK_SECONDS
 from hm_envs.table.table import Table
-
-Result = TypeVar("Result")
-# Writes take turns at the disk anyway, and more threads would only fight over the interpreter.
-_QUICK = ThreadPoolExecutor(4)
-
-
-async def quickly(work: Callable[..., Result], *arguments: Any) -> Result:
-    """For work that may wait for the disk, but never for the solver."""
-    return await asyncio.wrap_future(_QUICK.submit(work, *arguments))
-
-
-async def slowly(work: Callable[..., Result], *arguments: Any) -> Result:
-    """On a thread of its own, so that a solve holds up neither other tables nor Ctrl-C."""
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(work(*arguments))
-            except Exception as error:
-                future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
+from hm_envs.table.web.threads import quickly, slowly
 
 
 class Room:

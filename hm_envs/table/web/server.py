@@ -1,5 +1,6 @@
 """Running the table's server until Ctrl-C."""
 
+import gc
 import io
 import socket
 import sys
@@ -51,6 +52,7 @@ def serve(port: int, folder: Path | None, lan_address: str | None, agents: list[
         site = Site(club, pace, lan_address and f"http://{lan_address}:{port}")
         print("Getting the games ready...", file=sys.stderr, flush=True)
         _warm_up()
+        gc.freeze()  # or every full collection would stop all tables for a tenth of a second, to look through Numba
         # A solve's thread would keep the interpreter for 5 ms at a time, and a move needs it a dozen times.
         sys.setswitchinterval(0.0005)
         print(_welcome(site, port), flush=True)

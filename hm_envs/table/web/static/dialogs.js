@@ -79,7 +79,7 @@ export async function seatLinks(page) {
       copy.textContent = "Copied";
     });
     const actions = h("div.actions", null, copy, seat !== null && link("Sit here", place));
-    return h("li.share", null, h("img", { src: qr, alt: `QR code for ${name}` }), h("div", null, h("b", null, name), address, actions));
+    return h("li.share", null, h("img", { src: qr, alt: `QR code for ${name}` }), h("div", null, h("b", null, h("bdi", null, name)), address, actions));
   };
   return [
     h("p.quiet", null, page.view.way === "devices" ? "Each link moves only its own seat." : "This link runs this table, and shows no other."),

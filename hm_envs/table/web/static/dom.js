@@ -126,6 +126,6 @@ export function percent(share) {
 }
 
 export function rulesText(changed) {
-  const parts = Object.entries(changed).map(([key, value]) => `${key} ${[value].flat(2).join(", ")}`);
+  const parts = Object.entries(changed).map(([key, value]) => `${key}: ${[value].flat(2).join(", ")}`);
   return parts.length ? capital(parts.join("; ").replaceAll("_", " ")) : "Published rules";
 }

@@ -1,12 +1,13 @@
 // What has happened, in words.
-import { capital, h, sentence } from "./dom.js";
+import { h, sentence, words } from "./dom.js";
 
 const MOST_RECENT = 4;
 
-const drawText = (move) => capital(move.replace(/^draw /, "drawn: ").replaceAll("_", "-"));
+// "draw gust" or "windows quarry grove ...": what follows the first word is what was seen.
+export const drawnText = (outcomes) => `Drawn: ${outcomes.flatMap((outcome) => outcome.split(" ").slice(1)).map(words).join(", ")}.`;
 
 export function entryText(view, { kind, seat, move, effect, explanation }) {
-  if (kind !== "move") return sentence(effect || drawText(move));
+  if (kind !== "move") return kind === "draw" ? drawnText([move]) : sentence(effect);
   return `${view.seats[seat].name}: ${move}, ${sentence(effect)} ${explanation ?? ""}`;
 }
 
@@ -38,11 +39,13 @@ export const noteLine = (view, { seat, text }) =>
   h("p.tester-note", null, h("b", null, seat === null ? "Note" : ["Note by ", who(view.seats[seat])], ": "), h("bdi", null, text));
 
 export function drawLog(view) {
-  const items = [{ number: 0, lines: [] }];
+  const items = [{ number: 0, lines: [], drawn: [] }];
   for (const entry of view.log) {
-    if (entry.kind === "move") items.push({ number: items.length, lines: moveLine(view, entry) });
-    else items.at(-1).lines.push(h("span.drawn", null, entryText(view, entry), " "));
+    if (entry.kind === "move") items.push({ number: items.length, lines: moveLine(view, entry), drawn: [] });
+    else if (entry.kind === "draw") items.at(-1).drawn.push(entry.move);
+    else items.at(-1).lines.push(h("p.drawn", null, entryText(view, entry)));
   }
+  for (const { lines, drawn } of items) lines.push(drawn.length > 0 && h("p.drawn", null, drawnText(drawn)));
   for (const note of view.notes) items[Math.min(note.move, items.length - 1)].lines.push(noteLine(view, note));
   const item = ({ number, lines }) => h("li", null, h("span.number", null, number || "Deal"), h("div", null, lines));
   const list = h("ol.moves", { tabindex: 0, "data-key": "log", "aria-label": "Moves, the latest first" }, items.reverse().map(item));

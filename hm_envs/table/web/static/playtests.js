@@ -1,6 +1,6 @@
 // What all the stored games show.
 import { SLOW } from "./api.js";
-import { attempt, button, capital, count, dataTable, h, heading, percent, problemLine, redraw, sentence, svg } from "./dom.js";
+import { attempt, button, capital, count, dataTable, h, heading, percent, problemLine, redraw, rulesText, sentence, svg } from "./dom.js";
 
 const LATEST_NOTES = 8;
 const IMPORTED = { added: "added", updated: "brought up to date", known: "already here, so it counts once" };
@@ -10,7 +10,7 @@ const KINDS =
 
 function duration(seconds) {
   if (seconds < 59.5) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
-  return `${Math.floor(Math.round(seconds) / 60)} min ${Math.round(seconds) % 60} s`;
+  return `${Math.floor(Math.round(seconds) / 60)}\u00a0min ${Math.round(seconds) % 60}\u00a0s`;
 }
 
 const figure = (label, value, ...detail) => h("div", null, h("dt", null, label), h("dd", null, h("b", null, value), detail));
@@ -41,6 +41,7 @@ function groupPanel(group) {
   const table = (caption, columns, rows) => rows.length > 0 && dataTable(caption, columns, rows);
   const help = [[group.hints, "hint"], [group.advice, "advice request"], [group.take_backs, "take-back"], [group.corrected, "corrected game"]];
   const helped = help.filter(([number]) => number).map(([number, noun]) => count(number, noun));
+  const printed = `${group.printed_games} beside the printed game: ${duration(group.printed_median_seconds ?? 0)}`;
   const mistake = (m) => [`${capital(m.move)}, rather than ${m.better}`, m.count, `${(m.mean_cost * 100).toFixed(1)} points`];
   return h(
     "section.panel.stack.group",
@@ -51,7 +52,7 @@ function groupPanel(group) {
       null,
       figure("Games", group.games, helped.length > 0 && h("small", null, helped.join(", "))),
       winRate(group),
-      figure("Playing time", duration(group.median_seconds)),
+      figure("Playing time", duration(group.median_seconds), group.printed_games > 0 && h("small", null, printed)),
       group.ratings > 0 && figure("Rating", `${group.mean_rating.toFixed(1)} of 5`, h("small", null, count(group.ratings, "rating"))),
     ),
     h(
@@ -67,7 +68,7 @@ function groupPanel(group) {
 }
 
 function drawReport(report) {
-  const title = (group) => group && `${group.title}, ${group.variant}`;
+  const title = (group) => group && `${group.title} · ${rulesText(group.rules)}`;
   const section = (group, place) => [title(group) !== title(report.groups[place - 1]) && h("h2", null, title(group)), groupPanel(group)];
   return [
     h("p", null, `${count(report.games, "game")} ended, and ${report.unfinished} still in play.`),

@@ -3,19 +3,18 @@ import { loadGame, SLOW } from "./api.js";
 import { drawChart } from "./chart.js";
 import { exportButton, openNote } from "./dialogs.js";
 import { attempt, button, capital, h, heading, link, percent, problemLine, redraw, rulesText } from "./dom.js";
-import { entryText, noteLine, who } from "./log.js";
+import { drawnText, noteLine, who } from "./log.js";
 import { statusTag } from "./tables.js";
 
 function describe(review, frame) {
   const titles = { deal: "The deal", correction: "A correction" };
   const seat = review.seats[frame.seat];
-  const draws = frame.draws.map((move) => entryText(review, { kind: "draw", move })).join(" ");
   return [
     h("h2", null, titles[frame.kind] ?? [`Move ${frame.number}. `, who(seat), `: ${frame.move}`]),
     frame.effect && h("p.quiet", null, capital(frame.effect), frame.seconds !== null && !seat.agent && ` · thought for ${frame.seconds.toFixed(1)} s`),
     frame.comment && h(`p.notice${frame.decision ? ".costly" : ""}`, null, frame.comment),
     frame.explanation && h("p.why", null, `The AI said: ${frame.explanation}`),
-    draws && h("p.quiet", null, draws),
+    frame.draws.length > 0 && h("p.quiet", null, drawnText(frame.draws)),
     frame.notes.map((note) => noteLine(review, note)),
   ];
 }
@@ -64,7 +63,8 @@ export async function showReview({ api, id, address }) {
 
   const jump = (label, place) => place !== null && button(`${label}: move ${frames[place].number}`, label, () => go(place));
   const stepper = h("div.scrubber", null, button("Back", "back", () => go(current - 1)), slider, button("Next", "next", () => go(current + 1)));
-  go(review.slipped ?? review.costliest ?? 0);
+  const spent = frames.map((frame) => frame.slack_spent ?? 0);
+  go(review.slipped ?? review.costliest ?? spent.indexOf(Math.max(...spent)));
   return h(
     "div.play.review",
     null,
@@ -82,6 +82,7 @@ export async function showReview({ api, id, address }) {
         null,
         h("h2", null, "What decided it"),
         review.verdict.map((text) => h("p", null, text)),
+        review.caveat && h("p.quiet", null, review.caveat),
         h("div.actions", null, jump("Where it slipped", review.slipped), review.costliest !== review.slipped && jump("Costliest", review.costliest)),
       ),
       review.solved && h("div", null, h("h2", null, "The chance to win, with best play"), chart),

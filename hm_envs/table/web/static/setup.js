@@ -56,7 +56,7 @@ export async function showSetup(api, earlierId) {
   function seatRow(place) {
     const seat = (seats[place] ??= { name: "", agent: "ai" });
     const offered = game.agents.map(({ label, about }) => [label, `AI ${label}: ${about}`]);
-    const options = [["", "A person"], ["ai", "AI, the recommended one for these rules"], ...offered];
+    const options = [["", "A person"], ["ai", "Recommended AI"], ...offered];
     if (!options.some(([value]) => value === (seat.agent ?? ""))) seat.agent = "ai";
     if (/^(AI|Player) \d$/.test(seat.name)) seat.name = "";
     const choose = (label) => {

@@ -32,6 +32,7 @@ class TablePage {
       about: h("p.quiet"),
       recent: h("div"),
       headline: h("h2", { tabindex: -1 }),
+      standing: h("p.standing"),
       waiting: h("p.busy", { hidden: true }),
       decision: h("div.stack"),
       board: h("section.panel.board-panel", { "aria-label": "Board" }),
@@ -44,8 +45,9 @@ class TablePage {
   }
 
   build(links) {
-    const { about, recent, headline, waiting, decision, board, log } = this.parts;
-    const turn = h("section.panel.turn", { "aria-label": "This turn" }, recent, headline, this.problem, waiting, decision);
+    const { about, recent, headline, standing, waiting, decision, board, log } = this.parts;
+    const invite = links && h("div.invite", null, h("h3", null, "Invite the players"), links);
+    const turn = h("section.panel.turn", { "aria-label": "This turn" }, recent, headline, standing, this.problem, waiting, decision, invite);
     // After a quick answer, the second click of a double click would land on the next decision's buttons.
     const isEcho = (event) => event.detail > 1 && performance.now() - this.#played < DOUBLE_CLICK;
     turn.addEventListener("click", (event) => isEcho(event) && event.stopPropagation(), true);
@@ -61,7 +63,7 @@ class TablePage {
       `div.play.${this.view.way}`,
       null,
       h("div.top", null, h("div", null, heading(this.view.title), about), tools),
-      h("div.columns", null, turn, board, h("div.stack.rest", null, links && h("section.panel", null, h("h2", null, "Invite the players"), links), log)),
+      h("div.columns", null, turn, board, h("div.aside", null, log)),
     );
     this.draw();
     return this.root;
@@ -71,15 +73,21 @@ class TablePage {
     const old = this.view;
     if (view.version < old.version || view.stamp === old.stamp) return; // an answer that was overtaken
     this.view = view;
+    if (view.advice && view.advice.at !== old.advice?.at) this.proposing = false;
     if (JSON.stringify(view.log) !== JSON.stringify(old.log) || view.status !== old.status) {
       this.proposing = false;
       this.problem.textContent = "";
       const news = view.log.slice(old.log.length).map((entry) => entryText(view, entry));
       speak([view.log.length < old.log.length && "Taken back.", ...news, `${headline(view)}.`].filter(Boolean).join(" "));
     }
-    if (view.hint && view.hint !== old.hint) speak(view.hint);
-    if (view.advice && view.advice.text !== old.advice?.text) speak(view.advice.text);
     this.draw();
+    if (view.hint && view.hint !== old.hint) this.#pointOut(".hint", view.hint);
+    if (view.advice && view.advice.text !== old.advice?.text) this.#pointOut(".advice", view.advice.text);
+  }
+
+  #pointOut(selector, text) {
+    speak(text);
+    if (this.view.can_move) this.root.querySelector(selector)?.scrollIntoView({ block: "nearest" });
   }
 
   // A part is rebuilt only when what it shows has changed, so that another player's note can't disturb it.
@@ -97,6 +105,8 @@ class TablePage {
     const about = [seat ? `You are ${seat.name}` : wayName(view.way), rulesText(view.changed_rules), view.played_on && "Played on"];
     this.#update("about", about, () => about.filter(Boolean).join(" · "));
     this.#update("headline", headline(view), () => headline(view));
+    const standing = view.status === "playing" && this.board.standing(view);
+    this.#update("standing", standing, () => standing);
     this.#update("recent", view.log, () => drawRecent(view));
     this.#update("board", [view.table, view.log, view.rules, view.deciding], () => this.board.drawBoard(view));
     this.#update("log", [view.log, notes], () => drawLog(view));

@@ -19,20 +19,21 @@ function propose(page, on) {
 }
 
 function choices(page) {
-  const choose = async (move) => {
-    if (!page.proposing) return page.act("move", { move });
-    await page.act("advice", { proposal: move });
-    if (page.view.advice?.proposal === move) propose(page, false);
-  };
+  const choose = (move) => (page.proposing ? page.act("advice", { proposal: move }) : page.act("move", { move }));
   const reminder = h("p.notice", { role: "status" }, "Choose the action that you have in mind. It won't be played yet.");
   return h(`div${page.proposing ? ".proposing" : ""}`, null, page.proposing && reminder, page.board.drawChoices(page.view, choose));
 }
 
 function advice(page) {
   const { text, proposal, move } = page.view.advice;
-  const play = (name) => button(`Play ${name}`, `advised-${name}`, () => page.act("move", { move: name }));
+  const play = (name) => button(`${name === proposal ? "Keep mine" : "Take the advice"}: ${name}`, `advised-${name}`, () => page.act("move", { move: name }));
   const moves = [...new Set([proposal, move].filter(Boolean))];
   return h("div.notice.advice", null, h("p", null, h("b", null, "Advice: "), text), page.view.can_move && h("div.actions", null, moves.map(play)));
+}
+
+function hint(text) {
+  const [lead, ...moves] = text.split("\n");
+  return h("div.notice.hint", null, h("p", null, h("b", null, "Hint: "), lead), moves.length > 0 && h("ul", null, moves.map((line) => h("li", null, line))));
 }
 
 export const takeBack = (page) => page.view.can_take_back && button("Take back", "take-back", () => page.act("takeback"));
@@ -53,11 +54,11 @@ export function drawDecision(page) {
   const retry = () => attempt(page.problem, () => page.api.get(page.path));
   return [
     view.problem && h("p.problem", { role: "alert" }, `The AI can't move. ${sentence(view.problem)} `, button("Try again", "retry", retry)),
-    view.advice && !page.proposing && advice(page),
-    view.hint && h("p.notice.hint", null, h("b", null, "Hint: "), view.hint),
     view.chance && page.board.drawChance(view, (outcome) => page.act("draw", { outcome })),
     view.can_move && choices(page),
     help(page),
+    view.advice && !page.proposing && advice(page),
+    view.hint && hint(view.hint),
     view.cautions.map((text) => h("p.quiet", null, h("b", null, "Caution: "), text)),
   ];
 }

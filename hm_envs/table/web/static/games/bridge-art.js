@@ -81,7 +81,7 @@ function shores() {
     ),
     at(94, DECK - 4, path("city", towers)),
     at(7, 93, svg("text", { class: "place" }, "Shore")),
-    at(93.2, 93, svg("text", { class: "place" }, "Lanka")),
+    at(98.7, 93, svg("text", { class: "place last" }, "Lanka")),
   ];
 }
 

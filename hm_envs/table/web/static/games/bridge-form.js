@@ -4,26 +4,13 @@ import { MATERIALS, WINDOWS, windowName } from "./bridge-windows.js";
 import { capital, draft, html, live, range } from "./dom.js";
 import { fieldset, group, menu, stepper, submitButton } from "./parts.js";
 
-/** The whole position: the reserve is whatever lies nowhere else. */
-function position(form, { rules, facts }) {
-  const { spent, ...table } = form;
-  const left = (material) =>
-    rules[material] -
-    form.depot[material] -
-    form.front[material] -
-    form.spans.reduce((sum, method) => sum + facts.span_costs[method][material], 0) -
-    (material === "timber" ? form.provisions_used : 0);
-  const dayOver = spent === rules.actions_per_day;
-  const outcome =
-    form.convoy === rules.spans ? "won" : dayOver && form.convoy < facts.due[form.day - 1] ? "lost" : null;
-  return {
-    ...table,
-    outcome,
-    day: form.day + (dayOver && !outcome ? 1 : 0),
-    actions_taken: (form.day - 1) * rules.actions_per_day + spent,
-    reserve: { stone: left("stone"), timber: left("timber") },
-  };
-}
+const STATES = { playing: "In play", won: "Won", lost: "Lost" };
+
+const position = ({ spent, outcome, ...table }, rules) => ({
+  ...table,
+  outcome: outcome === "playing" ? null : outcome,
+  actions_taken: (table.day - 1) * rules.actions_per_day + spent,
+});
 
 export function drawCorrection(view, submit) {
   const { rules, facts } = view;
@@ -32,21 +19,18 @@ export function drawCorrection(view, submit) {
     ...rest,
     windows: rest.windows ?? [...WINDOWS],
     spent: facts.counters_spent,
+    outcome: outcome ?? "playing",
   });
   const windows = Object.fromEntries([...WINDOWS, "none"].map((name) => [name, windowName(name)]));
 
   return live(group("game correction bridge", "Correct the position"), (redraw) => {
     const edit = (change) => (value) => {
       change(value);
-      form.checked = Math.min(form.checked, form.spans.length);
-      form.convoy = Math.min(form.convoy, form.checked);
       redraw();
     };
     const set = (owner, key) => edit((value) => (owner[key] = value));
     const number = (key, label, least, most) => stepper(`fix-${key}`, label, form[key], least, most, set(form, key));
     const build = edit((count) => (form.spans = range(0, count - 1).map((i) => form.spans[i] ?? "stone")));
-    const table = position(form, view);
-    const { stone, timber } = table.reserve;
     const area = (name) =>
       MATERIALS.map((material) =>
         stepper(
@@ -62,13 +46,14 @@ export function drawCorrection(view, submit) {
       fieldset(
         "Time",
         number("day", "Day", 1, facts.due.length),
-        number("spent", "Counters spent", 0, rules.actions_per_day),
+        number("spent", "Counters spent", 0, rules.actions_per_day - (form.outcome === "playing")),
+        menu("fix-outcome", "The game is", form.outcome, STATES, set(form, "outcome")),
       ),
       fieldset(
         "Bridge",
         stepper("fix-built", "Spans built", form.spans.length, 0, rules.spans, build),
-        number("checked", "Spans checked", 0, form.spans.length),
-        number("convoy", "Convoy at", 0, form.checked),
+        number("checked", "Spans checked", 0, rules.spans),
+        number("convoy", "Convoy at", 0, rules.spans),
         form.spans.map((method, i) =>
           menu(
             `fix-span-${i + 1}`,
@@ -84,17 +69,13 @@ export function drawCorrection(view, submit) {
         area("depot"),
         area("front"),
         number("provisions_used", "Provisions used", 0, rules.timber),
-        html(
-          "p",
-          { class: ["note", Math.min(stone, timber) < 0 && "wrong"] },
-          `That leaves ${stone} stone and ${timber} timber in the reserve.`,
-        ),
+        html("p", { class: "note" }, "The reserve holds the rest."),
       ),
       fieldset(
         "Windows",
         form.windows.map((name, i) => menu(`fix-window-${i + 1}`, `Day ${i + 1}`, name, windows, set(form.windows, i))),
       ),
-      submitButton(() => submit(structuredClone(table))),
+      submitButton(() => submit(position(form, rules))),
     ];
   });
 }

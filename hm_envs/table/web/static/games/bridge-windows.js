@@ -53,9 +53,7 @@ function orderPicker(order, changed) {
 }
 
 export function drawChance(view, enter) {
-  // Rules that fix the order need only a nod.
-  const { outcomes } = view.chance;
-  const order = draft("windows", view.id, outcomes.length === 1 ? outcomes[0].split(" ").slice(1) : []);
+  const order = draft("windows", view.id, []);
   return live(group("game chance bridge", "Enter the work windows"), (redraw) => [
     orderPicker(order, redraw),
     order.length === WINDOWS.length &&
@@ -69,8 +67,8 @@ export function drawChance(view, enter) {
 
 export function drawDeal(rules, change) {
   const deals = { shuffled: "Shuffled", teaching: "Teaching order", chosen: "An order of your own" };
-  const listed = Array.isArray(rules.windows);
-  const several = listed && Array.isArray(rules.windows[0]);
+  const listed = Array.isArray(rules.windows) && rules.windows;
+  const several = listed && Array.isArray(listed[0]);
   if (several) deals.listed = `One of ${rules.windows.length} listed orders`;
   const order = listed && !several ? [...rules.windows] : [];
   let deal = several ? "listed" : listed ? "chosen" : (rules.windows ?? "shuffled");
@@ -78,8 +76,8 @@ export function drawDeal(rules, change) {
   return live(group("game deal bridge", "The deal"), (redraw) => {
     const changed = () => {
       redraw();
-      if (deal !== "chosen") change({ windows: deal === "listed" ? rules.windows : deal });
-      else if (order.length === WINDOWS.length) change({ windows: [...order] });
+      // A half-laid order is passed on too, so that starting with it is refused rather than shuffled.
+      change({ windows: { chosen: [...order], listed }[deal] ?? deal });
     };
     const pick = (value) => {
       deal = value;

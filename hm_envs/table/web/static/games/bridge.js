@@ -2,7 +2,7 @@
 
 import { picture, worksite } from "./bridge-art.js";
 import { MATERIALS, windowBonus, windowName } from "./bridge-windows.js";
-import { capital, html, range, spoken, total } from "./dom.js";
+import { capital, html, plural, range, spoken, total } from "./dom.js";
 import { group, lastDecision, lastMove, seatName } from "./parts.js";
 
 export { drawChoices } from "./bridge-choices.js";
@@ -92,6 +92,13 @@ function counters(view) {
     left,
     html("ol", { class: "counters", "aria-label": "Today's action counters" }, owners.map(counter)),
   );
+}
+
+/** The position in a line, for when the board is out of sight. */
+export function standing({ table, facts }) {
+  const left = plural(facts.counters.length - facts.counters_spent, "action");
+  const next = facts.due.findIndex((space) => space > table.convoy);
+  return `Day ${table.day}, ${left} left · Convoy at ${table.convoy}, due at ${facts.due[next]} on day ${next + 1}`;
 }
 
 export function drawBoard(view) {

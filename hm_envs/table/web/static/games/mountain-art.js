@@ -102,7 +102,7 @@ function mountain(lifted) {
             herbs,
           ],
     ),
-    at(LAST + 1, 94, svg("text", { class: "place" }, "Mountain")),
+    at(98.5, 94, svg("text", { class: "place last" }, "Mountain")),
   ];
 }
 
@@ -111,6 +111,12 @@ function marker(carrying, home) {
     ? [path("solid", "M-9-26L-3-36L0-32L3-40L10-26z"), !home && path("pointer", "M-18-36l-6 5l6 5z")]
     : [path("pen", "M-6-31H6M1-36l5 5l-5 5")];
   return svg("g", { class: "marker" }, path("pin", "M0-11L-7-19A14 14 0 1 1 7-19z"), emblem);
+}
+
+/** How far it is to the end of this leg. */
+export function legText({ table: { position, carrying }, rules }) {
+  const left = carrying ? position : rules.distance - position;
+  return left ? `${plural(left, "edge")} to ${carrying ? "Camp" : "the Mountain"}` : "Home with the mountain";
 }
 
 export function route(view) {
@@ -129,9 +135,7 @@ export function route(view) {
       circle(["space", n === position && "here"], 0, 0, distance > 8 ? 9.5 : 11),
       svg("text", { y: 4.2 }, n),
     );
-  const left = carrying ? position : distance - position;
-  const goal = carrying ? "Camp" : "the Mountain";
-  const leg = left ? `${plural(left, "edge")} to ${goal}` : "Home with the mountain";
+  const leg = legText(view);
   const label =
     `Route from Camp at 0 to the Mountain at ${distance}. At space ${position}${carrying ? ", carrying the mountain" : ""}. ` +
     `${leg}. An edge costs ${outward_cost} outward and ${return_cost} homeward.`;
@@ -152,6 +156,6 @@ export function route(view) {
     range(0, distance).map(space),
     at(49, 14, svg("text", { class: "place" }, leg)),
     at(49, 94, svg("text", { class: "fare" }, `Edges cost ${outward_cost} out, ${return_cost} home`)),
-    gliding(view, x(position), LINE, marker(carrying, left === 0)),
+    gliding(view, x(position), LINE, marker(carrying, position === 0)),
   );
 }

@@ -1,6 +1,6 @@
 // The form in which the host makes a Healing Mountain position match the printed board. The server judges the result.
 
-import { capital, draft, html, live, plural, total } from "./dom.js";
+import { capital, draft, html, live } from "./dom.js";
 import { fieldset, group, menu, stepper, submitButton } from "./parts.js";
 
 export const CARDS = ["stride", "dash", "rest"];
@@ -13,24 +13,20 @@ const STEPS = {
   supply: "A supply card is drawn",
   forecast: "A forecast card is drawn",
   hand: "The hand is dealt",
-  over: "The game is over",
+  won: "Nothing: the game is won",
+  lost: "Nothing: the game is lost",
 };
 const PILES = { forecast: WEATHERS, weather_discards: WEATHERS, hand: CARDS, supply: CARDS, action_discards: CARDS };
 
-function position(form) {
-  const { step, weather, ...table } = form;
-  const dealing =
-    form.round === 1 && !total(form.forecast) && !total(form.action_discards) && step === "supply" && !weather;
-  const inPlay = ["navigator", "steward", "supply"].includes(step) && !dealing;
-  const outcome = step !== "over" ? null : form.carrying && form.position === 0 ? "won" : "lost";
-  const next = step in PILES ? { drawing: step } : { role: outcome ? null : step };
-  return { ...table, ...next, outcome, weather: inPlay ? (weather ?? WEATHERS[0]) : null };
+function position({ step, ...table }) {
+  const outcome = step === "won" || step === "lost" ? step : null;
+  return { ...table, ...(step in PILES ? { drawing: step } : { role: outcome ? null : step }), outcome };
 }
 
 export function drawCorrection(view, submit) {
   const { rules } = view;
   const { seat, role, drawing, outcome, ...rest } = structuredClone(view.table);
-  const form = draft("correction", [view.id, view.table], { ...rest, step: role ?? drawing ?? "over" });
+  const form = draft("correction", [view.id, view.table], { ...rest, step: role ?? drawing ?? outcome });
 
   return live(group("game correction mountain", "Correct the position"), (redraw) => {
     const set =
@@ -40,9 +36,6 @@ export function drawCorrection(view, submit) {
         redraw();
       };
     const number = (key, label, least, most) => stepper(`fix-${key}`, label, form[key], least, most, set(form, key));
-    const table = position(form);
-    const closed =
-      form.round - (form.step === "over" || (form.step === "forecast" && total(form.weather_discards)) ? 0 : 1);
     const counts = ([name, kinds]) =>
       fieldset(
         capital(name),
@@ -56,13 +49,6 @@ export function drawCorrection(view, submit) {
             set(form[name], kind),
           ),
         ),
-        name === "weather_discards" &&
-          total(form[name]) !== closed &&
-          html(
-            "p",
-            { class: "note wrong" },
-            `One is spent each round, so this pile should hold ${plural(closed, "card")}.`,
-          ),
       );
     const step = menu("fix-step", "What happens next", form.step, STEPS, set(form, "step"));
     step.classList.add("wide");
@@ -80,18 +66,17 @@ export function drawCorrection(view, submit) {
           { out: "Out", home: "Home" },
           set(form, "carrying", (leg) => leg === "home"),
         ),
-        table.weather &&
-          menu(
-            "fix-weather",
-            "Weather in play",
-            table.weather,
-            Object.fromEntries(WEATHERS.map((kind) => [kind, capital(kind)])),
-            set(form, "weather"),
-          ),
+        menu(
+          "fix-weather",
+          "Weather in play",
+          form.weather ?? "none",
+          Object.fromEntries(["none", ...WEATHERS].map((kind) => [kind, capital(kind)])),
+          set(form, "weather", (kind) => (kind === "none" ? null : kind)),
+        ),
       ),
       Object.entries(PILES).map(counts),
       html("p", { class: "note" }, "The stocks and the deciding seat follow from these."),
-      submitButton(() => submit(structuredClone(table))),
+      submitButton(() => submit(position(form))),
     ];
   });
 }

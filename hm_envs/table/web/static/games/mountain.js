@@ -1,7 +1,7 @@
 // Healing Mountain at the table.
 
-import { capital, html, range, spoken, total } from "./dom.js";
-import { card, cardBack, emblem, route } from "./mountain-art.js";
+import { capital, html, plural, range, spoken, total } from "./dom.js";
+import { card, cardBack, emblem, legText, route } from "./mountain-art.js";
 import { CARDS, WEATHERS } from "./mountain-form.js";
 import { choiceButton, group, lastDecision, lastMove, plays, seatName } from "./parts.js";
 
@@ -25,7 +25,7 @@ function cardNote(view, kind) {
   };
   if (kind in notes) return notes[kind];
   if (table.role === "navigator") return `costs ${facts.costs[table.weather][kind]}`;
-  return kind === "dash" ? "2 edges" : "1 edge";
+  return plural(facts.reach[kind], "edge");
 }
 
 function pile(view, name) {
@@ -133,6 +133,12 @@ export function drawBoard(view) {
     ),
     lastMove(view),
   );
+}
+
+/** The position in a line, for when the board is out of sight. */
+export function standing(view) {
+  const { table, rules } = view;
+  return `Round ${table.round} of ${rules.rounds} · Preparation ${table.preparation} · ${legText(view)}`;
 }
 
 export function drawChoices(view, choose) {

@@ -10,7 +10,7 @@ export function seatName(view, seat) {
     "span",
     { class: "who" },
     html("bdi", {}, name),
-    agent && html("span", { class: "ai" }, spoken(", "), "AI"),
+    agent && !/^AI\b/.test(name) && html("span", { class: "ai" }, spoken(", "), "AI"),
   );
 }
 
