@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from hm_envs.envs.aec import make_aec
     from hm_envs.games.game import Game
     from hm_envs.games.state import State
+    from hm_envs.lab.balance import balance
+    from hm_envs.lab.sweep import sweep
     from hm_envs.training import make_sb3_vec_env, train
 
 __all__ = [
@@ -46,6 +48,7 @@ __all__ = [
     "State",
     "TooLargeError",
     "UnknownMoveError",
+    "balance",
     "bench",
     "convert",
     "load_agent",
@@ -53,6 +56,7 @@ __all__ = [
     "make_game",
     "make_sb3_vec_env",
     "solve",
+    "sweep",
     "train",
 ]
 
@@ -61,12 +65,14 @@ _LAZY = {
     "Game": "games.game",
     "Solution": "benchmark.solution",
     "State": "games.state",
+    "balance": "lab.balance",
     "bench": "benchmark.run",
     "convert": "agents.sb3_zip",
     "load_agent": "agents.specs",
     "make_aec": "envs.aec",
     "make_sb3_vec_env": "training",
     "solve": "benchmark.solution",
+    "sweep": "lab.sweep",
     "train": "training",
 }
 

@@ -55,6 +55,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SettingsError(f"can't make the folder {path}: {error.strerror}") from None
+
+
 def write_file(path: Path, content: str | bytes) -> None:
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)

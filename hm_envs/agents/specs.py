@@ -63,7 +63,7 @@ def _built_in(spec: str, game: Game, seed: int | None) -> Agent | None:
         case "ppo" | "teammate" as name:
             return load_policy(SHIPPED / f"{game.name}-{name}.safetensors", game, name)
         case "noisy:":
-            slips = _probability(detail, spec)
+            slips = probability(detail, spec)
             return Blend(game, [(1 - slips, Perfect(game)), (slips, Random(game))], seed)
         case "style:":
             if detail.lower() not in game.styles:
@@ -81,7 +81,7 @@ def _built_in(spec: str, game: Game, seed: int | None) -> Agent | None:
     return None
 
 
-def _probability(text: str, spec: str) -> float:
+def probability(text: str, spec: str) -> float:
     if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-\d+)?", text) or float(text) > 1:
         raise AgentError(f"{spec!r} needs a probability from 0 to 1, such as 0.25, not {text!r}")
     return float(text)
@@ -94,7 +94,7 @@ def _mix(terms: str, game: Game, seed: int | None) -> Blend:
         weight, _, spec = (piece.strip() for piece in term.partition("*"))
         if not spec or spec.lower().startswith("mix:") or not (inner := parts_of(load_agent(spec, game))):
             raise AgentError(f"each term of a mix is a probability, *, and a built-in agent or policy, not {term!r}")
-        parts += [(_probability(weight, term) * share, part) for share, part in inner]
+        parts += [(probability(weight, term) * share, part) for share, part in inner]
     if abs((total := sum(weight for weight, _ in parts)) - 1) > 1e-6:
         raise AgentError(f"the probabilities of a mix should sum to 1, not {total:g}")
     return Blend(game, parts, seed)

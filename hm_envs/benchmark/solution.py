@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs._settings import unknown
 from hm_envs.agents.on_graph import BestResponse, Habit
 from hm_envs.agents.pickers import Perfect
 from hm_envs.agents.source import Source, name_of
@@ -14,7 +13,7 @@ from hm_envs.benchmark.exact import Table
 from hm_envs.benchmark.results import Score
 from hm_envs.envs.common import check_seat, game_for, partners_for
 from hm_envs.envs.match import play_game
-from hm_envs.errors import AgentError, PositionError, SettingsError, UnknownMoveError
+from hm_envs.errors import AgentError, PositionError, SettingsError
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 from hm_envs.solver.kernels import EMPTY
@@ -65,12 +64,7 @@ class Solution:
 
     def win_probability_without(self, *moves: str) -> float:
         """The best win probability with these moves forbidden. A position with no other move is lost."""
-        allowed = -1
-        for move in moves:
-            if move not in self.game.action_names:
-                raise UnknownMoveError(unknown("move", move, self.game.action_names))
-            allowed &= ~(1 << self.game.action_names.index(move))
-        return min(1.0, self._graph.over_deals(self._graph.values(lambda *_: None, allowed)))
+        return min(1.0, self._graph.over_deals(self._graph.values(lambda *_: None, self.game.all_but(moves))))
 
     def value(self, state: State) -> float:
         """The best win probability from any position, chance states and finished games included."""

@@ -59,14 +59,19 @@ def over_seeds(rows: Sequence[Row], families: Mapping[str, Sequence[str]]) -> li
                 groups[group, players, json.dumps(rules)].append(figure)
         for (group, players, text), values in groups.items():
             if len(values) > 1:
-                resampled = np.random.default_rng(0).choice(values, (_RESAMPLES, len(values)))
-                low, high = np.quantile(interquartile_mean(resampled), [0.025, 0.975]).tolist()
+                mean, low, high = seed_figures(values)
                 measure = "win_probability" if group == SELF else "mean_share"
-                mean = float(interquartile_mean(np.array(values)))
                 found.append(
                     SeedSummary(family, group, players, json.loads(text), measure, len(values), mean, (low, high))
                 )
     return found
+
+
+def seed_figures(values: Sequence[float]) -> tuple[float, float, float]:
+    """The interquartile mean, and the ends of its 95% bootstrap interval."""
+    resampled = np.random.default_rng(0).choice(values, (_RESAMPLES, len(values)))
+    low, high = np.quantile(interquartile_mean(resampled), [0.025, 0.975]).tolist()
+    return float(interquartile_mean(np.array(values))), low, high
 
 
 def interquartile_mean(values: Array) -> Array:

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 import typer
 
 import hm_envs
-from hm_envs.cli import bench, convert, play, playtests, review, solve, train, watch
+from hm_envs.cli import balance, bench, convert, play, playtests, review, serve, solve, sweep, train, watch
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _command in (train.train, watch.watch, solve.solve, bench.bench, convert.convert):
+for _command in (
+    *(train.train, sweep.sweep, watch.watch, solve.solve, bench.bench, convert.convert),
+    *(serve.serve, play.play, review.review, playtests.playtests, balance.balance),
+):
     app.command()(_command)
-for _at_table in (play.play, review.review, playtests.playtests):
-    app.command()(_at_table)
 
 
 def _show_version(asked: bool) -> None:
@@ -26,7 +27,7 @@ def _show_version(asked: bool) -> None:
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Train, watch and score AI players of Healing Mountain and Bridge to Lanka."""
+    """Train and score AI players of Healing Mountain and Bridge to Lanka, and playtest and balance both games."""
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -87,7 +87,7 @@ def bench(
         try:
             report.save(folder)
         finally:  # a full disk shouldn't cost the results
-            _print(report.to_json().rstrip() if as_json else f"{report}\n")
+            options.show(report.to_json().rstrip() if as_json else f"{report}\n")
     print(plain(f"Report: {folder / 'report.html'}, with report.json and report.csv beside it"), file=sys.stderr)
     if report.pending:
         print(f"Some rows are pending. {hint}", file=sys.stderr)
@@ -120,9 +120,3 @@ class _Dialogue:
             raise typer.Exit(2)
         self._open()
         return True
-
-
-def _print(text: str) -> None:
-    """A name may have letters that the terminal's encoding lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

@@ -2,15 +2,15 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from hm_envs._settings import Settings
-from hm_envs.errors import RulesError
+from hm_envs._settings import Settings, unknown
+from hm_envs.errors import RulesError, UnknownMoveError
 from hm_envs.games.core import DEAL, DEALER, NOBODY, PLAYING, REPORT_LINES, RESULT, SEAT, STREAMS, Array, masks_of
 from hm_envs.games.state import State, read_position
 
@@ -26,6 +26,15 @@ class Field(NamedTuple):
 class Refusal(NamedTuple):
     rule: str
     message: str
+
+
+class Part(NamedTuple):
+    """Something that a designer might take out, by changing rules or by forbidding moves."""
+
+    name: str
+    rules: Mapping[str, Any] = {}
+    forbidden: tuple[str, ...] = ()
+    deals: Mapping[str, str] = {}  # where deals can be compared one by one: what each becomes, by `deal_name`
 
 
 class Game(ABC):
@@ -77,6 +86,7 @@ class Game(ABC):
     full_progress: int
     deadline: int  # the latest finish of a win
     finish_unit: ClassVar[str]
+    turn_unit: ClassVar[str]  # what a row's TURN counts
 
     def __init__(self, players: int | None = None, rules: Mapping[str, Any] | Settings | None = None) -> None:
         counts = self.player_counts
@@ -147,6 +157,19 @@ class Game(ABC):
         """The game whose rules fix the deal that this chance outcome made, if rules can."""
         return self
 
+    # What a game defines for a designer's report.
+
+    @abstractmethod
+    def deal_name(self, row: Array) -> str:
+        """A few words that tell this opening from the others."""
+
+    @abstractmethod
+    def parts(self) -> list[Part]: ...
+
+    def other_mixes(self) -> dict[str, dict[str, Any]]:
+        """Where the rules rest on an assumed deck: other plausible ones, by name."""
+        return {}
+
     # Single positions.
 
     def initial_state(self) -> State:
@@ -184,6 +207,15 @@ class Game(ABC):
         bits = np.empty(len(rows), np.int64)
         self.kernels.legal(self.packed_rules, rows, bits)
         return bits
+
+    def all_but(self, moves: Iterable[str]) -> int:
+        """Every action except these, as bits."""
+        allowed = -1
+        for move in moves:
+            if move not in self.action_names:
+                raise UnknownMoveError(unknown("move", move, self.action_names))
+            allowed &= ~(1 << self.action_names.index(move))
+        return allowed
 
     def masks(self, rows: Array) -> Array:
         return masks_of(self.legal(rows), len(self.action_names))

@@ -6,9 +6,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from hm_envs._settings import plain_name, read_toml
 from hm_envs.errors import RulesError
 from hm_envs.games import game_type
+from hm_envs.games.game import Game
 
 FORMAT = 1
 
@@ -33,20 +36,29 @@ def read_rules_file(path: Path, game: str) -> dict[str, Any]:
     return {"players": players, "rules": kind.rules_type.plain_keys(values, str(path))}
 
 
+def rules_file_text(game: Game) -> str:
+    return tomli_w.dumps({"format": FORMAT, "game": game.name, "rules": game.changed_rules})
+
+
 def read_changes(pairs: Iterable[Sequence[str]]) -> dict[str, Any]:
     return {plain_name(key): read_value(key, text) for key, text in pairs}
 
 
 def read_value(key: str, text: str) -> Any:
     """`7`, `teaching`, `0,2,0,4,6` or `[a,b],[c,d]`. The rules' own validation turns the words into numbers."""
+    values = read_values(key, text)
+    return values[0] if len(values) == 1 else values
+
+
+def read_values(key: str, text: str) -> list[Any]:
     quoted = re.sub(r"[^\[\],]+", lambda word: _quote(word[0]), text)
     try:
-        values = json.loads(f"[{quoted.removesuffix(',')}]")
+        values: list[Any] = json.loads(f"[{quoted.removesuffix(',')}]")
     except (ValueError, RecursionError):
         raise RulesError(f"{key}: can't read {text[:80]!r}: check its commas and brackets") from None
     if not values:
         raise RulesError(f"{key} has no value")
-    return values[0] if len(values) == 1 else values
+    return values
 
 
 def _quote(word: str) -> str:

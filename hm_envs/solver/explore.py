@@ -54,9 +54,17 @@ def threads() -> int:
 
 
 def explore(
-    game: Game, starts: Array, memory: float, pool: Executor, on_progress: Callable[[float, int], None]
+    game: Game,
+    starts: Array,
+    memory: float,
+    pool: Executor,
+    on_progress: Callable[[float, int], None],
+    allowed: int = -1,
 ) -> tuple[list[list[Block]], Array]:
-    """The layers in order of time, and the number of each starting position. `memory` is in GiB."""
+    """The layers in order of time, and the number of each starting position.
+
+    `memory` is in GiB. Only the actions in the bits `allowed` are played, and a position with none of them is lost.
+    """
     keys = Keys(game)
     nothing = np.empty(0)
     root = Block(0, nothing, nothing, nothing, nothing, nothing, nothing, keys.of(starts))
@@ -70,7 +78,7 @@ def explore(
         # Other threads expand each block while this one goes on to find the rest of the layer.
         expanding = []
         for found in _number(waiting, end, count, 2 * _BLOCK * len(layers[-1]) if layers else 0):
-            expanding.append(pool.submit(_expand, game, keys, count, found))
+            expanding.append(pool.submit(_expand, game, keys, count, found, allowed))
             count += len(found)
             new_edges = (count - first) * branching
             if not fits(memory, count, edges + new_edges, fresh_edges=last_edges + new_edges):
@@ -108,14 +116,14 @@ def _number(waiting: list[Block], end: int, first: int, guess: int) -> Iterator[
         yield keys[given:count].copy()
 
 
-def _expand(game: Game, keys: Keys, first: int, found: Array) -> Block:
+def _expand(game: Game, keys: Keys, first: int, found: Array, allowed: int) -> Block:
     rows = keys.rows(found)
     if game.at_chance(rows[:1])[0]:
         draws = game.chance(rows)
         parents, moves = draws.nonzero()
         legal, chances, sizes = np.empty(0, np.int64), draws[parents, moves], np.bincount(parents).astype(np.uint8)
     else:
-        legal, chances = game.legal(rows), np.empty(0)
+        legal, chances = game.legal(rows) & allowed, np.empty(0)
         sizes = np.bitwise_count(legal)
         moves = np.empty(sizes.sum(dtype=int), np.int64)
         kernels.list_moves(legal, moves)

@@ -42,12 +42,12 @@ def report(description: str, done: float) -> None:
     _reporter.get()(description, done)
 
 
-def _memory() -> float:
+def memory_limit() -> float:
     return cache.gibibytes("HM_ENVS_MEMORY", DEFAULT_MEMORY)
 
 
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
-    arrays = tabulate(game, starts, _memory(), lambda text, done: report(f"solving {game.title}: {text}", done))
+    arrays = tabulate(game, starts, memory_limit(), lambda text, done: report(f"solving {game.title}: {text}", done))
     # Kept, so that a game's headline figures need no edges.
     graph = Graph(game, arrays, starts, chances)
     finishes = graph.at_starts(graph.finish, game.deadline + 1)
@@ -59,7 +59,7 @@ _refusals: dict[tuple[Game, float], str] = {}
 
 
 def _solve_deals(game: Game, starts: Array, chances: Array) -> Arrays:
-    if (asked := (game, _memory())) not in _refusals:
+    if (asked := (game, memory_limit())) not in _refusals:
         try:
             return _solve(game, starts, chances)
         except TooLargeError as error:

@@ -1,7 +1,7 @@
 """Backward: perfect play in every explored position, split into those that can still be won and those that can't."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -17,23 +17,21 @@ from hm_envs.solver.memory import fits, refusal
 Arrays = dict[str, Array]
 
 
-def tabulate(game: Game, starts: Array, memory: float, on_progress: Callable[[str, float], None]) -> Arrays:
+def tabulate(
+    game: Game, starts: Array, memory: float, on_progress: Callable[[str, float], None], allowed: int = -1
+) -> Arrays:
     """The arrays of a `Graph`, and the keys and best actions of the hopeless decisions.
 
     A hopeless position is worth 0 to every policy, so scores need only the graph, which is several times smaller.
     """
     with ThreadPoolExecutor(threads()) as pool:
-        layers, roots = explore(game, starts, memory, pool, lambda done, n: on_progress(f"{n:,} positions", 0.8 * done))
-        total = layers[-1][-1].first + len(layers[-1][-1].keys)
-        win, finish = np.zeros(total), np.zeros(total)
-        win[WIN] = 1
-        finish[1 : 2 + game.full_progress] = np.arange(1 + game.full_progress)
-        for layer in reversed(layers):
-            finish[WIN] = game.finishes(Keys(game).rows(layer[0].keys[:1]))[0]
-            list(pool.map(partial(_play_perfectly, win, finish, game.deadline + 1.0), layer))
-            on_progress(f"{total:,} positions", 0.95 - 0.15 * layer[0].first / total)
-
-        hopeful = win > 0
+        layers, roots = explore(
+            game, starts, memory, pool, lambda done, n: on_progress(f"{n:,} positions", 0.8 * done), allowed
+        )
+        win, finish = perfect_play(
+            game, layers, pool, lambda done, n: on_progress(f"{n:,} positions", 0.8 + 0.15 * done)
+        )
+        total, hopeful = len(win), win > 0
         winnable, edges = int(hopeful.sum()), sum(len(block.children) for layer in layers for block in layer)
         if not fits(memory, total, edges, winnable=winnable):
             raise refusal(memory, f"{total:,} positions, of which {winnable:,} can be won")
@@ -47,6 +45,21 @@ def tabulate(game: Game, starts: Array, memory: float, on_progress: Callable[[st
         while layers:
             parts += pool.map(partial(_split, numbers), layers.pop(0))
     return graph | _joined([_winning_position(), *parts])
+
+
+def perfect_play(
+    game: Game, layers: list[list[Block]], pool: Executor, on_progress: Callable[[float, int], None]
+) -> tuple[Array, Array]:
+    """Each position's win probability and finish. Each block's `legal` becomes its best actions."""
+    total = layers[-1][-1].first + len(layers[-1][-1].keys)
+    win, finish = np.zeros(total), np.zeros(total)
+    win[WIN] = 1
+    finish[1 : 2 + game.full_progress] = np.arange(1 + game.full_progress)
+    for layer in reversed(layers):
+        finish[WIN] = game.finishes(Keys(game).rows(layer[0].keys[:1]))[0]
+        list(pool.map(partial(_play_perfectly, win, finish, game.deadline + 1.0), layer))
+        on_progress(1 - layer[0].first / total, total)
+    return win, finish
 
 
 def _play_perfectly(win: Array, finish: Array, too_late: float, block: Block) -> None:

@@ -62,6 +62,33 @@ class DotChart:
 
 
 @dataclass(frozen=True)
+class Bars:
+    """A bar for each label, made of fractions: the good ones in blues, then the bad ones in oranges."""
+
+    axis: str
+    labels: Sequence[str]
+    good: Mapping[str, Sequence[float]]
+    bad: Mapping[str, Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Curve:
+    panel: str
+    name: str
+    points: Sequence[tuple[float, float, float, float]]  # x, a fraction, and the ends of its interval
+
+
+@dataclass(frozen=True)
+class Curves:
+    axis: str
+    x_axis: str
+    curves: Sequence[Curve]
+
+
+Chart = DotChart | Bars | Curves
+
+
+@dataclass(frozen=True)
 class More:
     """Detail that a page folds away and a terminal leaves out."""
 
@@ -69,7 +96,7 @@ class More:
     blocks: Sequence["Block"]
 
 
-Block = Note | Grid | Exhibit | DotChart | More
+Block = Note | Grid | Exhibit | Chart | More
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import html
 from collections.abc import Sequence
 from pathlib import Path
 
-from hm_envs.benchmark.document.blocks import Block, Cell, Document, DotChart, Exhibit, Grid, More, Note
+from hm_envs.benchmark.document.blocks import Bars, Block, Cell, Curves, Document, DotChart, Exhibit, Grid, More, Note
 from hm_envs.benchmark.document.wording import plain
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -59,12 +59,12 @@ def _block(block: Block) -> str:
             return f"<figure><figcaption>{caption}</figcaption>{_tag('pre', block.text)}</figure>"
         case More():
             return f"<details>{_tag('summary', block.title)}{_blocks(block.blocks)}</details>" if block.blocks else ""
-        case DotChart():
-            from hm_envs.benchmark.document.charts import to_svg  # matplotlib is slow to load
+        case DotChart() if not any(block.series.values()):
+            return ""
+        case DotChart() | Bars() | Curves():
+            from hm_envs.benchmark.document.charts import to_image  # matplotlib is slow to load
 
-            if not any(block.series.values()):
-                return ""
-            data = base64.b64encode(to_svg(block)).decode()
+            data = base64.b64encode(to_image(block)).decode()
             return f'<img alt="Chart: {_escaped(block.axis)}" src="data:image/svg+xml;base64,{data}">'
 
 

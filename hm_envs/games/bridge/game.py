@@ -5,12 +5,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from hm_envs.games.bridge import facts, moves, styles, table, text
+from hm_envs.games.bridge import design, facts, moves, styles, table, text
 from hm_envs.games.bridge import kernels as k
 from hm_envs.games.bridge import rules as r
 from hm_envs.games.bridge.rules import DAYS, MATERIALS, WINDOWS, BridgeRules
 from hm_envs.games.core import PHASE, TURN, Array
-from hm_envs.games.game import Field, Game, Refusal
+from hm_envs.games.game import Field, Game, Part, Refusal
 from hm_envs.games.state import State
 
 # The rule behind each of the kernels' margins, and how to say that it falls short.
@@ -37,6 +37,7 @@ class Bridge(Game):
     rules_type = BridgeRules
     kernels = k
     finish_unit = "action"
+    turn_unit = "day"
     deal_keys = ("windows",)
     styles = styles.STYLES
     training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 800_000, "shaping": True}
@@ -124,6 +125,12 @@ class Bridge(Game):
 
     def with_deal(self, outcome: str) -> Self:
         return self.variant(rules={"windows": outcome.split()[1:]})
+
+    def deal_name(self, row: Array) -> str:
+        return design.order_name(self.public_state(row)["windows"])
+
+    def parts(self) -> list[Part]:
+        return design.parts(self.rules)
 
 
 def _fields(rules: BridgeRules) -> tuple[Field, ...]:

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hm_envs.games.core import PHASE, TURN, Array
-from hm_envs.games.game import Field, Game, Refusal
-from hm_envs.games.mountain import facts, styles, table, text
+from hm_envs.games.game import Field, Game, Part, Refusal
+from hm_envs.games.mountain import design, facts, styles, table, text
 from hm_envs.games.mountain import kernels as k
 from hm_envs.games.mountain import rules as r
 from hm_envs.games.mountain.rules import CARDS, ROLES, WEATHERS, MountainRules
@@ -21,7 +21,7 @@ class Mountain(Game):
     default_players = 3
     rules_type = MountainRules
     kernels = k
-    finish_unit = "round"
+    finish_unit = turn_unit = "round"
     styles = styles.STYLES
     harder_rules = ({"rounds": 7}, {"rounds": 6})
     caveat = "The mix of cards in each deck is assumed: the publisher's guide gives only the decks' sizes."
@@ -102,6 +102,16 @@ class Mountain(Game):
     def read_draw(self, text: str) -> str:
         typed = text.strip().lower().removeprefix("draw").strip()
         return f"draw {completed(typed, 'card', CARDS + WEATHERS)}"
+
+    def deal_name(self, row: Array) -> str:
+        return design.deal_name(self.public_state(row))
+
+    def parts(self) -> list[Part]:
+        return design.parts(self.rules)
+
+    def other_mixes(self) -> dict[str, dict[str, Any]]:
+        # Whoever has set the counts knows their deck.
+        return {} if self.changed_rules.keys() & self.deck_keys else design.other_mixes()
 
 
 def _fields(rules: MountainRules) -> tuple[Field, ...]:

@@ -1,0 +1,39 @@
+"""Charts as pictures."""
+
+import io
+import warnings
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from hm_envs.benchmark.document.blocks import Bars, Chart, Curves, DotChart
+from hm_envs.benchmark.document.charts.bars import draw_bars
+from hm_envs.benchmark.document.charts.curves import draw_curves
+from hm_envs.benchmark.document.charts.dots import draw_dots
+
+_STYLE = {
+    "text.parse_math": False,  # a name may hold dollar signs
+    "svg.fonttype": "none",  # the browser has fonts for more scripts than we do
+    "svg.hashsalt": "hm-envs",
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "axes.edgecolor": "#aab2bd",
+}
+
+
+def to_image(chart: Chart, kind: str = "svg") -> bytes:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        file, unstamped = io.BytesIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        _draw(chart).savefig(file, format=kind, dpi=130, metadata=unstamped)
+    return file.getvalue()
+
+
+def _draw(chart: Chart) -> Figure:
+    match chart:
+        case DotChart():
+            return draw_dots(chart)
+        case Bars():
+            return draw_bars(chart)
+        case Curves():
+            return draw_curves(chart)

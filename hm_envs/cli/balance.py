@@ -1,0 +1,37 @@
+"""`hm-envs balance`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import hm_envs
+from hm_envs.cli import lab, options
+
+
+def balance(
+    game: options.GameName,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B", help="Compare these values of a rule; 6..9 is a range. Repeatable."),
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="TABLE=RATE", help="List the variants closest to this, as in noisy:0.25=60%.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The report's folder. Default: a new one in reports/.")
+    ] = None,
+    cluster: lab.Address = None,
+    workers: lab.Workers = None,
+    players: options.Players = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    as_json: options.Json = False,
+) -> None:
+    """Report how a game plays, or compare rule variants."""
+    from hm_envs.lab.grid import read_axes
+
+    chosen, axes = options.chosen_game(game, players, rules, changes), read_axes(vary or [])
+    asked = partial(hm_envs.balance, chosen, vary=axes, target=target, out=out, cluster=cluster, workers=workers)
+    lab.run(asked, as_json)

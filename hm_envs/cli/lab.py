@@ -1,0 +1,39 @@
+"""What `balance` and `sweep` share."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hm_envs.cli import options
+
+if TYPE_CHECKING:
+    from hm_envs.lab.findings import Findings
+
+Address = Annotated[
+    str | None, typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to use instead of this machine.")
+]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Jobs at a time on this machine. Default: one for each core.")
+]
+
+
+def run(work: "Callable[..., Findings]", as_json: bool) -> None:
+    from hm_envs.benchmark.document.wording import counted, plain
+    from hm_envs.cli.progress import progress_bar
+
+    try:
+        with progress_bar() as show:
+            findings = work(on_progress=show)
+    except KeyboardInterrupt:
+        print("Stopped. The finished jobs are saved, and the same command does the rest.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    options.show(findings.to_json().rstrip() if as_json else f"{findings}\n")
+    if reused := findings.data["jobs"]["reused"]:
+        print(f"Reused {counted(reused, 'saved result')}.", file=sys.stderr)
+    print(
+        plain(f"Report: {findings.folder / 'report.html'}, with report.json and report.csv beside it"), file=sys.stderr
+    )
+    if findings.data["failures"]:
+        raise typer.Exit(1)

@@ -1,0 +1,45 @@
+"""The simulated tables that a balance report compares. Each has one kind of player in every seat."""
+
+from typing import NamedTuple
+
+from hm_envs._settings import unknown
+from hm_envs.agents.specs import probability
+from hm_envs.errors import SettingsError
+from hm_envs.games.game import Game
+
+SKILLS = ("perfect", "noisy:0.1", "noisy:0.25", "noisy:0.5", "random")
+TYPICAL = "noisy:0.25"  # the table that parts, deals and roles are judged by, since perfect play hides most differences
+
+
+class Level(NamedTuple):
+    style: str | None  # the rule of thumb that it follows instead of perfect play
+    slips: float  # how often it plays any legal move instead
+
+    @classmethod
+    def of(cls, spec: str, game: Game) -> "Level":
+        kind, _, detail = (part.strip() for part in spec.lower().partition(":"))
+        if kind == "noisy":
+            return cls(None, probability(detail, spec))
+        if kind == "style" and detail in game.styles:
+            return cls(detail, 0)
+        if kind in ("perfect", "random") and not detail:
+            return cls(None, float(kind == "random"))
+        raise SettingsError(unknown("table", spec, all_specs(game)))
+
+    @property
+    def spec(self) -> str:
+        if self.style:
+            return f"style:{self.style}"
+        return {0.0: "perfect", 1.0: "random"}.get(self.slips, f"noisy:{self.slips!r}")
+
+    @property
+    def title(self) -> str:
+        """For a designer."""
+        if self.style or self.slips in (0, 1):
+            return (self.style or self.spec).capitalize()
+        every = 1 / self.slips
+        return f"Slips 1 in {every:g}" if abs(every - round(every)) < 1e-9 else f"Slips {100 * self.slips:g}%"
+
+
+def all_specs(game: Game) -> list[str]:
+    return [*SKILLS, *(f"style:{style}" for style in game.styles)]

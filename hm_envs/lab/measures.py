@@ -1,0 +1,90 @@
+"""One variant's figures, from sweeps over the positions that can be won."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hm_envs.agents.on_graph import Habit
+from hm_envs.agents.pickers import Style
+from hm_envs.games.core import TURN, Array
+from hm_envs.games.game import Game
+from hm_envs.lab.levels import SKILLS, TYPICAL, Level
+from hm_envs.solver import kernels
+from hm_envs.solver.explore import openings
+from hm_envs.solver.graph import Graph, Layer, Play
+from hm_envs.solver.kernels import WIN
+from hm_envs.solver.solved import memory_limit
+from hm_envs.solver.tabulate import tabulate
+
+
+def measure(game: Game, tables: Sequence[str], forbidden: Sequence[str], asks: Sequence[str]) -> dict[str, Any]:
+    """How often each table wins. `asks` names more: `deals`, `without`, or whose slips to weigh."""
+    # Not through the cache: a grid would push out the games that people come back to.
+    starts, chances = openings(game)
+    graph = Graph(
+        game, tabulate(game, starts, memory_limit(), lambda *_: None, game.all_but(forbidden)), starts, chances
+    )
+    wins = {spec: min(1.0, float(graph.reach(_play(graph, spec))[0][WIN])) for spec in tables}
+    found: dict[str, Any] = {
+        "win_probability": wins,
+        "expected_finish": graph.over_deals(graph.finish, game.deadline + 1),
+    }
+    if "deals" in asks:
+        found["deals"] = _deals(graph, [spec for spec in tables if spec in SKILLS])
+    if "without" in asks:
+        found["without"] = {
+            part.name: min(1.0, graph.over_deals(graph.values(lambda *_: None, game.all_but(part.forbidden))))
+            for part in game.parts()
+            if part.forbidden
+        }
+    groupings: dict[str, Callable[[Layer], Any]] = {
+        "roles": lambda layer: game.role(layer.example[0]),
+        "seats": lambda layer: layer.seat(game),
+        "turns": lambda layer: int(layer.example[0, TURN]) + 1,
+    }
+    return found | {ask: _weighed(graph, groupings[ask]) for ask in asks if ask in groupings}
+
+
+def _play(graph: Graph, spec: str) -> Play:
+    style, slips = Level.of(spec, graph.game)
+    if style:
+        return Habit(Style(graph.game, style), graph.game, graph)
+
+    def slipping(layer: Layer, _: Array | None) -> Array:
+        best = graph.best[layer.span]
+        weights = np.repeat(slips / graph.choices[layer.span], np.diff(layer.ends, prepend=0))
+        shares = (1 - slips) / np.bitwise_count(best).astype(float)
+        kernels.add_picks(layer.ends, layer.actions, np.arange(len(layer)), best, shares, weights)
+        return weights
+
+    return slipping
+
+
+def _deals(graph: Graph, tables: Sequence[str]) -> list[dict[str, Any]]:
+    wins = {spec: graph.at_starts(graph.values(_play(graph, spec))).clip(max=1).tolist() for spec in tables}
+    finishes = graph.at_starts(graph.finish, graph.game.deadline + 1).tolist()
+    return [
+        {
+            "deal": graph.game.deal_name(row),
+            "probability": float(graph.start_chances[i]),
+            "win_probability": {spec: wins[spec][i] for spec in tables},
+            "expected_finish": finishes[i],
+        }
+        for i, row in enumerate(graph.starts)
+    ]
+
+
+def _weighed(graph: Graph, group_of: Callable[[Layer], Any]) -> list[dict[str, Any]]:
+    """What a table wins when only one group of its decisions is fallible, and the rest are perfect."""
+    groups = {layer: group_of(layer) for layer in graph.layers if layer.chances is None}
+    plays = {spec: _play(graph, spec) for spec in ("perfect", TYPICAL, "random")}
+
+    def wins(group: Any, spec: str) -> float:
+        reach, _ = graph.reach(lambda layer, _: plays[spec if groups[layer] == group else "perfect"](layer, None))
+        return min(1.0, float(reach[WIN]))
+
+    return [
+        {"name": group, "win_probability": {spec: wins(group, spec) for spec in (TYPICAL, "random")}}
+        for group in dict.fromkeys(groups.values())
+    ]

@@ -1,0 +1,290 @@
+"""The close look at one set of rules, section by section."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from hm_envs.benchmark.document.blocks import Bars, Block, Cell, Dot, DotChart, Grid, More, Note, Section
+from hm_envs.benchmark.document.wording import NONE, counted, percent
+from hm_envs.games.game import Game
+from hm_envs.lab.levels import SKILLS, TYPICAL, Level
+
+Row = Mapping[str, Any]
+_KINDS = {
+    "matters": "The choice matters",
+    "no_difference": "Any move will do",
+    "forced": "Only one legal move",
+    "already_lost": "Already lost",
+}
+_EXTREMES, _FEW_FINISHES = 3, 8
+
+
+def chance(value: float, aside: str = "") -> Cell:
+    """Odds read better than 5.6e-13."""
+    if 0 < value < 1e-4:
+        sizes = [
+            (size, word) for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")) if value * size <= 1
+        ]
+        odds = f"{1 / value / sizes[0][0]:.3g} {sizes[0][1]}" if sizes else f"{float(f'{1 / value:.3g}'):,.0f}"
+        return Cell(f"1 in {odds}" if value > 1.1e-15 else "almost never", aside, 0)
+    return Cell(percent(value), aside, value)
+
+
+def _number(value: float | None, digits: int = 1) -> str:
+    return NONE if value is None else f"{value:.{digits}f}"
+
+
+def _change(value: float, digits: int, unit: str = "") -> str:
+    return f"{value:+.{digits}f}{unit}" if round(value, digits) else ""
+
+
+class Study:
+    def __init__(self, game: Game, own: Row, figures: Row) -> None:
+        self.game, self.own, self.figures = game, own, figures
+        self.wins: Mapping[str, float] = own["win_probability"]
+        self.tables: Mapping[str, Row] = figures["tables"]  # empty if that job failed
+        self.titles = {spec: Level.of(spec, game).title for spec in self.wins}
+        self.styles = sorted((spec for spec in self.wins if spec not in SKILLS), key=lambda spec: -self.wins[spec])
+        self.deals = sorted(figures["deals"], key=lambda deal: deal["win_probability"][TYPICAL])
+
+    def summary(self) -> list[Section]:
+        sections = [Section("In short", [Note(text) for text in self._headlines()])]
+        if self.own["winnable"]:
+            sections.append(Section("Who wins", [self._win_grid(SKILLS)]))
+            sections.append(Section("What each part adds", [self._part_grid()]))
+        return sections
+
+    def page(self) -> list[Section]:
+        first = Section("In short", [Note(text) for text in self._headlines()], alarming=not self.own["winnable"])
+        if not self.own["winnable"]:
+            return [first, self._endings(), self._parts(), self._mixes()]
+        later = (self._deals(), self._parts(), self._roles(), self._decisions(), self._mixes())
+        return [first, self._who_wins(), self._endings(), *later]
+
+    def _headlines(self) -> Iterator[str]:
+        if not self.own["winnable"]:
+            yield "Under these rules the game can't be won, by any play and from any deal."
+            return
+        perfect, typical, random = (chance(self.wins[spec]).text for spec in ("perfect", TYPICAL, "random"))
+        yield f"A perfect table wins {perfect}, one that slips 1 move in 4 wins {typical}, and random play {random}."
+        worst, best = (chance(self.wins[spec]).text for spec in (self.styles[-1], self.styles[0]))
+        yield f"Tables that play by a rule of thumb win from {worst} to {best}."
+        if len(self.deals) > 1:
+            low, high = (chance(self.figures["deal_effect"][TYPICAL][end]).text for end in ("hardest", "easiest"))
+            yield f"Over the {len(self.deals)} deals, the table that slips wins from {low} to {high}."
+        kind, noun = ("roles", "role") if len(self.figures["roles"]) > 1 else ("turns", self.game.turn_unit)
+        key = min(self.figures[kind], key=lambda row: row["win_probability"][TYPICAL])
+        name, wins = self._group(kind, key), chance(key["win_probability"][TYPICAL]).text
+        yield f"The {noun} where slips cost most is {name}: slipping there alone, a table wins {wins}."
+        if table := self.tables.get(TYPICAL):
+            kinds = table["decisions"]
+            yield (
+                f"The table that slips makes {table['moves']:.1f} decisions a game: {kinds['matters']:.1f} matter, "
+                f"{kinds['no_difference']:.1f} make no difference, {kinds['forced']:.1f} are forced, and "
+                f"{kinds['already_lost']:.1f} come too late."
+            )
+            if table["moves_after_lost"] is not None:
+                yield f"When it loses, it plays {table['moves_after_lost']:.1f} moves after its last chance has gone."
+
+    def _group(self, kind: str, row: Row) -> str:
+        if kind == "roles":
+            return str(row["name"]).title()
+        return f"Seat {row['name'] + 1}" if kind == "seats" else f"{self.game.turn_unit.title()} {row['name']}"
+
+    def _win_grid(self, specs: Sequence[str]) -> Grid:
+        def line(spec: str) -> list[str | Cell]:
+            table, habit = self.tables.get(spec), self.game.styles.get(spec.removeprefix("style:"), "")
+            lengths = [_number(table["finish_when_won"], 2), _number(table["moves"])] if table else ["", ""]
+            return [self.titles[spec], chance(self.wins[spec]), *lengths, habit]
+
+        columns = ("Table", ">Wins", f">Winning {self.game.finish_unit}", ">Moves a game", "Habit")
+        return Grid(columns, list(map(line, specs)))
+
+    def _who_wins(self) -> Section:
+        explanation = (
+            "Each table has one kind of player in every seat, so the number of players changes nothing here. One that "
+            "slips plays perfectly, except that some of its moves are drawn at random. The others follow a rule of "
+            f"thumb. The winning {self.game.finish_unit} is the average over the games that a table wins."
+        )
+        return Section("Who wins", [self._win_grid(SKILLS), self._win_grid(self.styles)], explanation)
+
+    def _endings(self) -> Section:
+        if not self.tables:
+            return Section("How games end", [])
+        specs, unit = [*SKILLS, *self.styles], self.game.finish_unit
+        finishes, turns = (
+            sorted({int(when) for spec in specs for when in self.tables[spec][key]}) for key in ("wins_at", "losses_at")
+        )
+        won = {
+            f"Won, {unit} {when}": [self.tables[spec]["wins_at"].get(str(when), 0) for spec in specs]
+            for when in finishes
+        }
+        lost = {
+            f"Lost, {self.game.turn_unit} {when}": [self.tables[spec]["losses_at"].get(str(when), 0) for spec in specs]
+            for when in turns
+        }
+        rows: list[list[str | Cell]] = [
+            [
+                self.titles[spec],
+                *(Cell(chance(shares[i]).text) for shares in lost.values()),
+                NONE
+                if (table := self.tables[spec])["progress_when_lost"] is None
+                else f"{table['progress_when_lost']:.0%}",
+                _number(table["moves_after_lost"]),
+            ]
+            for i, spec in enumerate(specs)
+        ]
+        columns = (
+            "Table",
+            *(f">{name}" for name in lost),
+            ">Progress when it loses",
+            ">Moves after the last chance",
+        )
+        explanation = (
+            "When each table wins, and which deadline it misses. The last column is how long a losing table plays on "
+            "after no play and no luck could win any more."
+        )
+        chart = Bars("Share of games", [self.titles[spec] for spec in specs], won, lost)
+        return Section("How games end", [chart, Grid(columns, rows)], explanation)
+
+    def _deals(self) -> Section:
+        if len(self.deals) == 1:
+            return Section("The deal", [])
+        effects, unit = self.figures["deal_effect"], self.game.finish_unit
+        spread: list[list[str | Cell]] = [
+            [
+                self.titles[spec],
+                chance(each["hardest"]),
+                chance(each["easiest"]),
+                NONE if each["explained"] is None else f"{each['explained']:.1%}",
+            ]
+            for spec, each in effects.items()
+        ]
+        blocks: list[Block] = [Grid(("Table", ">Hardest deal", ">Easiest deal", ">Outcome due to the deal"), spread)]
+        finishes = Counter(round(deal["expected_finish"], 6) for deal in self.deals)
+        if len(finishes) <= _FEW_FINISHES and all(finish.is_integer() for finish in finishes):
+            told = (
+                f"{'no win' if finish > self.game.deadline else counted(int(finish), unit)} in {counted(count, 'deal')}"
+                for finish, count in sorted(finishes.items())
+            )
+            blocks.append(Note(f"The shortest win takes {', '.join(told)}."))
+        blocks += [
+            self._deal_grid("Hardest deals", self.deals[:_EXTREMES]),
+            self._deal_grid("Easiest deals", self.deals[: -_EXTREMES - 1 : -1]),
+            More(f"All {len(self.deals)} deals", [self._deal_grid("Deal", self.deals)]),
+        ]
+        explanation = (
+            "The last column is how much of the difference between winning and losing is settled by the deal. The rest "
+            "comes from the table's slips and from any later draws. Deals are ranked for the table that slips 1 in 4."
+        )
+        return Section("The deal", blocks, explanation)
+
+    def _deal_grid(self, title: str, deals: Sequence[Row]) -> Grid:
+        specs = ("perfect", TYPICAL, "random")
+        rows = [
+            [
+                deal["deal"],
+                *(chance(deal["win_probability"][spec]) for spec in specs),
+                _number(deal["expected_finish"], 2),
+            ]
+            for deal in deals
+        ]
+        return Grid((title, *(f">{self.titles[spec]}" for spec in specs), self._finish_title), rows)
+
+    @property
+    def _finish_title(self) -> str:
+        return f">Perfect ends in {self.game.finish_unit}"
+
+    def _part_grid(self) -> Grid:
+        def line(part: Row) -> list[str | Cell]:
+            wins, before = part["win_probability"], part["before"]
+            later = _change(part["expected_finish"] - before["expected_finish"], 2)
+            return [
+                part["name"],
+                chance(wins["perfect"]),
+                chance(wins[TYPICAL], _change(100 * (wins[TYPICAL] - before["win_probability"][TYPICAL]), 1)),
+                Cell(_number(part["expected_finish"], 2), later) if wins["perfect"] else "can't be won",
+                f"{part['deals_with_another_finish']} of {part['deals_compared']}" if part["deals_compared"] else "",
+            ]
+
+        whole = {"name": "The whole game", "deals_compared": None, "before": self.own}
+        columns = ("", ">Perfect", f">{self.titles[TYPICAL]}", self._finish_title, ">Deals where that changes")
+        return Grid(columns, [line({**self.own, **whole}), *map(line, self.figures["parts"])])
+
+    def _parts(self) -> Section:
+        explanation = (
+            "The game solved again with one part taken out: how often two tables then win, and when perfect play ends, "
+            "with a loss counted as one past the deadline. The small figures are the changes. With a move forbidden, a "
+            "table that has no other move loses."
+        )
+        return Section("What each part adds", [self._part_grid()], explanation)
+
+    def _roles(self) -> Section:
+        kinds = [kind for kind in ("roles", "seats", "turns") if len(self.figures[kind]) > 1]
+        rows = [(self._group(kind, row), row["win_probability"]) for kind in kinds for row in self.figures[kind]]
+        names = {TYPICAL: "Slipping 1 in 4 there", "random": "At random there"}
+        series = {name: [Dot("", label, wins[spec]) for label, wins in rows] for spec, name in names.items()}
+        grid = Grid(
+            ("", *(f">{name}" for name in names.values())),
+            [[label, *map(chance, wins.values())] for label, wins in rows],
+        )
+        explanation = (
+            "How often a table wins if only these decisions are fallible, and all the others perfect. The further "
+            "left, the more they matter."
+        )
+        blocks: list[Block] = [DotChart("Games won", series), More("The figures", [grid])]
+        return Section("Whose decisions matter, and when", blocks * bool(rows), explanation)
+
+    def _decisions(self) -> Section:
+        if not self.tables:
+            return Section("Real choices", [])
+        typical = self.tables[TYPICAL]
+        by_role = typical["decisions_by_role"] if len(typical["decisions_by_role"]) > 1 else {}
+        groups = {
+            "Table": {self.titles[spec]: self.tables[spec]["decisions"] for spec in SKILLS},
+            f"{self.titles[TYPICAL]}, as": {role.title(): met for role, met in by_role.items()}
+            | {f"Seat {seat}": met for seat, met in enumerate(typical["decisions_by_seat"], 1)},
+        }
+        grids = [
+            Grid(
+                (title, *(f">{name}" for name in _KINDS.values())),
+                [[name, *(_number(met[kind]) for kind in _KINDS)] for name, met in rows.items()],
+            )
+            for title, rows in groups.items()
+        ]
+        explanation = (
+            "Decisions in an average game. A choice matters if some legal move would lower the chance to win, were "
+            "play perfect afterwards. Where any move will do, one may still leave more room for later slips."
+        )
+        return Section("Real choices", grids, explanation)
+
+    def _mixes(self) -> Section:
+        if not self.figures["mixes"]:
+            return Section("Other deck mixes", [])
+        mixes = [{**self.figures, **self.own, "name": "The assumed mix"}, *self.figures["mixes"]]
+        roles = [row["name"] for row in self.figures["roles"]]
+
+        def at_random(mix: Row, role: str) -> Cell:
+            return chance(next((row["win_probability"]["random"] for row in mix["roles"] if row["name"] == role), 0))
+
+        blocks = [
+            Grid(
+                ("Games won", *(f">{self.titles[spec]}" for spec in SKILLS)),
+                [[mix["name"], *(chance(mix["win_probability"][spec]) for spec in SKILLS)] for mix in mixes],
+            ),
+            Grid(
+                (
+                    "By a perfect table",
+                    *(f">{name}" for name in self.figures["without"]),
+                    *(f">{role.title()} at random" for role in roles),
+                ),
+                [
+                    [mix["name"], *map(chance, mix["without"].values()), *(at_random(mix, role) for role in roles)]
+                    for mix in mixes
+                ],
+            ),
+        ]
+        explanation = (
+            f"{self.game.caveat} Each row changes one deck. What holds in every row doesn't rest on our assumption."
+        )
+        return Section("Other deck mixes", blocks, explanation)

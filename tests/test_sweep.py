@@ -1,0 +1,128 @@
+"""Sweeps on this machine."""
+
+import csv
+import json
+import shutil
+
+import pytest
+from PIL import Image
+from pytest import approx
+from support import ROOT, SAMPLES, assert_refused, output, run, script
+
+import hm_envs
+
+SWEEP = """
+game = "mountain"
+seeds = [3, 1]
+score = ["self", "noisy:0.25"]
+steps = 512
+checkpoint_steps = 256
+envs = 16
+rollout_steps = 16
+batch_size = 128
+
+[rules]
+distance = 1
+
+[recipes."=<small>"]
+config = "small.toml"
+
+[recipes.broken]
+partners = ["nobody"]
+
+[vary]
+rounds = [3, 12]
+"""
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    (folder / "trial.toml").write_text(SWEEP.replace("\n", "\r\n"), encoding="utf-8-sig", newline="")
+    (folder / "small.toml").write_text("hidden = [8]\nsteps = 1_000_000\n")
+    result = run(script("hm-envs"), "sweep", "trial.toml", "--json", cwd=folder)
+    assert result.returncode == 1, result.stderr
+    return folder, json.loads(result.stdout)
+
+
+def test_each_run_is_what_train_gives_and_is_scored_exactly(swept, tmp_path):
+    folder, data = swept[0] / "sweeps/trial", swept[1]
+    assert [(run["name"], run["seed"], run["steps"]) for run in data["runs"]] == [
+        ("=<small> rounds=3", seed, 512) for seed in (3, 1)
+    ]
+    solution = hm_envs.solve("mountain", rules={"distance": 1, "rounds": 3})
+    for each in data["runs"]:
+        policy = folder / each["policy"]
+        assert each["scores"]["self"]["win_probability"] == approx(solution.score(policy).win_probability)
+        assert each["scores"]["noisy:0.25"]["share"] == approx(solution.score(policy, "noisy:0.25").share)
+    assert hm_envs.train(policy.with_name("settings.toml"), tmp_path).policy.read_bytes() == policy.read_bytes()
+
+
+def test_seeds_are_summed_up_with_intervals(swept):
+    folder, (group,) = swept[0] / "sweeps/trial", swept[1]["groups"]
+    low, high = sorted(run["win_rate"] for run in swept[1]["runs"])
+    assert [point["steps"] for point in group["curve"]] == [256, 512] and low < high
+    assert group["curve"][-1]["win_rate"] == {"value": approx((low + high) / 2), "interval": [low, high], "seeds": 2}
+    assert len(Image.open(folder / "curves.png").getcolors(1 << 24)) > 10
+    assert "=&lt;small&gt;" in (folder / "report.html").read_text(encoding="utf-8")
+    with (folder / "report.csv").open(encoding="utf-8") as file:
+        assert [(line["name"], line["partner"]) for line in csv.DictReader(file)][:2] == [
+            ("'=<small> rounds=3", partner) for partner in ("self", "noisy:0.25")
+        ]
+
+
+def test_failed_runs_and_impossible_variants_are_reported_beside_the_rest(swept):
+    assert [row["job"] for row in swept[1]["failures"]] == ["broken rounds=3, seed 1", "broken rounds=3, seed 3"]
+    assert all("unknown agent 'nobody'" in row["message"] for row in swept[1]["failures"])
+    assert [row["name"] for row in swept[1]["skipped"]] == ["=<small> rounds=12", "broken rounds=12"]
+
+
+def test_another_partner_to_score_beside_costs_no_training(swept, tmp_path, cli_here):
+    shutil.copytree(swept[0], tmp_path, dirs_exist_ok=True)
+    text = SWEEP.replace('[recipes.broken]\npartners = ["nobody"]', "").replace('"=<small>"', "renamed")
+    (tmp_path / "trial.toml").write_text(text.replace('"noisy:0.25"', '"random"').replace("[3, 1]", "[1]"))
+    result = cli_here("sweep", "trial.toml")
+    assert "Share beside random" in output(result) and "renamed" in result.stdout
+    assert json.loads((tmp_path / "sweeps/trial/report.json").read_text())["jobs"] == {
+        "done": 1,
+        "reused": 1,
+        "failed": 0,
+    }
+
+
+def test_a_stored_sweep_of_format_1_opens_whole(tmp_path):
+    shutil.copytree(SAMPLES / "sweep", tmp_path, dirs_exist_ok=True)
+    before = json.loads((tmp_path / "report.json").read_text())
+    after = hm_envs.sweep(tmp_path / "sweep.toml", tmp_path).data
+    assert after["jobs"] == {"done": 0, "reused": 2, "failed": 0}
+    assert (after["runs"], after["groups"]) == (before["runs"], before["groups"])
+
+
+def test_the_example_file_is_a_sweep(cli_here, tmp_path):
+    (tmp_path / "taken").touch()
+    # The folder is the last thing checked before the work starts.
+    assert_refused(cli_here("sweep", ROOT / "configs/sweep.toml", "--out", "taken"), "taken", "not a folder")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("seeds = 2", ("game is missing",)),
+        ('game = "mountain"\nsede = 2', ("unknown key 'sede'",)),
+        ('game = "mountain"\nseed = 2', ("takes seeds",)),
+        ('game = "mountain"\nseeds = 0', ("seeds", "count")),
+        ('game = "mountain"\nseeds = 600\n[vary]\nrounds = [7, 8]', ("1,200 runs", "1,000")),
+        ('game = "mountain"\n[vary]\nrounds = 7', ("rounds", "list")),
+        ('game = "mountain"\n[vary.rules]\nrounds = [12]', ("weather cards",)),
+        ('game = "mountain"\n[vary]\nlearning_rat = [0.1]', ("did you mean 'learning_rate'",)),
+        ('game = "mountain"\n[vary]\nlearning_rate = [0.1, -1]', ("learning_rate=-1", "greater than 0")),
+        ('game = "mountain"\n[recipes.a]\nconfig = "gone.toml"', ("gone.toml",)),
+        ('game = "mountain"\nstart_from = "gone.safetensors"', ("gone.safetensors",)),
+        ('[recipes.a]\ngame = "mountain"\n[recipes.b]\ngame = "bridge"', ("one game",)),
+        ('format = 2\ngame = "mountain"', ("upgrade",)),
+    ],
+)
+def test_a_bad_file_is_refused_before_any_work(cli_here, tmp_path, text, words):
+    (tmp_path / "bad.toml").write_text(text)
+    assert_refused(cli_here("sweep", "bad.toml"), *words)
+    assert not (tmp_path / "sweeps").exists()
