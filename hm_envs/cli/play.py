@@ -16,15 +16,10 @@ if TYPE_CHECKING:
     from hm_envs.table.club import Club
     from hm_envs.table.table import Table
 
-_SEATS = (
-    "Each seat in order, with commas: a person's name, ai for the default AI, or teammate, adaptive, perfect, ppo, "
-    "casual, beginner or random. Default: you, and AIs in the rest."
-)
-
 
 def play(
     game: Annotated[str | None, typer.Argument(metavar="GAME", help=" or ".join(GAMES) + ".")] = None,
-    seats: Annotated[str | None, typer.Option(metavar="A,B", help=_SEATS)] = None,
+    seats: table_options.Seats = None,
     printed: Annotated[bool, typer.Option("--printed", help="Play beside the printed game, typing each draw.")] = False,
     seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Which deal. Default: any.")] = None,
     hints: Annotated[bool, typer.Option("--hints", help="Allow hints.")] = False,
@@ -38,7 +33,7 @@ def play(
     agents: table_options.OwnAgents = None,
     data: table_options.Data = None,
 ) -> None:
-    """Play in the terminal, with AI seats. Every game is recorded."""
+    """Play in the terminal. AIs take the other seats, and every game is recorded."""
     stored = again if resume is None else resume
     if game is None and stored is None:
         raise SettingsError(f"say which game to play ({' or '.join(GAMES)}), or go on with one: --resume last")
@@ -53,7 +48,7 @@ def play(
     with waiting():
         club = Club(data, agents or ())
     with club:
-        old = None if stored is None else club.find(stored)
+        old = None if stored is None else club.find(stored) if resume is None else club.resume(resume)
         name = str(game) if old is None else old.game.name
         if game is not None and game_type(game) is not game_type(name):
             raise SettingsError(f"game {stored} is of {name}, not {game}")
@@ -63,6 +58,7 @@ def play(
             new = make_game(name, chosen["players"] if players or seated is None else len(seated), chosen["rules"])
             if seated is None and agents:
                 seated = [{}, *[{"agent": agents[0].partition("=")[0].strip()}] * (new.players - 1)]
+            club.seats_for(new, seated)  # before anyone counts cards for a table that can't be seated
             try:
                 new = count_decks(new) if printed else new
             except EOFError:
@@ -71,7 +67,7 @@ def play(
         elif resume is None:
             table = club.again(old.id, chosen["rules"], seats=seated)
         else:
-            (table := old).resume()
+            table = old
         if hints and not table.over:
             table.allow_hints(True)
         sit(club, table, data, agents)

@@ -1,6 +1,7 @@
 """`hm-envs playtests`."""
 
 import json
+import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -30,8 +31,9 @@ def playtests(
     data: table_options.Data = None,
 ) -> None:
     """Report on all recorded games."""
-    from hm_envs._files import write_file
+    from hm_envs._files import make_folder, write_file
     from hm_envs.benchmark.document.terminal import to_text
+    from hm_envs.benchmark.document.wording import counted
     from hm_envs.table import report_text
     from hm_envs.table.club import Club
     from hm_envs.table.terminal.console import show
@@ -40,43 +42,57 @@ def playtests(
     with Club(data) as club:
         if records:
             _import(club, records)
-        with waiting():
-            report = club.report(name)
+        report = {}
+        if csv or notes_csv or not listing:  # it may have to solve
+            with waiting():
+                report = club.report(name)
         # The byte-order mark is what makes Excel read names as UTF-8.
         for path, text in ((csv, report_text.groups_csv), (notes_csv, report_text.notes_csv)):
             if path:
                 write_file(path, "\ufeff" + text(report))
+                print(f"Saved {path}.", file=sys.stderr)
         games = [own for own in club.games(None) if name in (None, own["game"])] if listing or export else []
         if export:
-            try:
-                export.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise SettingsError(f"can't make the folder {export}: {error.strerror}") from None
+            make_folder(export)
             for own in games:
                 write_file(export / f"{own['game']}-{own['id']}.json", club.export_record(own["id"]))
+            print(f"Saved {counted(len(games), 'record')} in {export}.", file=sys.stderr)
         if as_json:
             print(json.dumps({"games": games} if listing else report))
-        elif not report["games"] + report["unfinished"]:
-            show(
-                f"No games are recorded in {club.store.path.parent} yet. Start one with hm-envs play or hm-envs serve."
-            )
+        elif not (games if listing else report["games"] + report["unfinished"]):
+            what, folder = f"{name} games" if name else "games", club.store.path.parent
+            show(f"No {what} are recorded in {folder} yet. Start one with hm-envs play or hm-envs serve.")
         else:
             show(to_text(report_text.listing(games) if listing else report_text.document(report)))
 
 
+def _files_in(path: Path) -> list[Path]:
+    from hm_envs.table.store import FILE_NAME
+
+    if not os.path.isdir(path):  # noqa: PTH112  (unlike Path's, it never raises)
+        return [path]
+    # macOS leaves a hidden twin beside each file that it copies to a memory stick.
+    if files := sorted(file for file in path.glob("*.[jJ][sS][oO][nN]") if not file.name.startswith(".")):
+        return files
+    advice = f": for the games stored there, use --data {path}" * (path / FILE_NAME).exists()
+    raise SettingsError(f"{path} holds no .json records{advice}")
+
+
 def _import(club: "Club", paths: list[Path]) -> None:
     """One bad record doesn't keep the others out."""
+    from hm_envs._files import read_text
+    from hm_envs.benchmark.document.wording import plain
     from hm_envs.table.errors import RecordError
-    from hm_envs.table.records import read_record_file
+    from hm_envs.table.limits import RECORD_BYTES
 
     results: Counter[str] = Counter()
-    files = [file for path in paths for file in (sorted(path.glob("*.json")) or [path] if path.is_dir() else [path])]
+    files = [file for path in paths for file in _files_in(path)]
     for file in files:
         try:
             with waiting():
-                results[club.import_history(read_record_file(file))] += 1
+                results[club.import_record(read_text(file, RECORD_BYTES))[1]] += 1
         except (RecordError, SettingsError) as error:
-            print(f"error: {error}", file=sys.stderr)
+            print(plain(f"error: {f'{file}: ' * isinstance(error, RecordError)}{error}"), file=sys.stderr)
     if results:
         counts = f"{results['added']} added, {results['updated']} updated, {results['known']} known already"
         print(f"Records: {counts}.", file=sys.stderr)

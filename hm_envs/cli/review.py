@@ -18,6 +18,7 @@ def review(
     move: Annotated[int | None, typer.Option(metavar="N", help="Show the position in which move N was made.")] = None,
     step: Annotated[bool, typer.Option("--step", help="Walk through the positions.")] = False,
     play_on: Annotated[bool, typer.Option("--play-on", help="Play on from the position of --move.")] = False,
+    seats: table_options.Seats = None,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Only save the game's record.")] = None,
     as_json: options.Json = False,
     agents: table_options.OwnAgents = None,
@@ -26,6 +27,10 @@ def review(
     """Show what decided one recorded game."""
     if play_on and move is None:
         raise SettingsError("--play-on needs --move N, the move to play again")
+    if seats is not None and not (play_on or step):
+        raise SettingsError("--seats says who plays on: give it with --play-on or --step")
+    if export and (step or move is not None):
+        raise SettingsError("--export only saves the record: leave out --move and --step")
     if as_json and (step or move is not None or export):
         raise SettingsError("--json prints the whole review: leave out --move, --step and --export")
     from hm_envs._files import write_file
@@ -33,6 +38,7 @@ def review(
     from hm_envs.table.records import read_record_file, write_record
     from hm_envs.table.review import review as review_of
     from hm_envs.table.terminal import looking_back
+    from hm_envs.table.terminal.typed import read_seats
 
     with ExitStack() as stack:
         table = club = None
@@ -42,7 +48,7 @@ def review(
         history = read_record_file(Path(record)) if table is None else table.history
         if export:
             write_file(export, write_record(history))
-            return print(f"Saved {export}.")
+            return options.show(f"Saved {export}.")
         with waiting():
             found = review_of(history) if table is None else table.review()
         if as_json:
@@ -62,5 +68,6 @@ def review(
             looking_back.show_position(found, history, place)
         if steps is not None:
             club = club or stack.enter_context(Club(data, agents or ()))
-            sit(club, club.play_on_from(history, steps), data, agents)
+            seated = None if seats is None else read_seats(seats, club.roster.labels(history.game))
+            sit(club, club.play_on_from(history, steps, seated), data, agents)
     return None

@@ -102,22 +102,26 @@ class Club:
         )
 
     def _begin(self, game: Game, seats: Seats | None, copied: list[e.Event], seed: int | None, **more: Any) -> Table:
-        seats = [{}, *[{"agent": DEFAULT}] * (game.players - 1)] if seats is None else seats
-        if len(seats) != game.players:
-            raise TableError(f"a table of {game.players} needs {game.players} seats, not {len(seats)}")
         setup = e.make(
             e.Setup,
             id=secrets.token_hex(8),
             at=round(time.time(), 2),
             game=game.name,
             rules=game.changed_rules,
-            seats=[self._seat(game, place, seat) for place, seat in enumerate(seats)],
+            seats=self.seats_for(game, seats),
             seed=secrets.randbits(48) if seed is None else seed,
             **more,
         )
         history = extended(History.begin(setup).then(copied), [])
         self.store.save(history, None)
         return self._keep(Table(self.store, self.roster, history))
+
+    def seats_for(self, game: Game, seats: Seats | None) -> list[e.Seat]:
+        """Each with its name and its AI's label."""
+        seats = [{}, *[{"agent": DEFAULT}] * (game.players - 1)] if seats is None else seats
+        if len(seats) != game.players:
+            raise TableError(f"a table of {game.players} needs {game.players} seats, not {len(seats)}")
+        return [self._seat(game, place, seat) for place, seat in enumerate(seats)]
 
     def _seat(self, game: Game, place: int, given: Mapping[str, Any]) -> e.Seat:
         agent = given.get("agent")
@@ -148,6 +152,16 @@ class Club:
         if len(ids) > 1:
             raise TableError(f"{len(ids)} games have an id that starts with {text!r}: give more of it")
         return self.table(ids[0])
+
+    def resume(self, text: str) -> Table:
+        """As `find`, for people who come back to a game. `last` prefers the latest unfinished one."""
+        unfinished = self.games(1, "playing") if text.strip().lower() == "last" else []
+        table = self.table(unfinished[0]["id"]) if unfinished else self.find(text)
+        for seat in table.history.setup.seats:
+            if seat.agent and not table.over:
+                self.roster.check(seat.agent, table.game)
+        table.resume()
+        return table
 
     def games(self, limit: int | None = 100, status: str | None = None) -> list[dict[str, Any]]:
         """Summaries, the latest first; see summary.py."""

@@ -1,8 +1,9 @@
 """What is stored of a game: how it was set up, and all that happened, in order."""
 
+import unicodedata
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from hm_envs.table import limits
 from hm_envs.table.errors import TableError
@@ -13,7 +14,9 @@ Id = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 Time = Annotated[float, Field(ge=0, lt=1e10)]  # seconds since 1970
 Count = Annotated[int, Field(ge=0, le=limits.EVENTS)]
 Name = Annotated[str, Field(max_length=100)]
-Text = Annotated[str, Field(max_length=limits.NOTE_LETTERS)]
+# An accent has two spellings, and a file that passes through another system may change from one to the other.
+_ONE_SPELLING = BeforeValidator(lambda text: unicodedata.normalize("NFC", text) if isinstance(text, str) else text)
+Text = Annotated[str, Field(max_length=limits.NOTE_LETTERS), _ONE_SPELLING]
 
 
 class Stored(BaseModel):
@@ -24,7 +27,7 @@ Kind = TypeVar("Kind", bound=Stored)
 
 
 class Seat(Stored):
-    name: Annotated[str, Field(max_length=limits.NAME_LETTERS)] = ""
+    name: Annotated[str, Field(max_length=limits.NAME_LETTERS), _ONE_SPELLING] = ""
     agent: Annotated[str, Field(pattern=LABEL)] | None = None  # a label in the roster, never a spec
 
 

@@ -1,6 +1,7 @@
 """A game as the replay of its events. It never draws, solves or stores."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -70,7 +71,7 @@ class History:
 
     @property
     def state(self) -> State:
-        return self.steps[-1].after if self.steps else self.game.initial_state()
+        return self.state_after(len(self.steps))
 
     @property
     def moves(self) -> int:
@@ -103,6 +104,20 @@ class History:
             return self.setup.seats[step.event.seat].agent is None
         return isinstance(step.event, e.Correction) or step.event.entered
 
+    def state_after(self, steps: int) -> State:
+        return self.steps[steps - 1].after if steps else self.game.initial_state()
+
+    def could_draw(self, outcome: str) -> bool:
+        """Whether it belongs to the deck now being drawn from, even if the counts leave none of it."""
+        if outcome in self.state.chance_outcomes():
+            return True
+        for key in self.game.deck_keys:
+            with suppress(HmEnvsError):
+                larger = replace(self, **self._recounted({key: getattr(self.game.rules, key) + 1}))
+                if outcome in larger.state.chance_outcomes():
+                    return True
+        return False
+
     def then(self, events: Iterable[e.Event]) -> "History":
         """Raises for an event that can't follow."""
         history = self
@@ -111,6 +126,10 @@ class History:
             changed = history.version + 1 if isinstance(event, e.Change) else history.changed
             history = replace(history, events=(*history.events, event), changed=changed, **history._changes(event))
         return history
+
+    def check_dealt(self) -> None:
+        if self.dealt_game is None:
+            raise TableError("enter the deal before correcting the position")
 
     def _check(self, event: e.Event) -> None:
         if self.version >= limits.EVENTS:
@@ -131,8 +150,8 @@ class History:
     def _changes(self, event: e.Event) -> dict[str, Any]:
         match event:
             case e.Move() | e.Draw() | e.Correction():
-                if isinstance(event, e.Correction) and self.dealt_game is None:
-                    raise TableError("enter the deal before correcting the position")
+                if isinstance(event, e.Correction):
+                    self.check_dealt()
                 return {"steps": (*self.steps, _step(self.state, event))}
             case e.Recount():
                 return self._recounted(event.counts)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from hm_envs.table.values import TIE, Value
 
-_NOTICEABLE = 0.05  # of a round or an action
+NOTICEABLE = 0.05  # of a round or an action
 
 
 def chance(win: float) -> str:
@@ -28,6 +28,18 @@ def worth(value: Value, unit: str) -> str:
     return f"a chance to win of {chance(value.win)}" if value.win else "no chance to win"
 
 
+def _set_against(value: Value, other: Value, unit: str) -> str:
+    """Its worth, or where rounding would hide the difference, which way that goes."""
+    if worth(value, unit) != worth(other, unit):
+        return worth(value, unit)
+    return f"very slightly {'more' if value[:2] > other[:2] else 'less'}"
+
+
+def _slower(value: Value, other: Value, unit: str) -> bool:
+    """Of two sure wins, and by enough to show."""
+    return value.spare < other.spare - NOTICEABLE and amount(value.spare, unit) != amount(other.spare, unit)
+
+
 def explain(move: str, values: Mapping[str, Value], unit: str) -> str:
     """One sentence on a move, set against the choice that tells most about it."""
     own, (first, best) = values[move], next(iter(values.items()))
@@ -38,17 +50,19 @@ def explain(move: str, values: Mapping[str, Value], unit: str) -> str:
         return f"No win is possible from here, and {reason}."
     start = f"With best play, it leaves {worth(own, unit)}"
     if own.win < best.win - TIE:
-        return f"{start}; '{first}' would have left {worth(best, unit)}."
-    if own.win == 1 and own.spare < best.spare - _NOTICEABLE:
+        return f"{start}; '{first}' would have left {_set_against(best, own, unit)}."
+    if own.win == 1 and _slower(own, best, unit):
         return f"{start}, against {amount(best.spare, unit)} after '{first}'."
     worse = [name for name, value in values.items() if value.win < own.win - TIE]
     if len(worse) == len(values) - 1 and values[worse[0]].win == 0:
         return f"{start}, and every other move gives up the win."
     if worse:
-        return f"{start}, where '{worse[0]}' would leave {worth(values[worse[0]], unit)}."
+        return f"{start}, where '{worse[0]}' would leave {_set_against(values[worse[0]], own, unit)}."
     name, slowest = min(values.items(), key=lambda item: item[1].spare)
-    if own.win == 1 and slowest.spare < own.spare - _NOTICEABLE:
+    if own.win == 1 and _slower(slowest, own, unit):
         return f"{start}, against {amount(slowest.spare, unit)} after '{name}'."
+    if own.win == 1 and best.spare - slowest.spare > TIE:
+        return f"{start}, and any other move would leave about the same."
     return f"{start}, and so would any other move."
 
 
@@ -58,14 +72,16 @@ def advise(proposal: str | None, values: Mapping[str, Value], unit: str) -> tupl
     if proposal is None:
         return first, f"I would choose '{first}'. {explain(first, values, unit)} It is your decision."
     own = values[proposal]
-    if own.best or (best.win > 0 and own.win >= best.win - TIE and own.spare >= best.spare - _NOTICEABLE):
+    if own.best or (best.win > 0 and own.win >= best.win - TIE and own.spare >= best.spare - NOTICEABLE):
         return proposal, f"I agree with '{proposal}'. {explain(proposal, values, unit)}"
     if best.win == 0:
         reason = f"No win is possible from here, and it gets the plan further than '{proposal}'."
     elif own.win < 1 and own.win >= best.win - TIE:
         reason = f"Both leave {worth(best, unit)} with best play, and it tends to finish sooner than '{proposal}'."
     else:
-        reason = f"With best play it leaves {worth(best, unit)}, and '{proposal}' leaves {worth(own, unit)}."
+        reason = (
+            f"With best play it leaves {worth(best, unit)}, and '{proposal}' leaves {_set_against(own, best, unit)}."
+        )
     return first, f"I would choose '{first}'. {reason} It is your decision."
 
 

@@ -5,6 +5,7 @@ The checks catch accidents and casual edits. They are no signature: anyone can c
 
 import hashlib
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -107,16 +108,27 @@ def _split(entry: Any) -> tuple[Any, Any]:
     return {key: value for key, value in entry.items() if key != "check"}, entry.get("check")
 
 
+def _stops_early(error: json.JSONDecodeError) -> bool:
+    """The text ends inside a string, or within a word of where reading it failed."""
+    return error.msg.startswith("Unterminated") or bool(re.fullmatch(r"[\w.+\\-]*\s*", error.doc[error.pos :]))
+
+
+def _number(text: str) -> float:
+    """Some programs save every whole number with a point."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 1 << 53 else number
+
+
 def _parsed(text: str | bytes) -> dict[str, Any]:
     if len(text) > limits.RECORD_BYTES:
         raise RecordError(f"a record is at most {limits.RECORD_BYTES >> 20} MiB")
     if not text.strip():
         raise RecordError("the record is empty")
     try:
-        data = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+        data = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text, parse_float=_number)
     except json.JSONDecodeError as error:
-        if KIND in error.doc and not error.doc.rstrip().endswith("}}") and "}" not in error.doc[error.pos :]:
-            moves = error.doc.count('"kind": "move"')
+        if KIND in error.doc and _stops_early(error):
+            moves = len(re.findall(r'"kind":\s*"move"', error.doc))
             raise RecordError(f"the record is cut short: it stops at line {error.lineno}, by move {moves}") from None
         raise RecordError(f"the record is not valid JSON: {error}") from None
     except UnicodeDecodeError:

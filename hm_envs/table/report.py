@@ -68,6 +68,7 @@ def _group(games: Sequence[Summary]) -> dict[str, Any]:
         illegal.update(game["illegal"])
         for role, seconds in game["thinking"].items():
             thinking[role] += seconds
+    printed = [game["seconds"] for game in games if game["way"] == "printed"]  # moving real pieces takes longer
     scores = [rating["score"] for game in games for rating in game["ratings"]]
     return {
         **{key: first[key] for key in ("game", "title", "rules", "players")},
@@ -79,6 +80,8 @@ def _group(games: Sequence[Summary]) -> dict[str, Any]:
         "win_rate": None if kind == "abandoned" else wins / count,
         "interval": None if kind == "abandoned" else list(wilson(wins / count, count)),
         "median_seconds": statistics.median(game["seconds"] for game in games),
+        "printed_games": len(printed),
+        "printed_median_seconds": statistics.median(printed) if printed else None,
         "corrected": sum(game["corrections"] > 0 for game in games),
         **{key: sum(game[key] for game in games) for key in ("hints", "advice", "take_backs")},
         "thinking": [

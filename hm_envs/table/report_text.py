@@ -12,8 +12,8 @@ from hm_envs.table.review import points
 Data = Mapping[str, Any]
 _LATEST_NOTES = 10
 _GROUP = ("game", "variant", "players", "ai_seats", "kind")
-_FIGURES = ["games", "wins", "win_rate", "win_rate_low", "win_rate_high", "median_seconds", "corrected", "hints"]
-_FIGURES += ["advice", "take_backs", "ratings", "mean_rating"]
+_FIGURES = ["games", "wins", "win_rate", "win_rate_low", "win_rate_high", "median_seconds", "printed_games"]
+_FIGURES += ["printed_median_seconds", "corrected", "hints", "advice", "take_backs", "ratings", "mean_rating"]
 _KINDS = (
     "Assisted games had a hint, advice or a move taken back. Times are medians, without breaks. Intervals are 95% "
     "Wilson intervals. A mistake lowers the chance to win with best play; only people's count, unless no person played."
@@ -54,9 +54,9 @@ def document(report: Data) -> Document:
         variants.setdefault(f"{group['title']}, {group['variant']}", []).append(group)
     sections = [Section(title, _blocks(groups)) for title, groups in variants.items()]
     sections.append(Section("Notes from unfinished games", _notes(report["unfinished_notes"])))
-    subtitle = counted(report["games"], "game") + f", and {report['unfinished']:,} unfinished" * bool(
-        report["unfinished"]
-    )
+    subtitle = counted(report["games"], "game")
+    if report["unfinished"]:
+        subtitle += f", and {report['unfinished']:,} unfinished"
     return Document("Playtests", subtitle, sections, [_KINDS, *report["caveats"]] if variants else [])
 
 
@@ -97,6 +97,9 @@ def _row(group: Data) -> list[str | Cell]:
 
 def _details(group: Data) -> list[Block]:
     said = []
+    if printed := group["printed_games"]:
+        taken = duration(group["printed_median_seconds"])
+        said.append(f"Beside the printed game: {counted(printed, 'game')}, taking {taken}.")
     if times := ", ".join(f"{entry['role']} {duration(entry['median_seconds'])}" for entry in group["thinking"]):
         said.append(f"Thinking time a move: {times}.")
     if group["illegal"]:
@@ -120,7 +123,7 @@ def _notes(notes: list[Data]) -> list[Block]:
     blocks: list[Block] = []
     for note in notes[:_LATEST_NOTES]:
         place = f"move {note['move']}" if note["score"] is None else f"rated {note['score']}"
-        blocks.append(Note(f'"{note["text"]}" ({note["name"] or "the table"}, game {note["id"][:6]}, {place})'))
+        blocks.append(Note(f'"{note["text"]}" ({note["name"] or "the table"}, game {note["id"][:8]}, {place})'))
     if len(notes) > _LATEST_NOTES:
         blocks.append(Note(f"--notes-csv has these and {counted(len(notes) - _LATEST_NOTES, 'earlier note')}."))
     return blocks

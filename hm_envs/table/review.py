@@ -7,7 +7,7 @@ from hm_envs.errors import TooLargeError
 from hm_envs.table import events as e
 from hm_envs.table import view
 from hm_envs.table.history import History, Step
-from hm_envs.table.manners import amount, chance
+from hm_envs.table.manners import NOTICEABLE, amount, chance
 from hm_envs.table.values import TIE, Value, values_for
 
 Frame = dict[str, Any]
@@ -34,18 +34,20 @@ def review(history: History) -> dict[str, Any]:
     - `slack` and `slack_spent`, in `unit`s, where the win is certain.
 
     `slipped` is the frame at which the last chance went, `costliest` the move that cost most, and `verdict` a list of
-    sentences. `help` counts hints and the like.
-    The figures are None where the rules are too large to solve (`solved` is False).
+    sentences. In `totals`, `decision`, `luck` and `corrections` add up to the whole change in the chance to win.
+    `help` counts hints and the like. The figures are None where the rules are too large to solve (`solved` is
+    False).
     """
     frames, refusal = _frames(history)
     unit = history.game.finish_unit
     for frame, (_, steps) in zip(frames, _groups(history), strict=True):
-        state = history.steps[steps - 1].after if steps else history.game.initial_state()
         notes = [n for n in history.events if isinstance(n, e.Note) and min(n.move, history.moves) == frame["number"]]
-        frame["board"] = view.board(history, state)
+        frame["board"] = view.board(history, history.state_after(steps))
         frame["notes"] = [] if frame["kind"] == "correction" else [note.model_dump() for note in notes]
         frame["comment"] = _comment(frame, unit)
     totals = {key: sum(frame[key] or 0 for frame in frames) for key in ("decision", "luck", "slack_spent")}
+    corrections = [frame for frame in frames if frame["kind"] == "correction" and not refusal]
+    totals["corrections"] = sum(_change(frame["before"], frame["after_move"]) for frame in corrections)
     lost = [i for i, frame in enumerate(frames) if frame["chance"] == 0 and frame["before"]]
     costliest = min(range(len(frames)), key=lambda i: frames[i]["decision"] or 0)
     found = {
@@ -54,6 +56,7 @@ def review(history: History) -> dict[str, Any]:
         "frames": frames,
         "unit": unit,
         "solved": not refusal,
+        "caveat": history.game.caveat,
         "help": {noun: sum(isinstance(event, kind) for event in history.events) for noun, kind in _HELP.items()},
         "totals": totals,
         "slipped": lost[-1] if lost and frames[-1]["chance"] == 0 else None,
@@ -115,7 +118,7 @@ def _figures(history: History) -> list[Frame]:
         own: Frame = {"before": before, "after_move": before}
         if figures:
             own |= _judged(history.steps[start], choices)
-        state = history.steps[end - 1].after if end else history.game.initial_state()
+        state = history.state_after(end)
         choices = {} if state.seat is None else values.of(state)
         best = next(iter(choices.values()), None)
         # A printed game may still wait for its draw.
@@ -163,9 +166,10 @@ def _comment(frame: Frame, unit: str) -> str:
     if frame["kind"] == "correction":
         return f"The host corrected the position. The chance to win was {before}, and is now {after}."
     if frame["decision"]:
-        said = f"This took the chance to win from {before} to {between}; '{frame['better']}' would have kept it."
+        fall = f"from {before} to {between}" if before != between else f"down by {points(frame['decision'])}"
+        said = f"This took the chance to win {fall}; '{frame['better']}' would have kept it."
     elif frame["slack_spent"]:
-        spent = amount(frame["slack_spent"], unit) if frame["slack_spent"] >= 0.05 else f"under 0.1 {unit}s"
+        spent = amount(frame["slack_spent"], unit) if frame["slack_spent"] >= NOTICEABLE else f"under 0.1 {unit}s"
         said = f"Best play still wins, but this spent {spent} of slack; '{frame['better']}' would have kept it."
     elif frame["before"] == 0:
         said = "No win was possible by now."
@@ -202,7 +206,9 @@ def _verdict(found: Mapping[str, Any]) -> list[str]:
     luck = _change(0, totals["luck"])
     draws = f"luck {'gave' if luck > 0 else 'took'} {points(luck)}" if luck else "luck made no difference"
     said.append(f"{cost if totals['decision'] else 'No decision lowered the chance to win'}, and {draws}.")
-    if totals["slack_spent"] >= 0.05:
+    if corrected := _change(0, totals["corrections"]):
+        said.append(f"Corrections of the position {'gave' if corrected > 0 else 'took'} {points(corrected)}.")
+    if totals["slack_spent"] >= NOTICEABLE:
         most = max(frames, key=lambda frame: frame["slack_spent"] or 0)
         spent = amount(totals["slack_spent"], unit)
         said.append(f"While the win was certain, moves spent {spent} of slack, the most at {named(most)}.")

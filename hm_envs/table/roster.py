@@ -1,6 +1,7 @@
 """The AIs that a table may seat. Only the host's command line adds to them, so a label never names a file."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from hm_envs._settings import unknown
 from hm_envs.agents.policy import load_policy
 from hm_envs.agents.protocol import Agent
 from hm_envs.agents.specs import SHIPPED, load_agent
-from hm_envs.errors import AgentError, SettingsError
+from hm_envs.errors import AgentError, RulesWarning, SettingsError
 from hm_envs.games import GAMES, make_game
 from hm_envs.games.game import Game
 from hm_envs.table.events import LABEL
@@ -70,7 +71,9 @@ class Roster:
         """The label itself, or the default's for `ai`."""
         if label == DEFAULT:
             return self.default(game)
-        if label not in self.labels(game):
+        if label in self._offers and label not in self.labels(game):
+            raise AgentError(f"the AI {label!r} plays {' and '.join(self._offers[label].games)}, not {game.name}")
+        if label not in self._offers:
             offer = "The host offers others with --agent NAME=SPEC"
             raise AgentError(f"{unknown('AI', label, self.labels(game)).rstrip('?')}. {offer}")
         return label
@@ -98,7 +101,8 @@ def _games_played(spec: str) -> tuple[str, ...]:
     for name in GAMES:
         game = make_game(name)
         try:
-            load_agent(spec, game.with_deal(game.chance_names[0]), 0)
+            with warnings.catch_warnings(action="ignore", category=RulesWarning):  # a table's rules may well be its own
+                load_agent(spec, game.with_deal(game.chance_names[0]), 0)
             played.append(name)
         except AgentError as error:
             errors.append(error)

@@ -23,6 +23,7 @@ from hm_envs.table.summary import summarise
 FORMAT = 1
 FILE_NAME = "playtests.sqlite3"
 _WAIT_SECONDS = 5  # for another process's write
+_LATEST_FIRST = "ORDER BY updated DESC, rowid DESC"
 _SCHEMA = (
     # `mistakes` takes a solve, so it is null until someone has had the time.
     "CREATE TABLE games (id TEXT PRIMARY KEY, version INTEGER NOT NULL, updated REAL NOT NULL, status TEXT NOT NULL,"
@@ -156,7 +157,7 @@ class Store:
 
     def ids(self, start: str) -> list[str]:
         """The games whose id starts so, the latest first."""
-        query = "SELECT id FROM games WHERE substr(id, 1, ?) = ? ORDER BY updated DESC"
+        query = f"SELECT id FROM games WHERE substr(id, 1, ?) = ? {_LATEST_FIRST}"
         return [id for (id,) in self._read(query, len(start), start)] if start.isascii() else []
 
     def unjudged(self) -> list[str]:
@@ -165,7 +166,7 @@ class Store:
 
     def summaries(self, limit: int | None = None, status: str | None = None) -> list[dict[str, Any]]:
         """The latest first. It has a connection of its own, so that a long read holds up no move."""
-        query = "SELECT summary, mistakes FROM games WHERE status = coalesce(?, status) ORDER BY updated DESC LIMIT ?"
+        query = f"SELECT summary, mistakes FROM games WHERE status = coalesce(?, status) {_LATEST_FIRST} LIMIT ?"
         with self._explaining("read"), closing(self._connect()) as db:
             rows = db.execute(query, (status, -1 if limit is None else limit))
             return [json.loads(summary) | {"mistakes": json.loads(mistakes or "null")} for summary, mistakes in rows]

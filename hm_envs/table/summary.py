@@ -32,7 +32,7 @@ def summarise(history: History) -> dict[str, Any]:
         "way": setup.way,
         "seats": [seat.model_dump() for seat in setup.seats],
         "started": setup.at,
-        "updated": events[-1].at if events else setup.at,
+        "updated": max([setup.at, *(event.at for event in events)]),
         "status": history.status,
         "moves": history.moves,
         "seconds": _playing_time(setup.at, events),
@@ -53,7 +53,7 @@ def summarise(history: History) -> dict[str, Any]:
 def _playing_time(start: float, events: tuple[e.Event, ...]) -> float:
     """Up to the last change of position, without the breaks."""
     total = played = 0.0
-    for event in events:
+    for event in sorted(events, key=lambda event: event.at):  # a merged record's notes come out of order
         if 0 <= event.at - start <= BREAK_SECONDS and not isinstance(event, e.Resume):
             total += event.at - start
         start = event.at

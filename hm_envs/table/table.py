@@ -95,7 +95,7 @@ class Table:
             raise refused[0]
 
     def enter(self, version: int, text: str) -> None:
-        """What was drawn in the printed game, by name or as typed. If the counts rule it out, the IllegalMoveError's
+        """What was drawn in the printed game, by name or as typed. If only the counts rule it out, the error's
         `rule` is `deck`: offer `recount`, and enter it again."""
 
         def draw(history: History) -> list[e.Event]:
@@ -103,11 +103,14 @@ class Table:
             if not possible:
                 raise TableError("nothing is being drawn now")
             outcome = text if text in game.chance_names else game.read_draw(text[:200])
-            if outcome not in possible:
-                listed = " or ".join(f"'{name}'" for name in list(possible)[:3]) + (" ..." * (len(possible) > 3))
-                reason = "by the deck's counts" if game.deck_keys else "under these rules"
-                raise IllegalMoveError(f"'{outcome}' is impossible {reason}: it can be {listed}", "deck")
-            return [e.Draw(outcome=outcome, entered=True)]
+            if outcome in possible:
+                return [e.Draw(outcome=outcome, entered=True)]
+            drawn, *others = (name.partition(" ")[2] for name in (outcome, *possible))
+            listed = " or ".join(others[:3]) + " ..." * (len(others) > 3)
+            if history.could_draw(outcome):
+                raise IllegalMoveError(f"by the deck's counts, no {drawn} is left: it can be {listed}", "deck")
+            reason = "from another deck" if game.deck_keys else "not a deal of these rules"
+            raise IllegalMoveError(f"{drawn} is {reason}: it can be {listed}", "chance")
 
         self._append(version, draw)
 
@@ -117,7 +120,12 @@ class Table:
 
     def correct(self, version: int, table: Mapping[str, Any]) -> None:
         """Replace the position with a `public_state()`. For the host alone."""
-        self._append(version, lambda history: [e.Correction(table=position(history.game, table).public_state())])
+
+        def corrected(history: History) -> list[e.Event]:
+            history.check_dealt()
+            return [e.Correction(table=position(history.game, table).public_state())]
+
+        self._append(version, corrected)
 
     def take_back(self, version: int, by: int | None = None) -> None:
         """Undo the last thing that a person played or entered, and all after it. A seat can't undo another's move."""

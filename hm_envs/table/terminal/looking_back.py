@@ -9,12 +9,14 @@ from hm_envs.benchmark.document.terminal import to_text
 from hm_envs.benchmark.document.wording import counted
 from hm_envs.table.errors import TableError
 from hm_envs.table.history import History
-from hm_envs.table.manners import chance
+from hm_envs.table.manners import NOTICEABLE, chance
 from hm_envs.table.terminal import screen
 from hm_envs.table.terminal.console import ask, say, show
 
 Review = Mapping[str, Any]
 _HEIGHT = 5
+_STATUS = {"playing": "unfinished", "abandoned": "abandoned"}
+_LEAVE = ("q", "quit")
 _MARKS = "X mistake, s slack spent, + lucky draw, - unlucky draw, c correction"
 
 
@@ -39,7 +41,7 @@ def _mark(frame: Review) -> str:
         return "X"
     if frame["luck"]:
         return "+" if frame["luck"] > 0 else "-"
-    return "s" if (frame["slack_spent"] or 0) >= 0.05 else "."
+    return "s" if (frame["slack_spent"] or 0) >= NOTICEABLE else "."
 
 
 def _points(change: float | None) -> str:
@@ -47,7 +49,7 @@ def _points(change: float | None) -> str:
 
 
 def _row(review: Review, frame: Review) -> list[str]:
-    spent = f"{frame['slack_spent']:.1f}" if (frame["slack_spent"] or 0) >= 0.05 else ""
+    spent = f"{frame['slack_spent']:.1f}" if (frame["slack_spent"] or 0) >= NOTICEABLE else ""
     return [
         str(frame["number"]) if frame["kind"] == "move" else "",
         "" if frame["seat"] is None else review["seats"][frame["seat"]]["name"],
@@ -80,11 +82,8 @@ def show_review(review: Review) -> None:
     if review["solved"]:
         show(f"\nChance to win with best play\n{chart(review)}\n{_MARKS}")
     show()
-    for line in review["verdict"]:
+    for line in filter(None, (*review["verdict"], review["caveat"])):
         say(line)
-
-
-_STATUS = {"playing": "unfinished", "abandoned": "abandoned"}
 
 
 def frame_before(review: Review, move: int) -> int:
@@ -98,7 +97,7 @@ def frame_before(review: Review, move: int) -> int:
 def show_position(review: Review, history: History, place: int) -> None:
     """A frame's position, and what happened next."""
     frames, steps = review["frames"], review["frames"][place]["steps"]
-    screen.show_board(review, history.steps[steps - 1].after if steps else history.game.initial_state())
+    screen.show_board(review, history.state_after(steps))
     if place + 1 == len(frames):
         say(review["ending"] or "The record stops here.")
         return
@@ -132,6 +131,3 @@ def step_through(review: Review, history: History, place: int = 0) -> int | None
         except TableError as error:
             say(f"! {error}")
     return None
-
-
-_LEAVE = ("q", "quit")

@@ -1,6 +1,9 @@
 """Beside the printed game: its decks' counts, and the cards that people draw from them."""
 
-from hm_envs.errors import HmEnvsError, IllegalMoveError
+from collections.abc import Callable
+from contextlib import suppress
+
+from hm_envs.errors import HmEnvsError, IllegalMoveError, UnknownMoveError
 from hm_envs.games.game import Game
 from hm_envs.table.limits import check_size
 from hm_envs.table.table import Table
@@ -12,23 +15,26 @@ def counts_text(game: Game) -> str:
     return ", ".join(f"{name} {getattr(game.rules, key)}" for name, key in typed.card_names(game).items())
 
 
+def counted_text(game: Game) -> str:
+    """Someone who types only the kind that there is more of has probably left a mistake in another."""
+    held, usual = (sum(getattr(own.rules, key) for key in game.deck_keys) for own in (game, type(game)()))
+    differs = f" That makes {held} cards, where the published game has {usual}: 'deck' corrects a count."
+    return f"The decks hold: {counts_text(game)}.{differs * (held != usual)}"
+
+
 def count_decks(game: Game) -> Game:
     """The game with the decks that people have in front of them."""
+
+    def use(counts: dict[str, int]) -> None:
+        nonlocal game
+        check_size(counted := game.variant(rules=counts))
+        game = counted
+
     if game.deck_keys:
         say(f"{game.caveat} Please count your cards. We expect: {counts_text(game)}.")
         example = f"{next(iter(typed.card_names(game)))} 5"
-        while text := ask(f"Press Enter if that is right, or type what differs, such as '{example}': "):
-            if text.lower() in ("y", "yes", "ok"):
-                break
-            if text.lower() in ("n", "no"):
-                continue
-            if text.lower() in ("q", "quit"):
-                raise EOFError
-            try:
-                check_size(counted := game.variant(rules=typed.read_counts(text, game)))
-                return counted
-            except HmEnvsError as error:
-                say(f"! {error}")
+        if _ask_counts(f"Press Enter if that is right, or type what differs, such as '{example}': ", game, use):
+            say(counted_text(game))
     return game
 
 
@@ -40,16 +46,52 @@ def draw_prompt(table: Table) -> str:
 
 
 def enter(table: Table, text: str) -> None:
-    """A deal, or any number of cards. A typo in one enters none of them."""
-    words = [text] if table.game.deal_keys else [word for word in text.replace(",", " ").split() if word != "draw"]
-    for outcome in [table.game.read_draw(word) for word in words]:
+    """A deal, or any number of cards, the decks in any order. A typo in one enters none of them."""
+    if table.game.deal_keys:
+        table.enter(table.version, _read_deal(table.game, text))
+        return
+    cards = [table.game.read_draw(word) for word in text.lower().replace(",", " ").split() if word != "draw"]
+    while cards and table.history.state.is_chance:
+        card = next(filter(table.history.could_draw, cards), cards[0])
+        if not _enter_card(table, card):
+            break
+        cards.remove(card)
+    if cards:
+        say(f"! Not entered: {', '.join(card.partition(' ')[2] for card in cards)}.")
+
+
+def _read_deal(game: Game, text: str) -> str:
+    """First letters may run together."""
+    with suppress(UnknownMoveError):
+        return game.read_draw(" ".join(text[:20]))
+    return text
+
+
+def _enter_card(table: Table, card: str) -> bool:
+    """False if it can't have been drawn, even once people have had the chance to correct the counts."""
+    while True:
         try:
-            table.enter(table.version, outcome)
+            table.enter(table.version, card)
+            return True
         except IllegalMoveError as error:
-            if not table.game.deck_keys:
-                raise
-            say(f"! {error}. The counts are: {counts_text(table.game)}.")
-            if not (answer := ask("If your deck differs, type its right counts. If it was a slip, press Enter: ")):
-                return
-            table.recount(table.version, typed.read_counts(answer, table.game))
-            table.enter(table.version, outcome)
+            say(f"! Not possible: {error}.")
+            if error.rule != "deck":
+                return False
+        say(f"The counts are: {counts_text(table.game)}.")
+        question = "If your deck differs, type its right counts. If it was a slip, press Enter: "
+        if not _ask_counts(question, table.game, lambda counts: table.recount(table.version, counts)):
+            return False
+        say(counted_text(table.game))
+
+
+def _ask_counts(question: str, game: Game, use: Callable[[dict[str, int]], None]) -> bool:
+    """Until `use` accepts some. False if people have none to give."""
+    while (text := ask(question)).lower() not in ("", "y", "yes", "ok"):
+        if text.lower() in ("q", "quit"):
+            raise EOFError
+        try:
+            use(typed.read_counts(text, game))
+            return True
+        except HmEnvsError as error:
+            say(f"! {error}")
+    return False

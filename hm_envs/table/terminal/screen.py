@@ -42,10 +42,15 @@ def show_choices(choices: Sequence[View]) -> None:
         groups.setdefault(re.sub(r"\d+", "{}", choice["move"]), []).append(choice)
     lines = []
     for pattern, group in groups.items():
-        amounts = zip(*(map(int, re.findall(r"\d+", choice["move"])) for choice in group), strict=True)
-        ranges = [f"{min(own)}-{max(own)}" if len(set(own)) > 1 else own[0] for own in amounts]
-        most = group[-1]
-        lines.append((pattern.format(*ranges), f"'{most['move']}': " * (len(group) > 1) + most["effect"]))
+        amounts = [list(map(int, re.findall(r"\d+", choice["move"]))) for choice in group]
+        ranges = [f"{min(own)}-{max(own)}" if len(set(own)) > 1 else own[0] for own in zip(*amounts, strict=True)]
+        if len(group) == 1:
+            effect = group[0]["effect"]
+        elif len(ranges) == 1:
+            effect = f"with {amounts[-1][0]}, {group[-1]['effect']}"
+        else:
+            effect = f"up to {max(map(sum, amounts))} in all"
+        lines.append((pattern.format(*ranges), effect))
     width, counting = max(len(move) for move, _ in lines), numbered([choice["move"] for choice in choices])
     for place, (move, effect) in enumerate(lines, 1):
         show(f"  {f'{place}  ' * counting}{move:<{width}}  {effect}")

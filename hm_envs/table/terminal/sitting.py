@@ -33,14 +33,21 @@ Hints, advice, take-backs and corrections are recorded."""
 _ALIASES = {"?": "help", "q": "quit", "exit": "quit", "back": "undo", "advise": "advice", "correct": "fix"}
 
 
+def _command(line: str) -> tuple[str, str]:
+    """The first word, under its usual name, and the rest."""
+    word, _, rest = re.sub(r"(?i)^take[ -]?back$", "undo", line).partition(" ")
+    return _ALIASES.get(word.lower(), word.lower()), rest.strip()
+
+
 class Sitting:
     def __init__(self, club: Club, table: Table, waiting: Callable[[], AbstractContextManager[Any]]) -> None:
         """`waiting` shows the progress of any solve inside it."""
         self.club, self._waiting = club, waiting
+        self._typed_ahead = ""  # a command that was given in place of a rating
         self._commands: dict[str, Callable[[str], None]] = {
             "help": self._help,
             "rules": lambda _: show(self.table.game.explain_rules()),
-            "board": lambda _: self._show_position(),
+            "board": lambda _: self._show_position(whole=True),
             "log": lambda _: screen.show_log(self.table.view(), self.table.view()["log"]),
             "moves": self._moves,
             "advice": self._advice,
@@ -71,22 +78,25 @@ class Sitting:
         say("Type a move, 'rules' to learn the game, or 'help'. Every move is saved as it is made.")
         while True:
             self._catch_up()
-            table = self.table
-            seat = table.history.deciding
-            line = ask(f"{table.history.setup.seats[seat].name}> " if seat is not None else "> ")
-            word, _, rest = re.sub(r"(?i)^take[ -]?back$", "undo", line).partition(" ")
-            word = _ALIASES.get(word.lower(), word.lower())
+            line, self._typed_ahead = self._typed_ahead or ask(self._prompt()), ""
+            word, rest = _command(line)
             if word == "quit" and not rest:  # 'q g c m o' is a deal
                 return
             try:
                 if word in self._commands:
-                    self._commands[word](rest.strip())
+                    self._commands[word](rest)
                 elif line:
                     self._play(line)
             except StaleError:
                 say("! This game has moved on elsewhere, so that was not played.")
             except HmEnvsError as error:
                 say(f"! {'Not allowed: ' * isinstance(error, IllegalMoveError)}{error}")
+
+    def _prompt(self) -> str:
+        history = self.table.history
+        if history.deciding is None:
+            return "> " if self.table.over else "Drawn> "
+        return f"{history.setup.seats[history.deciding].name}> "
 
     def _catch_up(self) -> None:
         """Let the AIs play, and show whatever is new."""
@@ -112,9 +122,11 @@ class Sitting:
         screen.show_log(view, view["log"][known:])
         self._told = steps
 
-    def _show_position(self) -> None:
+    def _show_position(self, whole: bool = False) -> None:
         view, state = self.table.view(), self.table.history.state
         if view["chance"]:
+            if whole:
+                show("\n".join(["", *str(state).splitlines()[:-1]]))
             say(f"{str(state).splitlines()[-1]} {printed.draw_prompt(self.table)}")
             return
         screen.show_board(view, state)
@@ -127,30 +139,33 @@ class Sitting:
             if text:
                 show()
                 say(text)
+        with self._waiting():
+            table.judge()
         if not self._asked_rating:
             self._asked_rating = True
             for seat, person in enumerate(table.history.setup.seats):
-                if person.agent is None:
+                if person.agent is None and not self._typed_ahead:
                     self._ask_rating(seat, person.name)
-        with self._waiting():
-            table.judge()
-        show()
-        say("Next: 'review', 'again', 'again KEY=VALUE' to change a rule, 'note TEXT', 'export' or 'quit'.")
+        if not self._typed_ahead:
+            show()
+            say("Next: 'review', 'again', 'again KEY=VALUE' to change a rule, 'note TEXT', 'export' or 'quit'.")
 
     def _ask_rating(self, seat: int, name: str) -> None:
         show()
         while text := ask(f"{name}, rate this game from 1 to 5, with any comment (Enter skips): "):
-            if _ALIASES.get(text.lower(), text.lower()) == "quit":
-                raise EOFError
+            word, rest = _command(text)
+            if word != "rate" and word in (*self._commands, "quit"):
+                self._typed_ahead = text
+                return
             try:
-                self._rate(text, seat)
+                self._rate(rest if word == "rate" else text, seat)
                 return
             except HmEnvsError as error:
                 say(f"! {error}")
 
     def _play(self, line: str) -> None:
         if self.table.over:
-            raise TableError("the game is over: try 'review', 'again', 'help' or 'quit'")
+            raise TableError("the game is over: try 'review', 'again', 'rate', 'help' or 'quit'")
         if self.table.history.state.is_chance:
             printed.enter(self.table, line)
         else:
@@ -166,6 +181,8 @@ class Sitting:
             short = " ".join(word if word.isdigit() else word[0] for word in move.split())
             number = ", or by its number in the list" * typed.numbered(self.table.game.action_names)
             say(f"Type a move in full ('{move}') or in short ('{short}'){number}. Or:")
+        elif not self.table.over:
+            say(f"{printed.draw_prompt(self.table)} Or:")
         show(_HELP)
 
     def _moves(self, _: str) -> None:
@@ -197,6 +214,7 @@ class Sitting:
     def _undo(self, _: str) -> None:
         steps = self.table.view()["log"]
         self.table.take_back(self._shown)
+        self._asked_rating = False
         say(f"* Taken back: {steps[len(self.table.history.steps)]['move']}.")
 
     def _only_person(self) -> int | None:
@@ -226,7 +244,7 @@ class Sitting:
             raise TableError(f"{self.table.game.title} has no deck to count")
         if text:
             self.table.recount(self._shown, typed.read_counts(text, self.table.game))
-        say(f"The decks hold: {printed.counts_text(self.table.game)}.")
+        say(printed.counted_text(self.table.game))
 
     def _review(self, _: str) -> None:
         with self._waiting():
