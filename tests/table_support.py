@@ -1,0 +1,74 @@
+"""Helpers for the tests of the playtest table."""
+
+import io
+import sys
+import time
+from types import SimpleNamespace
+
+import hm_envs
+from hm_envs.table import club as club_module
+from hm_envs.table import table as table_module
+
+# One window order solves in a moment, and all 120 don't.
+RULES = {"mountain": {}, "bridge": {"windows": "teaching"}}
+FLAGS = {"mountain": (), "bridge": ("--set", "windows=teaching")}
+IDLE = {"mountain": "pause", "bridge": "pass"}
+PERSON, PERFECT = {}, {"agent": "perfect"}
+
+
+def start(club, name, seats=(PERSON, PERSON), rules=None, seed=0, **options):
+    game = hm_envs.make_game(name, len(seats), {**RULES[name], **(rules or {})})
+    return club.start(game, seats, seed=seed, **options)
+
+
+def solution(table):
+    return hm_envs.solve(table.history.dealt_game)
+
+
+def best(table):
+    return solution(table).best_moves(table.history.state)[0]
+
+
+def idle(table):
+    """It loses, and always takes the same number of moves to."""
+    legal = table.history.state.legal_moves()
+    return IDLE[table.game.name] if IDLE[table.game.name] in legal else legal[0]
+
+
+def likeliest(table):
+    outcomes = table.history.state.chance_outcomes()
+    return max(outcomes, key=outcomes.get)
+
+
+def play(table, choose=best, moves=1000):
+    """Up to the end, or to the first decision after that many moves."""
+    while not table.over and (table.history.moves < moves or table.history.state.is_chance):
+        if table.history.state.is_chance:
+            table.enter(table.version, likeliest(table))
+        elif not table.play_ai():
+            table.move(table.version, choose(table))
+    return table
+
+
+def stored(club, table, kind=None):
+    """The game's events, read back from the disk."""
+    with club_module.Club(club.store.path.parent) as other:
+        return [event for event in other.table(table.id).history.events if kind in (None, event.kind)]
+
+
+def stop_the_clock(monkeypatch):
+    """Tables then take the time from the result's `now`."""
+    clock = SimpleNamespace(now=1e9, monotonic=time.monotonic)
+    clock.time = lambda: clock.now
+    for module in (club_module, table_module):
+        monkeypatch.setattr(module, "time", clock)
+    return clock
+
+
+def type_in(monkeypatch, *lines):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+
+
+def flowed(text):
+    """Without the line breaks that fit it to a terminal."""
+    return " ".join(text.split())
