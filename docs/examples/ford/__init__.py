@@ -1,0 +1,1 @@
+"""Ford: the small game of docs/adding-a-game.md."""
