@@ -1,5 +1,5 @@
 // Which page the address names.
-import { Api, hostKey, keepHostKey, showOffline } from "./api.js";
+import { Api, hostKey, keepHostKey, Refused, showOffline } from "./api.js";
 import { button, h, heading, sentence } from "./dom.js";
 import { showPlaytests } from "./playtests.js";
 import { showReview } from "./review.js";
@@ -36,7 +36,8 @@ async function route() {
   const page = await choosePage(signal).catch((error) => [
     heading(error.status ? "This page can't be opened" : "No connection"),
     h("p", null, sentence(error.message)),
-    button("Try again", "retry", route),
+    // A browser remembers that a script failed to load, until the page is reloaded.
+    button("Try again", "retry", () => (error instanceof Refused ? route() : location.reload())),
   ]);
   clearTimeout(slow);
   if (signal.aborted || !page) return;

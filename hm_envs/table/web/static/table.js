@@ -8,8 +8,7 @@ import { drawLog, drawRecent, entryText } from "./log.js";
 import { wayName } from "./tables.js";
 import { drawDecision, headline } from "./turn.js";
 
-const DOUBLE_CLICK = 500; // milliseconds
-const SLOW_AI = 4000;
+const SLOW_AI = 4000; // milliseconds
 
 export async function showTable(place) {
   const view = await place.api.get(`tables/${place.id}`);
@@ -22,7 +21,7 @@ export async function showTable(place) {
 class TablePage {
   proposing = false; // the next choice is a proposal for the AI to weigh, not a move
   #busy = false;
-  #played = -Infinity;
+  #clickPlayed = false;
   #drawn = new Map();
   #slowTimer;
 
@@ -49,8 +48,11 @@ class TablePage {
     const invite = links && h("div.invite", null, h("h3", null, "Invite the players"), links);
     const turn = h("section.panel.turn", { "aria-label": "This turn" }, recent, headline, standing, this.problem, waiting, decision, invite);
     // After a quick answer, the second click of a double click would land on the next decision's buttons.
-    const isEcho = (event) => event.detail > 1 && performance.now() - this.#played < DOUBLE_CLICK;
-    turn.addEventListener("click", (event) => isEcho(event) && event.stopPropagation(), true);
+    const dropEcho = (event) => {
+      this.#clickPlayed &&= event.detail > 1;
+      if (this.#clickPlayed) event.stopPropagation();
+    };
+    turn.addEventListener("click", dropEcho, true);
     turn.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
     const tools = h(
       "div.actions",
@@ -134,7 +136,7 @@ class TablePage {
     if (this.#busy) return;
     const solves = action === "hint" || action === "advice";
     this.#busy = !solves;
-    this.#played = performance.now();
+    this.#clickPlayed = true;
     if (solves) this.#waitFor(true, 600);
     await attempt(this.problem, async () => {
       try {

@@ -1,0 +1,134 @@
+"""Chromium at the table, used as a person would: by what is on the page."""
+
+import runpy
+from contextlib import contextmanager
+
+import numpy as np
+from playwright.sync_api import expect, sync_playwright
+from serving import PATIENCE, Table
+from support import ROOT
+
+from hm_envs import load_agent, make_game
+
+DESKTOP, PHONE = {"width": 1000, "height": 700}, {"width": 360, "height": 700}
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@contextmanager
+def chromium():
+    path = runpy.run_path(str(ROOT / "start.py"))["find_chromium"]()
+    assert path, "install Chromium, or set CHROMIUM to it"
+    with sync_playwright() as playwright:
+        # Nothing but loopback resolves, so the browser itself calls nobody either.
+        options = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-gpu"]
+        browser = playwright.chromium.launch(executable_path=path, args=options, timeout=PATIENCE * 1000)
+        yield browser
+        browser.close()
+
+
+class Visitor:
+    """A browser profile of its own. `faults` holds what no page should ever do."""
+
+    def __init__(self, browser, server, size):
+        self.server, self.faults = server, []
+        self.expected = []  # words in the failed requests that a test brings about
+        self.context = browser.new_context(viewport=size, reduced_motion="reduce")
+        self.context.set_default_timeout(PATIENCE * 1000)
+        self.page = page = self.context.new_page()
+        page.on("pageerror", lambda error: self.faults.append(error.stack))
+        page.on("console", self._logged)
+        page.on("request", lambda request: request.url.startswith(f"{server.origin}/") or self.faults.append(request))
+
+    def visit(self, link):
+        self.page.goto(link)
+        expect(self.page.locator("h1")).to_be_visible()
+        return self
+
+    def leave(self):
+        """For a page that follows no table. Returns the faults so far."""
+        self.context.set_offline(False)
+        if self.page.url.startswith("http"):
+            self.page.goto("about:blank")
+        faults, self.faults, self.expected = self.faults, [], []
+        return faults
+
+    def _logged(self, message):
+        if not any(words in message.text for words in self.expected):
+            self.faults.append(message.text)
+
+    def open(self, place):
+        self.page.evaluate(
+            "place => { document.querySelector('main').replaceChildren(); location.hash = place }", place
+        )
+        expect(self.page.locator("h1")).to_be_visible()
+
+    def sit(self, table):
+        self.open(f"#/table/{table.id}")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name)
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name)
+
+    def radio(self, name):
+        return self.page.get_by_role("radio", name=name)
+
+    def sees(self, text, where="main"):
+        expect(self.page.locator(where)).to_contain_text(text)
+
+    def table(self):
+        """The table that the last click opened."""
+        expect(self.page.locator(".play[data-steps]")).to_be_visible()
+        return Table(self.server, self.page.url.rpartition("/")[2])
+
+    def start(self):
+        self.button("Start the game").click()
+        return self.table()
+
+    def catch_up(self, view):
+        expect(self.page.locator(".play")).to_have_attribute("data-steps", str(len(view["log"])))
+
+    def play(self, move, press=None):
+        """Make a move or enter a draw, with the mouse unless `press` is another way."""
+        steps = self.page.locator(".play").get_attribute("data-steps")
+        self.pick(move, press)
+        expect(self.page.locator(".play")).not_to_have_attribute("data-steps", steps)
+
+    def pick(self, move, press=None):
+        verb, *words = move.split()
+        keys = [f"verb-{verb}"] if self.page.locator(".verbs").count() else []
+        if verb == "deliver":
+            keys += [f"load-{material}-{n}" for n, material in (words[:2], words[2:]) if n != "0"]
+        if verb == "windows":
+            keys += [f"window-{name}" for name in words[:-1]]  # the last lays itself
+        for key in (*keys, f"move-{move}"):
+            (press or self.click)(self.page.locator(f'[data-key="{key}"]'))
+
+    def click(self, control):
+        control.click()
+
+    def tab_to(self, control):
+        """Press it with the keyboard alone."""
+        for _ in range(30):
+            place = control.evaluate("control => control.compareDocumentPosition(document.activeElement)")
+            if place == 0:
+                return self.page.keyboard.press("Enter")
+            self.page.keyboard.press("Shift+Tab" if place & 4 else "Tab")  # 4: the focus is past it
+        raise AssertionError("the keyboard does not reach it")
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.button(name).click()
+        return started.value.path().read_text(encoding="utf-8-sig")
+
+    def fits(self):
+        return self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def best_move(view):
+    rules = view["changed_rules"] | {key: view["table"][key] for key in view["rules"].keys() & {"windows"}}
+    game = make_game(view["game"], view["players"], rules)
+    state = game.state_from(view["table"])
+    chances = load_agent("perfect", game).probabilities(state.observation()[None], state.action_mask()[None])
+    return game.action_names[int(np.argmax(chances))]
