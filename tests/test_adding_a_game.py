@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from support import ROOT, output, python, run
+from support import ROOT, assert_refused, output, python, run
 
 GUIDE = (ROOT / "docs/adding-a-game.md").read_text(encoding="utf-8")
 CHECK = """
@@ -47,3 +47,8 @@ def test_each_command_of_the_guide_plays_the_new_game(checkout, line):
         run(sys.executable, "-m", "hm_envs", *shlex.split(line), cwd=checkout, env={"HM_ENVS_DATA": "data"})
     )
     assert "ford" in printed.lower()
+
+
+def test_the_full_suite_says_that_it_needs_pools(checkout):
+    result = run(sys.executable, "-m", "hm_envs", "bench", "ford", "--agent", "random", cwd=checkout)
+    assert_refused(result, "ford has no test pool")

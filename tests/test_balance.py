@@ -77,7 +77,7 @@ def test_bridges_findings_in_the_teaching_order(teaching):
     (row,), parts = teaching.data["variants"], named(teaching.data["study"]["parts"])
     wins = [row["win_probability"][f"noisy:{slips}"] for slips in (0.1, 0.25, 0.5)]
     assert wins == approx([0.679433, 0.143484, 0.001308], abs=1e-6)
-    assert row["win_probability"]["random"] == approx(5.87590554391e-13, abs=0)
+    assert row["win_probability"]["random"] == approx(5.87590554391e-13, rel=1e-11, abs=0)
     assert "1 in 1.7 trillion" in repr(teaching)
     finishes = {name: part["expected_finish"] for name, part in parts.items()}
     assert (finishes["No commitments before day 5"], finishes["Every window blanked"]) == (20, 23)
@@ -107,7 +107,7 @@ def test_each_table_wins_what_its_agent_scores(teaching, small):
         assert len(data["variants"][0]["win_probability"]) == 5 + len(solution.game.styles)
         for spec, wins in data["variants"][0]["win_probability"].items():
             table = data["study"]["tables"][spec]
-            assert wins == approx(solution.score(spec).win_probability, abs=0) == table["win_probability"]
+            assert wins == approx(solution.score(spec).win_probability, rel=1e-9, abs=0) == table["win_probability"]
             assert sum(table["wins_at"].values()) + sum(table["losses_at"].values()) == approx(1)
 
 

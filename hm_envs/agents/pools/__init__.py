@@ -13,9 +13,15 @@ FOLDER = Path(__file__).parent
 POOLS = {"train": "train-v1", "test": "test-v1", "train-v1": "train-v1", "test-v1": "test-v1"}
 
 
+def _path(game: str, pool: str) -> Path:
+    return FOLDER / f"{game}-{POOLS[pool]}.toml"
+
+
 @cache
 def _read(game: str, pool: str) -> dict[str, dict[str, float]]:
-    return tomllib.loads((FOLDER / f"{game}-{POOLS[pool]}.toml").read_text(encoding="utf-8"))
+    if not _path(game, pool).exists():
+        raise AgentError(f"{game} has no {pool} pool yet: name partners, or use the quick suite")
+    return tomllib.loads(_path(game, pool).read_text(encoding="utf-8"))
 
 
 def members(game: Game, spec: object) -> list[str]:
@@ -36,5 +42,7 @@ def member(game: Game, detail: str) -> dict[str, float]:
 
 
 def styles(game: Game, pool: str) -> list[str]:
+    if not _path(game.name, pool).exists():  # a new game, whose styles are not yet dealt to pools
+        return list(game.styles) if POOLS[pool] == POOLS["train"] else []
     parts = (part for partner in _read(game.name, pool).values() for part in partner)
     return list(dict.fromkeys(part.removeprefix("style:") for part in parts if part.startswith("style:")))
