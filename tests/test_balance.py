@@ -49,6 +49,7 @@ def test_mountains_design_findings_come_out_of_the_report(mountain):
     assert [without[f"Without {card}"] for card in ("Stride", "Rest", "Dash")] == approx([0.9596, 0.8195, 0], abs=5e-5)
     assert study["without"] == approx({name: without[name] for name in study["without"]})
     assert len(study["deals"]) == len({deal["deal"] for deal in study["deals"]}) == 450
+    assert [row["name"] for row in (*study["roles"], *study["seats"])] == ["scout", "navigator", "steward", 0, 1, 2]
     effect = study["deal_effect"]["random"]
     assert (effect["hardest"], effect["easiest"]) == approx((0.000856683343, 0.130032091187))
     mixes = {tuple(mix["rules"].values()): mix["win_probability"]["perfect"] for mix in study["mixes"]}

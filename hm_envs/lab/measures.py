@@ -84,7 +84,8 @@ def _weighed(graph: Graph, group_of: Callable[[Layer], Any]) -> list[dict[str, A
         reach, _ = graph.reach(lambda layer, _: plays[spec if groups[layer] == group else "perfect"](layer, None))
         return min(1.0, float(reach[WIN]))
 
+    met = list(dict.fromkeys(groups.values()))  # roles stay in the order of play; seats go by number
     return [
         {"name": group, "win_probability": {spec: wins(group, spec) for spec in (TYPICAL, "random")}}
-        for group in dict.fromkeys(groups.values())
+        for group in (met if any(isinstance(each, str) for each in met) else sorted(met))
     ]
