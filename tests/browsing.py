@@ -1,7 +1,9 @@
 """Chromium at the table, used as a person would: by what is on the page."""
 
 import runpy
+import threading
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 from playwright.sync_api import expect, sync_playwright
@@ -26,6 +28,24 @@ def chromium():
         browser.close()
 
 
+class _Blank(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+
+
+@contextmanager
+def other_site():
+    """The address of an empty page on another port, as any program on the host's computer might serve."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Blank) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{site.server_port}/"
+        finally:
+            site.shutdown()
+
+
 class Visitor:
     """A browser profile of its own. `faults` holds what no page should ever do."""
 
@@ -45,7 +65,7 @@ class Visitor:
         return self
 
     def leave(self):
-        """For a page that follows no table. Returns the faults so far."""
+        """Stop following any table, and return the faults so far."""
         self.context.set_offline(False)
         if self.page.url.startswith("http"):
             self.page.goto("about:blank")
@@ -121,6 +141,12 @@ class Visitor:
         with self.page.expect_download() as started:
             self.button(name).click()
         return started.value.path().read_text(encoding="utf-8-sig")
+
+    def uncovered(self, control):
+        """Whether a finger would land on it, without scrolling."""
+        box = control.bounding_box()
+        middle = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
+        return control.evaluate("(control, middle) => document.elementFromPoint(...middle) === control", middle)
 
     def fits(self):
         return self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")

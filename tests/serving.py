@@ -5,12 +5,16 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import httpx
+import psutil
+import pytest
 
-PATIENCE = 20  # seconds; it only stops a hang
+PATIENCE = 60  # seconds; it only stops a hang
 PERSON = {}
 TEACHING = {"windows": "teaching"}
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs prlimit, or a second loopback address")
 
 
 def ai(label="perfect"):
@@ -70,6 +74,17 @@ class Server:
     def __exit__(self, *_):
         self.kill()
         self.client.close()
+
+    @contextmanager
+    def full_disk(self):
+        """Every write of its process to a file fails."""
+        process = psutil.Process(self.process.pid)
+        room = process.rlimit(psutil.RLIMIT_FSIZE)
+        process.rlimit(psutil.RLIMIT_FSIZE, (0, room[1]))
+        try:
+            yield
+        finally:
+            process.rlimit(psutil.RLIMIT_FSIZE, room)
 
     def ask(self, method, path, key=None, headers=None, **options):
         """As the host, unless there is another `key`."""

@@ -2,14 +2,17 @@
 
 import csv
 import io
+import json
 import random
 import re
 
 import pytest
-from browsing import DESKTOP, PHONE, Visitor, best_move, chromium
+from browsing import DESKTOP, PHONE, Visitor, best_move, chromium, other_site
 from playwright.sync_api import expect
-from serving import PERSON, TEACHING, Server, ai, answer
+from serving import PERSON, TEACHING, Server, ai, answer, linux_only
+from support import ROOT
 
+SAMPLE = ROOT / "tests" / "samples" / "record-bridge.json"
 TITLES = {"mountain": "Healing Mountain", "bridge": "Bridge to Lanka"}
 ORDER = "windows quarry grove carrying measuring open_road"
 SCREENS = {"desktop": DESKTOP, "phone": PHONE, "guest": PHONE}
@@ -170,6 +173,7 @@ def test_beside_the_printed_game_to_the_end_on_a_phone(phone, name):
     set_up(phone, name, "Beside the printed game")
     if name == "mountain":
         phone.sees("First, count the printed decks")
+        assert phone.uncovered(phone.page.get_by_label("Tailwind cards"))
     assert phone.fits()
     table = phone.start()
     played = []
@@ -183,6 +187,66 @@ def test_beside_the_printed_game_to_the_end_on_a_phone(phone, name):
     assert by_people(table) == played
     assert all(draw["entered"] for draw in table.events("draw"))
     assert_ended(table, phone)
+
+
+def test_the_printed_game_is_told_every_move_of_a_long_run_of_ais(server, phone):
+    phone.sit(table := server.table(seats=[ai(), ai()], way="printed"))
+    phone.catch_up(table.settled())
+    assert len(table.moves()) > 10
+    expect(phone.page.locator(".recent li b")).to_have_text(table.moves())
+
+
+def test_entered_cards_are_echoed_and_moves_carried_out_are_not_asked_for_again(server, phone):
+    phone.sit(table := server.table("mountain", [PERSON, ai()], SHORT, way="printed"))
+    for card in ("dash", "rest"):
+        phone.play(f"draw {card}")
+    phone.sees("Drawn: Dash, Rest.", ".entered")
+    while table.settled()["moves"] < 3:
+        play_out(table, [phone], until=1)
+    while table.settled()["chance"]:
+        phone.sees("take ", ".recent")
+        play_out(table, [phone], until=1)
+    phone.sees("Player 1 decides, as Scout")
+    expect(phone.page.locator(".recent")).to_have_count(0)
+
+
+def test_a_stale_tab_plays_nothing_and_catches_up(server, host):
+    table = server.table()
+    host.page.route(news := re.compile(r"\?after="), lambda _: None)  # they hang, as on a dead line
+    host.sit(table)
+    answer(table.move("collect 1 stone"))
+    host.expected.append("409")
+    host.pick("pass")
+    host.sees("The game has moved on")
+    host.sees("Player 2 decides")
+    host.page.unroute(news)
+    assert table.moves() == ["collect 1 stone"]
+
+
+@linux_only
+def test_a_full_disk_is_shown_and_the_move_can_be_made_again(server, host):
+    host.sit(table := server.table())
+    host.expected.append("507")
+    with server.full_disk():
+        host.pick("pass")
+        host.sees("is the disk full?", ".turn > [role=alert]")
+        host.sees("Player 1 decides")
+    host.play("pass")
+    assert table.moves() == ["pass"]
+
+
+def test_another_sites_page_can_neither_drive_nor_read_the_table_even_with_the_key(server, visitors):
+    table, guest = server.table(), visitors["guest"]
+    move = json.dumps({"version": table.view()["version"], "move": "pass"})
+    attempts = """([url, key, body]) => Promise.allSettled([
+        fetch(url, {headers: {Authorization: `Bearer ${key}`}}),
+        fetch(`${url}/move`, {method: "POST", body, headers: {Authorization: `Bearer ${key}`}}),
+        fetch(`${url}/move`, {method: "POST", body, mode: "no-cors"}),
+    ]).then((results) => results.map((result) => result.status))"""
+    with other_site() as address, guest.context.new_page() as page:
+        page.goto(address)
+        assert page.evaluate(attempts, [f"{server.origin}/api/{table.path}", server.key, move]) == ["rejected"] * 3
+    assert table.moves() == []
 
 
 def test_a_page_outlasts_a_restart_of_the_server(server, host):
@@ -259,6 +323,14 @@ def test_a_choice_that_is_not_allowed_says_why_and_is_recorded(server, host):
     host.button(re.compile(f"Stone-led span.*Not allowed.*{why}")).click()
     host.sees(why, ".turn > [role=alert]")
     assert (table.moves(), [attempt["move"] for attempt in table.events("illegal")]) == ([], ["build stone"])
+
+
+def test_a_delivery_that_nothing_fits_says_why_before_a_load_is_picked(server, host):
+    host.sit(table := server.table(rules=TEACHING | {"spans": 1, "front_capacity": 3}))
+    host.play("deliver 2 stone 1 timber")
+    why = next(choice["why"] for choice in table.view()["choices"] if choice["move"] == "deliver 1 stone 0 timber")
+    host.button(re.compile("Deliver.*not now")).click()
+    host.sees(why[1:], ".sizes")
 
 
 @pytest.mark.parametrize(("game", "rules"), [("mountain", SHORT), ("bridge", TEACHING | {"spans": 1})])
@@ -394,7 +466,23 @@ def test_review_tells_luck_from_decisions(server, host):
     host.page.get_by_role("slider").fill(str(lucky[0]))
     host.sees("lucky: the chance became", ".frame")
     expect(host.page.locator(".chart line.luck")).to_have_count(len(lucky))
-    expect(host.page.locator(".chart .decision:is(path, line)")).to_have_count(0)
+    expect(host.page.locator(".chart .decision")).to_have_count(0)
+    host.sees("The mix of cards in each deck is assumed", ".verdict")
+
+
+def test_review_and_report_keep_a_correction_and_a_printed_game_apart(server, host):
+    rules = TEACHING | {"spans": 1, "stone": 14}  # a variant that no other test plays
+    table = server.table(rules=rules, way="printed")
+    view = table.view()
+    too_late = view["table"] | {"day": 2, "actions_taken": 9, "seat": 1}
+    answer(table.send("correction", version=view["version"], table=too_late))
+    answer(table.move("pass"))
+    host.open(f"#/table/{table.id}/review")
+    host.sees("Corrections of the position took 100 points", ".verdict")
+    expect(host.page.locator(".chart .keys li")).to_have_text(["A correction"])
+    host.link("Playtests").click()
+    for text in ("1 corrected game", "1 beside the printed game"):
+        host.sees(text, "h2:has-text('stone: 14') + .group")
 
 
 def test_the_playtests_page_its_csv_and_its_imports(server, host, tmp_path):
@@ -419,7 +507,8 @@ def test_the_playtests_page_its_csv_and_its_imports(server, host, tmp_path):
     host.expected.append("400")
     with host.page.expect_file_chooser() as chooser:
         host.button("Import records").click()
-    chooser.value.set_files([tmp_path / "same.json", tmp_path / "edited.json"])
+    chooser.value.set_files([SAMPLE, tmp_path / "same.json", tmp_path / "edited.json"])
+    host.sees(f"{SAMPLE.name}: added")
     host.sees("same.json: already here, so it counts once")
     host.sees("edited.json: Move 1 ")
 

@@ -1,12 +1,20 @@
 """Who may do what at a real server, and what it refuses."""
 
+import asyncio
 import http.client
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import httpx
 import pytest
 from serving import PATIENCE, PERSON, TEACHING, Server, Table, ai, answer, refusal, until
+from starlette.responses import PlainTextResponse
+
+from hm_envs import make_game
+from hm_envs.table.club import Club
+from hm_envs.table.web import guard
 
 # The host's own agent. It passes, or fails while the file `broken` lies beside it.
 AGENT = """
@@ -268,6 +276,48 @@ def test_a_bad_request_is_refused_with_the_cause(server, action, body, words):
     table = server.table()
     assert words in refusal(server.ask("POST", f"{table.path}/{action}", content=body), 400)
     assert table.view()["version"] == 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda text: text[: len(text) // 2], "cut short"),
+        (lambda text: text.replace('"format": 1', '"format": 2'), "has format 2"),
+        (lambda text: text.replace('"pass"', '"collect 1 stone"'), "move 1"),
+    ],
+    ids=["truncated", "newer", "edited"],
+)
+def test_a_spoilt_record_is_refused_with_the_cause(server, spoil, words):
+    answer((table := server.table()).move("pass"))
+    record = server.get(f"{table.path}/record").text
+    assert words in refusal(server.ask("POST", "records", content=spoil(record)), 400)
+    assert answer(server.ask("POST", "records", content=record)) == {"id": table.id, "result": "known"}
+
+
+def test_a_flood_from_one_address_is_slowed_and_others_are_still_served(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0.0)
+    monkeypatch.setattr(guard, "time", clock)
+    app = guard.Guard(PlainTextResponse("served"))
+
+    async def statuses(address, times):
+        transport = httpx.ASGITransport(app, client=(address, 1))  # no socket is opened
+        async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:
+            return [(await client.get("/")).status_code for _ in range(times)]
+
+    assert asyncio.run(statuses("127.0.0.2", 601)) == [200] * 600 + [429]
+    assert asyncio.run(statuses("127.0.0.3", 1)) == [200]
+    clock.monotonic = lambda: 1.0
+    assert asyncio.run(statuses("127.0.0.2", 301)) == [200] * 300 + [429]
+
+
+def test_a_game_passes_between_the_terminals_model_and_the_server(server):
+    with Club(server.folder) as club:
+        own = club.start(make_game("bridge", 2, TEACHING), [PERSON, PERSON])
+        own.move(own.version, "collect 1 stone")
+        answer((table := Table(server, own.id)).move("collect 1 timber"))
+        own.refresh()
+        own.move(own.version, "pass")
+    assert table.moves() == ["collect 1 stone", "collect 1 timber", "pass"]
 
 
 def test_an_unknown_table_is_named(server):

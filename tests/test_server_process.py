@@ -3,7 +3,6 @@
 import random
 import signal
 import socket
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -12,12 +11,11 @@ import httpx
 import psutil
 import pytest
 import segno
-from serving import PATIENCE, PERSON, TEACHING, Server, ai, answer, refusal, until
+from serving import PATIENCE, PERSON, TEACHING, Server, ai, answer, linux_only, refusal, until
 from support import assert_refused, python
 
 from hm_envs.table.web import network
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs prlimit, or a second loopback address")
 SHORT = TEACHING | {"spans": 1, "commitments": [0, 0, 0, 0, 1]}  # quick to solve, and 25 actions long if all pass
 
 
@@ -107,7 +105,8 @@ def test_lan_prints_a_link_and_its_qr_code_and_ctrl_c_stops_it(tmp_path):
 
 
 def test_killing_it_at_any_moment_loses_no_acknowledged_move(server):
-    acknowledged = {}
+    acknowledged, waiting = {}, server.table(rules=SHORT)  # the kills may fall between the others' games
+    answer(waiting.move("pass"))
 
     def play(seats):
         try:
@@ -124,7 +123,7 @@ def test_killing_it_at_any_moment_loses_no_acknowledged_move(server):
             players = [pool.submit(play, seats) for seats in ([PERSON, PERSON], [PERSON, ai("random")]) * 2]
             try:
                 until(lambda enough=enough: len(acknowledged) >= enough)
-                time.sleep(random.uniform(0, 0.4))
+                time.sleep(random.uniform(0, 0.4))  # any moment must do
             finally:
                 server.kill()
         assert [player.result() for player in players] == [None] * 4
@@ -133,10 +132,11 @@ def test_killing_it_at_any_moment_loses_no_acknowledged_move(server):
         assert server.key == key  # so the old links still work
         for table, log in acknowledged.items():
             assert table.view()["log"][: len(log)] == log
-    unfinished = [table for table in acknowledged if table.settled()["status"] == "playing"]
-    assert unfinished
-    for table in unfinished:
-        answer(table.move("pass"))
+    for table in acknowledged:
+        if table.settled()["status"] == "playing":
+            answer(table.move("pass"))
+    assert waiting.moves() == ["pass"]
+    answer(waiting.move("pass"))
 
 
 @linux_only
@@ -144,18 +144,13 @@ def test_a_full_disk_gives_an_error_and_no_phantom_move(server):
     table = server.table(rules=SHORT, way="devices")
     first, second = table.keys()
     answer(table.move("collect 1 stone", first))
-    process = psutil.Process(server.process.pid)
-    room = process.rlimit(psutil.RLIMIT_FSIZE)
-    process.rlimit(psutil.RLIMIT_FSIZE, (0, room[1]))  # every write to a file now fails
-
-    told = refusal(table.move("collect 1 timber", second), 507)
-    assert "nothing changed" in told
-    assert str(server.folder) not in told
-    assert "disk full" in refusal(table.send("note", text="Lost?"), 507)
-    refusal(server.post("tables", {"game": "bridge", "seats": [PERSON] * 2}), 507)
-    assert table.moves() == ["collect 1 stone"]
-
-    process.rlimit(psutil.RLIMIT_FSIZE, room)
+    with server.full_disk():
+        told = refusal(table.move("collect 1 timber", second), 507)
+        assert "nothing changed" in told
+        assert str(server.folder) not in told
+        assert "disk full" in refusal(table.send("note", text="Lost?"), 507)
+        refusal(server.post("tables", {"game": "bridge", "seats": [PERSON] * 2}), 507)
+        assert table.moves() == ["collect 1 stone"]
     answer(table.move("pass", second))
     server.kill()
     server.start()

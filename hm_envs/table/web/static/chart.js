@@ -24,7 +24,7 @@ export function drawChart(review, current, go) {
   const last = frames.length - 1;
   const levels = [0, 0.5, 1].map((share) => [
     line("grid", [0, share], [last || 1, share]),
-    svg("text", { x: -8, y: y(share), dy: 4, "text-anchor": "end" }, `${share * 100}%`),
+    svg("text", { x: -12, y: y(share), dy: 4, "text-anchor": "end" }, `${share * 100}%`),
   ]);
   const ticks = frames.map(({ number, kind }, place) =>
     kind !== "correction" && number % 5 === 0 && svg("text", { x: x(place), y: "100%", dy: 20, "text-anchor": "middle" }, number || "Deal"),
@@ -43,7 +43,8 @@ export function drawChart(review, current, go) {
     marks,
     mark(current, frames[current].chance, svg("circle", { class: "here", r: 5 })),
   );
-  const key = (look, text) => h("li", null, h(`span.key.${look}`, { "aria-hidden": "true" }), text);
-  const keys = [key("decision", "A decision cost some"), key("luck", "Luck of the draw"), key("slack", `Slack spent, in ${review.unit}s`)];
+  const key = ([look, text]) => plot.querySelector(`.${look}`) && h("li", null, h(`span.key.${look}`, { "aria-hidden": "true" }), text);
+  const meanings = { decision: "A costly decision", luck: "Luck of the draw", slack: `Slack spent, in ${review.unit}s`, corrected: "A correction" };
+  const keys = Object.entries(meanings).map(key);
   return h("figure.chart", null, h("div", null, plot), h("ul.keys", null, keys));
 }

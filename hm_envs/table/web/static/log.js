@@ -23,16 +23,24 @@ function moveLine(view, { seat, move, effect, explanation }) {
 // The moves that this viewer didn't make, since their last. They stay up, so that nobody has to catch them in time.
 export function drawRecent(view) {
   const isOwn = (seat) => (view.way === "devices" ? seat === view.viewer.seat : !view.seats[seat].agent);
-  const recent = [];
+  const [recent, printed] = [[], view.way === "printed"];
   for (const entry of view.log.toReversed()) {
-    // Whoever entered a draw has carried out the moves before it.
-    if (entry.kind === "move" ? isOwn(entry.seat) : entry.kind !== "draw" || (view.way === "printed" && recent.length)) break;
+    // Whoever entered a draw has carried out the moves before it. They stay until the last card, to keep the buttons still.
+    const carriedOut = printed && (recent.length > 0 || !view.chance);
+    if (entry.kind === "move" ? isOwn(entry.seat) : entry.kind !== "draw" || carriedOut) break;
     if (entry.kind === "move") recent.unshift(entry);
   }
   if (!recent.length) return null;
-  const title = view.way === "printed" ? "Play this on the board" : "Just played";
-  const lines = recent.slice(-MOST_RECENT).map((entry) => h("li", null, moveLine(view, entry)));
+  // Leaving one out would put the printed game out of step.
+  const [title, shown] = printed ? ["Play this on the board", recent] : ["Just played", recent.slice(-MOST_RECENT)];
+  const lines = shown.map((entry) => h("li", null, moveLine(view, entry)));
   return h("div.recent", null, h("p.caption", null, title), h("ol", null, lines));
+}
+
+// The cards entered since the last move. On a phone the board is out of sight, and a slip of the finger would go unseen.
+export function drawEntered({ log, way }) {
+  const draws = log.slice(log.findLastIndex((entry) => entry.kind !== "draw") + 1).map((entry) => entry.move);
+  return way === "printed" && draws.length > 0 && h("p.quiet.entered", null, drawnText(draws));
 }
 
 export const noteLine = (view, { seat, text }) =>

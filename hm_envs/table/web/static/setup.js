@@ -42,6 +42,7 @@ export async function showSetup(api, earlierId) {
     const choose = (way) => {
       choices.way = way;
       draw();
+      fields.querySelector(".deck-counts")?.scrollIntoView({ block: "nearest" }); // on a phone, Start would cover it
     };
     const deck = h(
       "fieldset.deck-counts.notice",

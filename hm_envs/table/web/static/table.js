@@ -109,7 +109,7 @@ class TablePage {
     this.#update("headline", headline(view), () => headline(view));
     const standing = view.status === "playing" && this.board.standing(view);
     this.#update("standing", standing, () => standing);
-    this.#update("recent", view.log, () => drawRecent(view));
+    this.#update("recent", [view.log, view.chance], () => drawRecent(view));
     this.#update("board", [view.table, view.log, view.rules, view.deciding], () => this.board.drawBoard(view));
     this.#update("log", [view.log, notes], () => drawLog(view));
     this.#update("decision", [position, this.proposing], () => (view.status === "playing" ? drawDecision(this) : drawEnding(this)));

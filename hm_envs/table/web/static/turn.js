@@ -1,5 +1,6 @@
 // Whose decision it is, and what that person can do.
 import { attempt, button, capital, h, sentence } from "./dom.js";
+import { drawEntered } from "./log.js";
 
 const ENDINGS = { won: "The table wins", lost: "This plan fell short", abandoned: "This game was abandoned" };
 
@@ -56,6 +57,7 @@ export function drawDecision(page) {
     view.problem && h("p.problem", { role: "alert" }, `The AI can't move. ${sentence(view.problem)} `, button("Try again", "retry", retry)),
     view.chance && page.board.drawChance(view, (outcome) => page.act("draw", { outcome })),
     view.can_move && choices(page),
+    drawEntered(view),
     help(page),
     view.advice && !page.proposing && advice(page),
     view.hint && hint(view.hint),

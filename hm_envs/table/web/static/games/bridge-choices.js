@@ -68,9 +68,12 @@ function deliver({ choices, limits, choose, picked, redraw }) {
   const title = `Deliver ${MATERIALS.filter((material) => load[material])
     .map((material) => `${load[material]} ${material}`)
     .join(" and ")}`;
+  // With no load allowed, the smallest ones show what is in the way.
+  const smallest = MATERIALS.map((material) => find({ stone: 0, timber: 0, [material]: 1 }));
+  const obstacles = smallest.some((each) => each.legal) ? [] : [...new Set(smallest.map((each) => `${reason(each)}.`))];
   const hint = size
     ? `That load is ${size}, and today's limit is ${limits.deliver}.`
-    : "Pick how much of each goes to the front.";
+    : obstacles.join(" ") || "Pick how much of each goes to the front.";
   return [
     MATERIALS.map(row),
     choice

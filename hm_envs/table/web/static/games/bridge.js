@@ -98,7 +98,7 @@ function counters(view) {
 export function standing({ table, facts }) {
   const left = plural(facts.counters.length - facts.counters_spent, "action");
   const next = facts.due.findIndex((space) => space > table.convoy);
-  return `Day ${table.day}, ${left} left · Convoy at ${table.convoy}, due at ${facts.due[next]} on day ${next + 1}`;
+  return `Day ${table.day}, ${left} left\nConvoy at ${table.convoy}, due at ${facts.due[next]} on day ${next + 1}`;
 }
 
 export function drawBoard(view) {

@@ -138,7 +138,7 @@ export function drawBoard(view) {
 /** The position in a line, for when the board is out of sight. */
 export function standing(view) {
   const { table, rules } = view;
-  return `Round ${table.round} of ${rules.rounds} · Preparation ${table.preparation} · ${legText(view)}`;
+  return `Round ${table.round} of ${rules.rounds} · Preparation ${table.preparation}\n${legText(view)}`;
 }
 
 export function drawChoices(view, choose) {
@@ -162,7 +162,7 @@ export function drawChance(view, enter) {
   const { table, rules } = view;
   const name = table.drawing;
   const [held, size] = [total(table[name]), rules[`${name}_size`]];
-  const question = `Which card was drawn for the ${name}?${size > 1 ? ` (${held + 1} of ${size})` : ""}`;
+  const question = `Which card was drawn for the ${name}?${size > 1 ? ` (${held + 1}\u00a0of\u00a0${size})` : ""}`;
   const button = (kind) => {
     const possible = view.chance.outcomes.includes(`draw ${kind}`);
     return html(
