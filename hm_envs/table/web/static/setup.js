@@ -23,7 +23,9 @@ export async function showSetup(api, earlierId) {
   let rulesOpen = Boolean(earlier);
 
   const changedRules = () => Object.entries(rules).filter(([key, value]) => !same(value, game.rules[key]));
-  const draw = () => redraw(fields, [gameChoice(), wayChoice(), seatChoice(), ruleChoice()]);
+  // To play again, the rules are what one came to change.
+  const parts = earlier ? [ruleChoice, wayChoice, seatChoice] : [gameChoice, wayChoice, seatChoice, ruleChoice];
+  const draw = () => redraw(fields, parts.map((part) => part()));
 
   function gameChoice() {
     const about = ({ player_counts: counts }) => `${counts[0]} to ${counts.at(-1)} players, who win or lose together`;
@@ -33,7 +35,7 @@ export async function showSetup(api, earlierId) {
       draw();
     };
     const options = games.map((each) => [each.name, each.title, about(each)]);
-    return !earlier && h("div.panel", null, radios("which", "Game", options, game.name, choose));
+    return h("div.panel", null, radios("which", "Game", options, game.name, choose));
   }
 
   const asksForDeck = () => choices.way === "printed" && game.deck_keys.length > 0;
