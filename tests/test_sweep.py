@@ -7,7 +7,7 @@ import shutil
 import pytest
 from PIL import Image
 from pytest import approx
-from support import ROOT, SAMPLES, assert_refused, output, run, script
+from support import SAMPLES, assert_refused, output, run, script
 
 import hm_envs
 
@@ -96,12 +96,6 @@ def test_a_stored_sweep_of_format_1_opens_whole(tmp_path):
     after = hm_envs.sweep(tmp_path / "sweep.toml", tmp_path).data
     assert after["jobs"] == {"done": 0, "reused": 2, "failed": 0}
     assert (after["runs"], after["groups"]) == (before["runs"], before["groups"])
-
-
-def test_the_example_file_is_a_sweep(cli_here, tmp_path):
-    (tmp_path / "taken").touch()
-    # The folder is the last thing checked before the work starts.
-    assert_refused(cli_here("sweep", ROOT / "configs/sweep.toml", "--out", "taken"), "taken", "not a folder")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,90 @@
+"""The manual's examples run, in the order of their page, and its links lead somewhere."""
+
+import io
+import re
+import shlex
+import shutil
+import sys
+import tomllib
+
+import pytest
+import tomli_w
+from support import ROOT, output, python
+
+# These have tests of their own, or take far too long: a new game, a server, and the rebuilding of published figures.
+NOT_HERE = ("adding-a-game.md", "table.md", "leaderboard.md", "teammates.md", "findings.md")
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("agents/*.md"))]
+# Long jobs are run as written, with flags added that make them small, or that answer their question.
+SHORTER = {
+    "train runs/first --resume": "--steps 16384",
+    "train": "--steps 8192",
+    "balance mountain": "--set hand_size=1 --set supply_size=1 --set forecast_size=1 --set gust_cards=3",
+    "bench mountain --agent runs/first": "--quick",
+    'bench mountain --agent "mine': "--quick",
+    "bench mountain --agent text": "--yes",
+    "bench bridge --agent text": "--yes",
+}
+MODEL = 'def answer(prompt):\n    return "Move: pass"\n'
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).splitlines()
+    return [line.removeprefix("hm-envs ") for line in lines if line.startswith("hm-envs ")]
+
+
+def pages_with(examples):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if page.name not in NOT_HERE and examples(page)], ids=lambda page: page.name
+    )
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """What a reader has beside them: the project's examples, and their own model."""
+    for examples in ("agents", "configs"):
+        shutil.copytree(ROOT / examples, tmp_path / examples)
+    (tmp_path / "my_model.py").write_text(MODEL)
+    sweep = tomllib.loads((ROOT / "configs/sweep.toml").read_text())
+    sweep |= {"seeds": 1, "steps": 8192, "vary": {key: values[:1] for key, values in sweep["vary"].items()}}
+    (tmp_path / "configs/sweep.toml").write_text(tomli_w.dumps(sweep))
+    monkeypatch.setenv("HM_ENVS_DATA", str(tmp_path / "data"))
+    return tmp_path
+
+
+@pages_with(commands)
+def test_the_commands_run(page, folder, cli_here, monkeypatch):
+    if page.name == "benchmark.md":
+        for run in ("first", "second"):
+            (folder / "runs" / run).mkdir(parents=True)
+            shutil.copy(ROOT / "agents/mountain-small.safetensors", folder / "runs" / run / "policy.safetensors")
+    for line in commands(page):
+        if line.startswith("serve"):
+            continue
+        added = next((flags for start, flags in SHORTER.items() if line.startswith(start)), "")
+        monkeypatch.setattr(sys, "stdin", io.StringIO("q g c m o\n" if "--printed" in line else "1\n"))
+        assert output(cli_here(*shlex.split(line, comments=True), *added.split())).strip(), line
+
+
+@pages_with(lambda page: blocks(page, "python"))
+def test_the_python_runs(page, folder):
+    # One line of text-agents.md is about the function that the next block defines.
+    output(python("\n".join([MODEL, *blocks(page, "python")]), cwd=folder))
+
+
+def test_the_sweep_file_shown_is_the_one_that_is_run():
+    (shown,) = blocks(ROOT / "docs/sweeps.md", "toml")
+    assert {"format": 1, **tomllib.loads(shown)} == tomllib.loads((ROOT / "configs/sweep.toml").read_text())
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], path
