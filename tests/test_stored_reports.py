@@ -30,9 +30,10 @@ def model(prompt):
 model.version = "sample"
 
 
-def test_a_stored_transcript_gives_its_report_with_no_call(tmp_path):
+def test_a_stored_transcript_gives_its_report_with_no_call(tmp_path, monkeypatch):
+    monkeypatch.setattr("__main__.model", model, raising=False)
     shutil.copytree(SAMPLES / "bench", tmp_path, dirs_exist_ok=True)
-    agents = {"model": f"text:{__name__}:model", "hasty": "style:hasty"}
+    agents = {"model": "text:__main__:model", "hasty": "style:hasty"}
     report = hm_envs.bench("mountain", agents, "self", rules=RULES, games=2, transcripts=tmp_path, resume=True)
     assert not report.pending
     assert_still_says(json.loads(report.to_json()), json.loads((tmp_path / "report.json").read_text()))
