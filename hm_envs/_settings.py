@@ -83,6 +83,8 @@ def _describe(problem: Mapping[str, Any]) -> str:
         message = str(problem["ctx"]["error"])
     elif problem["type"] in ("model_type", "dict_type"):
         message = f"should be a table of keys and values, not {reprlib.repr(problem['input'])}"
+    elif problem["type"] in ("tuple_type", "list_type"):
+        message = f"should be a list, not {reprlib.repr(problem['input'])}"
     else:
         message = f"{problem['msg'].removeprefix('Input ').split(', unable')[0]}, not {reprlib.repr(problem['input'])}"
     return f"{key}: {message}" if key else message

@@ -105,6 +105,8 @@ def test_a_stored_sweep_of_format_1_opens_whole(tmp_path):
         ('game = "mountain"\nsede = 2', ("unknown key 'sede'",)),
         ('game = "mountain"\nseed = 2', ("takes seeds",)),
         ('game = "mountain"\nseeds = 0', ("seeds", "count")),
+        ('game = "mountain"\nseeds = "2"', ("seeds", "count", "not '2'")),
+        ('game = "mountain"\nhidden = 64', ("hidden", "should be a list, not 64")),
         ('game = "mountain"\nseeds = 600\n[vary]\nrounds = [7, 8]', ("1,200 runs", "1,000")),
         ('game = "mountain"\n[vary]\nrounds = 7', ("rounds", "list")),
         ('game = "mountain"\n[vary.rules]\nrounds = [12]', ("weather cards",)),

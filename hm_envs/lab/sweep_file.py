@@ -29,8 +29,8 @@ class _Own(Settings):
     @field_validator("seeds", mode="before")
     @classmethod
     def _count(cls, value: Any) -> Any:
-        if type(value) is int and not 1 <= value <= MAX_RUNS:
-            raise ValueError(f"should be a count from 1 to {MAX_RUNS}, or a list of seeds, not {value}")
+        if not isinstance(value, list) and not (type(value) is int and 1 <= value <= MAX_RUNS):
+            raise ValueError(f"should be a count from 1 to {MAX_RUNS}, or a list of seeds, not {value!r}")
         return list(range(value)) if type(value) is int else value
 
     @field_validator("score", mode="before")
