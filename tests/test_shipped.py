@@ -1,0 +1,64 @@
+"""The shipped teammates. The whole of Bridge's suite takes minutes, so its shares are tested in one window order."""
+
+import sys
+import warnings
+
+import pytest
+from support import IDS, ROOT, output, python, run
+
+import hm_envs
+
+TARGETS = {"noisy:0.1": 0.98, "noisy:0.25": 0.98, "noisy:0.5": 0.97}
+TABLES = [("mountain", 2), ("mountain", 3), ("bridge", 2), ("bridge", 3), ("bridge", 4)]
+
+
+@pytest.mark.parametrize(("name", "players"), TABLES)
+def test_it_never_costs_a_good_table_the_game(name, players):
+    solution = hm_envs.solve(name, players)
+    assert solution.score("teammate").win_probability >= 0.999
+    assert solution.score("teammate", "perfect").win_probability >= 0.999
+
+
+@pytest.mark.parametrize(
+    ("name", "players", "rules"),
+    [("mountain", players, {"rounds": rounds}) for players in (2, 3) for rounds in (9, 7)]
+    + [("bridge", players, {"windows": "teaching"}) for players in (2, 3, 4)],
+)
+def test_it_keeps_nearly_all_of_the_ceiling_beside_noisy_partners(name, players, rules):
+    solution = hm_envs.solve(name, players, rules)
+    for partner, target in TARGETS.items():
+        assert solution.score("teammate", partner).share >= target, partner
+
+
+def test_it_plays_without_torch_or_a_solve(tmp_path):
+    code = """
+import sys, gymnasium, hm_envs
+for env_id in sys.argv[1:]:
+    env = gymnasium.make(env_id)
+    agent = hm_envs.load_agent("teammate", env.unwrapped.game)
+    observation, info = env.reset(seed=0)
+    while "is_success" not in info:
+        observation, *_, info = env.step(agent.act(observation, info["action_mask"]))
+    print(info["is_success"], "torch" in sys.modules)
+"""
+    assert output(python(code, *IDS.values(), env={"HM_ENVS_CACHE": str(tmp_path)})) == "True False\n" * 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_it_is_small(name):
+    assert (ROOT / f"hm_envs/agents/shipped/{name}-teammate.safetensors").stat().st_size < 2_000_000
+
+
+def test_it_warns_under_rules_that_it_was_not_trained_for(name):
+    known, other = {"mountain": ({"rounds": 7}, {"rounds": 8}), "bridge": ({"windows": "teaching"}, {"spans": 5})}[name]
+    with warnings.catch_warnings(action="error"):
+        hm_envs.load_agent("teammate", hm_envs.make_game(name, rules=known))
+    with pytest.warns(hm_envs.RulesWarning, match="teammate was trained for"):
+        hm_envs.load_agent("teammate", hm_envs.make_game(name, rules=other))
+
+
+def test_the_rebuild_script_writes_a_policy(tmp_path):
+    script = ROOT / "train/rebuild.py"
+    output(run(sys.executable, script, "mountain", "ppo", "--steps", 1, "--into", tmp_path, cwd=tmp_path))
+    trained = tmp_path / "runs/mountain-1/policy.safetensors"
+    assert (tmp_path / "mountain-ppo.safetensors").read_bytes() == trained.read_bytes()
