@@ -94,7 +94,7 @@ def test_lan_prints_a_link_and_its_qr_code_and_ctrl_c_stops_it(tmp_path):
         table = server.table(rules=SHORT, way="devices")
         seat = answer(server.get(f"{table.path}/links"))["links"][0]
         assert seat["url"].startswith(f"{origin}/#/join/")
-        assert seat["qr"] == segno.make_qr(seat["url"]).svg_data_uri(scale=4, light="#fff")
+        assert seat["qr"] == segno.make_qr(seat["url"], mask=2).svg_data_uri(scale=4, light="#fff")
         headers = {"Authorization": f"Bearer {table.keys()[0]}", "Origin": origin}
         view = answer(server.client.get(f"{origin}/api/{table.path}", headers=headers))
         assert view["can_move"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from hm_envs._settings import unknown
@@ -45,6 +45,11 @@ class Step:
     def possible(self) -> frozenset[str]:
         """What a draw could have been."""
         return frozenset(self.before.chance_outcomes())
+
+
+@lru_cache(maxsize=256)  # every event makes a new History, and building a game costs more than playing a move
+def _with_deal(game: Game, outcome: str) -> Game:
+    return game.with_deal(outcome)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +102,7 @@ class History:
         if not self.game.deal_keys:
             return self.game
         draws = [step.event.outcome for step in self.steps if isinstance(step.event, e.Draw)]
-        return self.game.with_deal(draws[-1]) if draws else None
+        return _with_deal(self.game, draws[-1]) if draws else None
 
     def by_person(self, step: Step) -> bool:
         if isinstance(step.event, e.Move):

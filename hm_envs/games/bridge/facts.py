@@ -86,7 +86,7 @@ def ending(table: dict[str, Any], rules: BridgeRules) -> str:
         return f"The convoy reached Lanka on day {day}, with action {table['actions_taken']} of {actions}."
     if table["outcome"] == "lost":
         return (
-            f"This plan fell short: the convoy was due at space {rules.due[day - 1]} by the end of day {day}, "
+            f"This plan missed a commitment: the convoy was due at space {rules.due[day - 1]} by the end of day {day}, "
             f"and stood at {table['convoy']}."
         )
     return ""

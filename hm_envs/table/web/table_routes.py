@@ -113,7 +113,8 @@ async def links(id: str, request: Request) -> Response:
     def link(seat: int | None) -> dict[str, Any]:
         place = f"#/join/{site.keys.of(Viewer(id, seat))}"
         url, name = f"{origin}/{place}", "The table" if seat is None else setup.seats[seat].name
-        code = segno.make_qr(url).svg_data_uri(scale=4, light="#fff")
+        # Any mask suits a random key, and trying all eight would take the interpreter from other tables.
+        code = segno.make_qr(url, mask=2).svg_data_uri(scale=4, light="#fff")
         return {"seat": seat, "name": name, "place": place, "url": url, "qr": code}
 
     people = [place for place, seat in enumerate(setup.seats) if seat.agent is None]
