@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import socket
 import sys
 from contextlib import ExitStack, suppress
@@ -11,6 +12,7 @@ import segno
 import uvicorn
 
 from hm_envs.games import GAMES, make_game
+from hm_envs.solver.explore import threads
 from hm_envs.table.club import Club
 from hm_envs.table.web.app import make_app
 from hm_envs.table.web.keys import HOST
@@ -55,6 +57,8 @@ def serve(port: int, folder: Path | None, lan_address: str | None, agents: list[
         gc.freeze()  # or every full collection would stop all tables for a tenth of a second, to look through Numba
         # A solve's thread would keep the interpreter for 5 ms at a time, and a move needs it a dozen times.
         sys.setswitchinterval(0.0005)
+        # Solves leave a core for the moves.
+        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, min(threads(), (os.cpu_count() or 1) - 1))))
         print(_welcome(site, port), flush=True)
         with suppress(KeyboardInterrupt):
             _Server(site).run(listeners)
