@@ -41,8 +41,9 @@ def _folder() -> Path:
 
 def _name(game: Game, part: str) -> str:
     """From the rules and the code that applies them, so that no upgrade can meet an outdated answer."""
-    digest = hashlib.sha256(repr((FORMAT, game.key_sizes, game.variant(game.default_players))).encode())
-    digest.update(game.variant(game.default_players).packed_rules.tobytes())
+    standard = game.variant(game.default_players)
+    digest = hashlib.sha256(repr((FORMAT, game.key_sizes, standard)).encode())
+    digest.update(standard.packed_rules.tobytes())
     for module in (game.kernels, kernels):
         digest.update(Path(str(module.__file__)).read_bytes())
     return f"solved-{game.name}-{digest.hexdigest()[:32]}-{part}.npz"
