@@ -11,8 +11,8 @@ _MODULES = {
 }
 
 
-def require(extra: str) -> None:
-    if not all(find_spec(module) for module in _MODULES[extra]):
-        raise MissingExtraError(
-            f"this needs the '{extra}' extra: in the project's folder, run pip install '.[{extra}]'"
-        )
+def require(*extras: str) -> None:
+    if missing := [extra for extra in extras if not all(map(find_spec, _MODULES[extra]))]:
+        # pip keeps the installed hm-envs, wherever it came from, and adds only what the extras need.
+        needed = " and ".join(f"the '{extra}' extra" for extra in missing)
+        raise MissingExtraError(f'this needs {needed}: run pip install "hm-envs[{",".join(missing)}]"')

@@ -60,7 +60,9 @@ class Server:
             line = self.process.stdout.readline()
             assert line, "the server did not start"
             self.printed += line
-        self.link, self.origin, port, self.key = re.search(r"((http://\S+:(\d+))/#/host/(\S+))", self.printed).groups()
+        self.link, self.origin, port, self.key = re.search(
+            r"((http://\S+:(\d+))/#/host/([^/\s]+)\S*)", self.printed
+        ).groups()
         self.port = int(port)
         self.client = httpx.Client(base_url=self.origin, timeout=PATIENCE, trust_env=False, verify=False)
 

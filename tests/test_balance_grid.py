@@ -1,6 +1,7 @@
 """Grids of variants, targets, and what happens when jobs are repeated or fail."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -66,11 +67,17 @@ def test_a_target_lists_the_fewest_changes_that_come_near(grid, again):
         *("rounds=1", "rounds=1 gust_cost=3", "rounds=3 gust_cost=3")
     ]
     assert found["jobs"] == {"done": 0, "reused": 6, "failed": 0}
-    for text in ("60%", "noisy:0.25=0.6", "Noisy:.25 = 60", "60,0 %"):
+    for text in ("60%", "noisy:0.25=0.6", "Noisy:.25 = 60", "60,0 %", "Slips 1 in 4=60%", "slips 25%=60"):
         target = again("--target", text)["target"]
         assert (target["table"], target["win_probability"]) == ("noisy:0.25", 0.6)
         off = [abs(row["off_by"]) for row in target["closest"]]
         assert off[0] == approx(min(abs(row["win_probability"]["noisy:0.25"] - 0.6) for row in found["variants"]))
+
+
+def test_a_target_takes_a_style_by_its_title_and_names_files_that_open(grid, again, cli_here, tmp_path):
+    assert again("--target", "Hasty=50%")["target"]["table"] == "style:hasty"
+    printed = output(cli_here(*GRID[:-1], *VARY, "--target", "60%"))
+    assert (tmp_path / re.search(r"\S+\.toml", printed)[0]).is_file()
 
 
 def test_a_rerun_does_only_what_is_missing_or_damaged(grid, again, tmp_path):
@@ -97,6 +104,7 @@ def test_lists_and_keys_that_move_together(cli_here):
     found = json.loads(output(cli_here("balance", "bridge", *rules, *vary)))
     assert [row["name"] for row in found["variants"]][1:] == ["commitments=[0,0,0,0,6] depot_stone=2 depot_timber=6"]
     assert "depot_capacity" in found["skipped"][0]["reason"]
+    assert_refused(cli_here("balance", "bridge", "--vary", "commitments=0,1,0,4,6"), "commitments=[0,2,0,4,6]")
 
 
 @pytest.mark.parametrize(
@@ -105,6 +113,9 @@ def test_lists_and_keys_that_move_together(cli_here):
         (("--vary", "rounds=1..9", "--vary", "distance=1..9", "--vary", "rest_gain=1..9"), ("729", "limit of 500")),
         (("--vary", "rounds=1..999999999"), ("at most 500",)),
         (("--vary", "ronds=7,8"), ("did you mean 'rounds'",)),
+        (("--vary", "rounds=7-9"), ("rounds=6..9", "'7-9'")),
+        (("--vary", "rounds=7,8,rest_gain=2,3"), ("a --vary of its own",)),
+        (("--set", "rounds=7,8"), ("use --vary",)),
         (("--vary", "rounds"), ("KEY=A,B",)),
         (("--vary", "rounds="), ("no value",)),
         (("--vary", "rounds=7", "--vary", "Rounds=8"), ("twice",)),

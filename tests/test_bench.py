@@ -329,7 +329,7 @@ def test_a_faulty_agent_is_reported_with_the_position_and_the_others_stay(agent)
     (failure,) = report.failures
     assert failure.agent == agent.__name__
     assert FAULTS[agent] in failure.message
-    assert "Round 2 of 3" in failure.message
+    assert failure.message.count("Round 2 of 3") == 1 and "raised AgentError" not in failure.message
     assert [row for row in report.rows if row.group != "cross-play"] == small("perfect", quick=True).rows
 
 

@@ -7,6 +7,7 @@ import random
 import re
 
 import pytest
+import tomli_w
 from browsing import DESKTOP, PHONE, Visitor, best_move, chromium, other_site
 from playwright.sync_api import expect
 from serving import PERSON, TEACHING, Server, ai, answer, linux_only
@@ -102,6 +103,20 @@ def lost_bridge(server, **setup):
     while table.settled()["status"] == "playing":
         answer(table.move("pass"))
     return table
+
+
+def test_a_rules_file_fills_in_the_set_up(browser, tmp_path):
+    rules = {"windows": ["grove", "none", "none", "quarry", "none"], "commitments": [0, 0, 0, 0, 2], "spans": 2}
+    (tmp_path / "short.toml").write_text(tomli_w.dumps({"game": "bridge", "rules": rules}))
+    with Server(tmp_path, "--rules", tmp_path / "short.toml", "--players", "3") as own:
+        own.table()  # with a game to resume, the plain link would open the list of tables
+        host = Visitor(browser, own, PHONE).visit(own.link)
+        host.sees("These changed rules are filled in")
+        host.page.get_by_role("button", name="Start the game").click()
+        host.page.wait_for_url("**/#/table/*")
+        setup = answer(own.get(f"tables/{host.page.url.rpartition('/')[2]}/setup"))
+        assert (setup["game"], setup["rules"], len(setup["seats"])) == ("bridge", rules, 3)
+        assert host.leave() == []
 
 
 def test_a_newcomer_starts_a_game_with_one_click(browser, tmp_path):

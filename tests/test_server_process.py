@@ -50,6 +50,8 @@ def test_a_missing_web_extra_gets_one_line(tmp_path):
     [
         (["--address", "127.0.0.1"], "goes with --lan"),
         (["--lan", "--address", "phone"], "one of this computer's addresses"),
+        (["--set", "rounds=7"], "which game"),
+        (["bridge", "--set", "rounds=7"], "unknown key 'rounds'"),
         (["--lan"], "no local network"),
         (["--agent", "mine"], "NAME=SPEC"),
         (["--agent", "mine=missing.safetensors"], "missing.safetensors"),

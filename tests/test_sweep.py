@@ -7,7 +7,7 @@ import shutil
 import pytest
 from PIL import Image
 from pytest import approx
-from support import SAMPLES, assert_refused, output, run, script
+from support import ROOT, SAMPLES, assert_refused, output, run, script
 
 import hm_envs
 
@@ -80,9 +80,15 @@ def test_failed_runs_and_impossible_variants_are_reported_beside_the_rest(swept)
 def test_another_partner_to_score_beside_costs_no_training(swept, tmp_path, cli_here):
     shutil.copytree(swept[0], tmp_path, dirs_exist_ok=True)
     text = SWEEP.replace('[recipes.broken]\npartners = ["nobody"]', "").replace('"=<small>"', "renamed")
-    (tmp_path / "trial.toml").write_text(text.replace('"noisy:0.25"', '"random"').replace("[3, 1]", "[1]"))
+    (tmp_path / "trial.toml").write_text(text.replace('"noisy:0.25"', '"own/a.py:Mine"').replace("[3, 1]", "[1]"))
+    # The partner's code is spread over a module and a package beside it.
+    (tmp_path / "own/parts").mkdir(parents=True)
+    (tmp_path / "own/a.py").write_text("from helper import ByPriority as Mine")
+    (tmp_path / "own/helper.py").write_text("import parts\nByPriority = parts.ByPriority")
+    (tmp_path / "own/parts/__init__.py").write_text("from .inner import ByPriority")
+    shutil.copy(ROOT / "agents/by_priority.py", tmp_path / "own/parts/inner.py")
     result = cli_here("sweep", "trial.toml")
-    assert "Share beside random" in output(result) and "renamed" in result.stdout
+    assert "Share beside own/a.py:Mine" in output(result) and "renamed" in result.stdout
     assert json.loads((tmp_path / "sweeps/trial/report.json").read_text())["jobs"] == {
         "done": 1,
         "reused": 1,

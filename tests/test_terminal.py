@@ -1,5 +1,6 @@
 """`hm-envs play`: at a real pseudo-terminal, and then each thing that people can type."""
 
+import io
 import json
 import os
 import re
@@ -272,3 +273,10 @@ def test_a_name_cannot_steer_the_terminal(club, sit):
 def test_bad_input_is_refused(club, cli_here, arguments, cause):
     assert_refused(cli_here("play", *arguments.split()), cause)
     assert club.games() == []
+
+
+def test_a_rules_file_may_name_the_game(club, cli_here, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    (tmp_path / "short.toml").write_text('Game = "Mountain"\nrounds = 3\ndistance = 1')
+    assert cli_here("play", "--rules", "short.toml", "--seats", "perfect,perfect").returncode == 0
+    assert club.find("last").game.changed_rules == {"rounds": 3, "distance": 1}

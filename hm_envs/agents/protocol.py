@@ -78,8 +78,12 @@ def check_shapes(game: Game, observations: Array, masks: Array) -> tuple[Array, 
     return observations, masks
 
 
+class _FaultError(AgentError):
+    """It already shows the position."""
+
+
 def fault(game: Game, observation: Array, problem: str) -> AgentError:
-    return AgentError(f"{problem} in this position:\n{game.state_seen(observation)}")
+    return _FaultError(f"{problem} in this position:\n{game.state_seen(observation)}")
 
 
 def checked_action(agent: Any, game: Game, observation: Array, mask: Array) -> int:
@@ -104,6 +108,8 @@ def checked_probabilities(agent: Any, game: Game, observations: Array, masks: Ar
     """The agent's probabilities, which must be finite, legal and sum to 1."""
     try:
         answer = np.asarray(agent.probabilities(observations.copy(), masks.copy()), np.float64)
+    except _FaultError:
+        raise
     except Exception as error:
         if len(observations) > 1:
             # Halve the batch to find a position that the agent fails on.

@@ -8,6 +8,8 @@ import typer
 
 import hm_envs
 from hm_envs.cli import lab, options
+from hm_envs.errors import SettingsError
+from hm_envs.games import make_game
 
 
 def balance(
@@ -32,6 +34,10 @@ def balance(
     """Report how a game plays, or compare rule variants."""
     from hm_envs.lab.grid import read_axes
 
+    published = make_game(game).rules
+    for key, value in options.chosen_rules(game, players, None, changes)["rules"].items():
+        if isinstance(value, list) and isinstance(getattr(published, key, None), int):
+            raise SettingsError(f"--set takes one value for {key}: to compare several, use --vary")
     chosen, axes = options.chosen_game(game, players, rules, changes), read_axes(vary or [])
     asked = partial(hm_envs.balance, chosen, vary=axes, target=target, out=out, cluster=cluster, workers=workers)
     lab.run(asked, as_json)

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from hm_envs.games.game import Game
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(GAMES) + ".", show_default=False)]
+OptionalGame = Annotated[
+    str | None, typer.Argument(metavar="GAME", help=" or ".join(GAMES) + ". A rules file may name it instead.")
+]
 Players = Annotated[int | None, typer.Option(metavar="N", help="How many seats the table has.")]
 RulesFile = Annotated[Path | None, typer.Option("--rules", metavar="FILE", help="A TOML file of changed rules.")]
 Changes = Annotated[
@@ -25,6 +28,12 @@ def show(text: str) -> None:
     """Print it, though a name may have letters that the terminal's encoding lacks."""
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def named_game(game: str | None, file: Path | None) -> str | None:
+    from hm_envs.games.rules_file import game_in
+
+    return game_in(file) if game is None and file is not None else game
 
 
 def chosen_rules(game: str, players: int | None, file: Path | None, changes: list[str] | None) -> dict[str, Any]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def play(
-    game: Annotated[str | None, typer.Argument(metavar="GAME", help=" or ".join(GAMES) + ".")] = None,
+    game: options.OptionalGame = None,
     seats: table_options.Seats = None,
     printed: Annotated[bool, typer.Option("--printed", help="Play beside the printed game, typing each draw.")] = False,
     seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Which deal. Default: any.")] = None,
@@ -34,7 +34,7 @@ def play(
     data: table_options.Data = None,
 ) -> None:
     """Play in the terminal. AIs take the other seats, and every game is recorded."""
-    stored = again if resume is None else resume
+    game, stored = options.named_game(game, rules), again if resume is None else resume
     if game is None and stored is None:
         raise SettingsError(f"say which game to play ({' or '.join(GAMES)}), or go on with one: --resume last")
     if resume is not None and (seats or again or rules or changes or printed or (players, seed) != (None, None)):

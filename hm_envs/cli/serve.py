@@ -6,11 +6,13 @@ from typing import Annotated
 import typer
 
 from hm_envs._extras import require
-from hm_envs.cli import table_options
+from hm_envs.cli import options, table_options
 from hm_envs.errors import SettingsError
+from hm_envs.games import GAMES
 
 
 def serve(
+    game: options.OptionalGame = None,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8765,
     data: table_options.Data = None,
     lan: Annotated[bool, typer.Option("--lan", help="Let devices on your network join, and print a QR code.")] = False,
@@ -19,11 +21,18 @@ def serve(
     ] = None,
     agents: table_options.OwnAgents = None,
     pace: Annotated[float, typer.Option(min=0, max=30, metavar="S", help="Seconds before each AI move.")] = 1.2,
+    players: options.Players = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
 ) -> None:
-    """Open the playtest table in a browser."""
+    """Open the playtest table in a browser. A game and its rules, if given, fill in the set-up."""
     require("web")
     from hm_envs.table.web import network, server
 
+    name = options.named_game(game, rules)
+    if name is None and (players is not None or rules or changes):
+        raise SettingsError(f"say which game these rules are for: {' or '.join(GAMES)}")
+    offered = None if name is None else options.chosen_game(name, players, rules, changes)
     if address is not None and not lan:
         raise SettingsError("--address goes with --lan")
     if lan and address is None:
@@ -34,4 +43,4 @@ def serve(
         address, *others = found
         if others:
             print(f"If phones can't connect, try --address {' or '.join(others)}.", file=sys.stderr)
-    server.serve(port, data, address and network.checked_address(address), agents or [], pace)
+    server.serve(port, data, address and network.checked_address(address), agents or [], pace, offered)

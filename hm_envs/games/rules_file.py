@@ -36,6 +36,12 @@ def read_rules_file(path: Path, game: str) -> dict[str, Any]:
     return {"players": players, "rules": kind.rules_type.plain_keys(values, str(path))}
 
 
+def game_in(path: Path) -> str | None:
+    """The game that a rules file says it is for."""
+    named = [value for key, value in read_toml(path, FORMAT).items() if plain_name(key) == "game"]
+    return game_type(named[0]).name if named else None
+
+
 def rules_file_text(game: Game) -> str:
     return tomli_w.dumps({"format": FORMAT, "game": game.name, "rules": game.changed_rules})
 

@@ -75,7 +75,7 @@ def balance(
             "failures": sorted(failures, key=lambda failure: failure["job"]),
             "jobs": runner.counts,
         }
-        documents = balance_layout.documents(chosen, data)
+        documents = balance_layout.documents(chosen, data, folder)
         findings = Findings(data, folder, *documents, balance_sheet.COLUMNS, balance_sheet.records(data))
         findings.write()
     return findings

@@ -1,6 +1,7 @@
 """A balance report in a designer's words: a short summary, and the whole page."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from hm_envs.benchmark.document.blocks import Block, Cell, Document, Dot, DotChart, Grid, More, Note, Section
@@ -18,18 +19,20 @@ _SIMULATED = (
 _CHARTED, _SUMMARISED = 40, 25  # variants
 
 
-def documents(game: Game, data: Mapping[str, Any]) -> tuple[Document, Document]:
+def documents(game: Game, data: Mapping[str, Any], folder: Path) -> tuple[Document, Document]:
     summary, page = problems(data), problems(data)
     if data["study"]:
         study = Study(game, data["variants"][0], data["study"])
         summary += study.summary()
         page += study.page()
     elif data["variants"]:
-        target = _target(game, data["target"]) if data["target"] else []
+        target = data["target"]
         shown = data["variants"][: 0 if target and len(data["variants"]) > _SUMMARISED else _SUMMARISED]
         rest = [Note(f"The report lists all {len(data['variants'])}.")] * (len(shown) < len(data["variants"]))
-        summary += [Section("How often each table wins", [_wins(game, shown), *rest]), *target]
-        page += [*target, _variants(game, data["variants"])]
+        if any(0 < row["win_probability"]["perfect"] < 0.999 for row in shown):
+            rest.append(Note("In the last column, a loss counts as one past the deadline."))
+        summary += [Section("How often each table wins", [_wins(game, shown), *rest]), *_target(game, target, folder)]
+        page += [*_target(game, target, Path()), _variants(game, data["variants"])]
     title = f"Balance of {game.title}"
     rules = changes(game.changed_rules) or "published rules"
     subtitle = f"{rules}, {counted(game.players, 'player')}" if data["study"] else f"variants of {rules}"
@@ -77,14 +80,16 @@ def _variants(game: Game, rows: list[dict[str, Any]]) -> Section:
     return Section("How often each table wins", blocks, explanation)
 
 
-def _target(game: Game, target: Mapping[str, Any]) -> list[Section]:
+def _target(game: Game, target: Mapping[str, Any] | None, folder: Path) -> list[Section]:
+    if target is None:
+        return []
     rows = [
         [
             row["name"],
             str(row["changes"]),
             percent(row["win_probability"]),
-            f"{100 * row['off_by']:+.1f}",
-            row["rules_file"],
+            f"{100 * row['off_by']:+z.1f}",
+            str(folder / row["rules_file"]),
         ]
         for row in target["closest"]
     ]

@@ -1,9 +1,13 @@
 """Workers share no disk with us, so a job carries the files that its agents name."""
 
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from hm_envs._files import read_bytes
 from hm_envs.agents.specs import POLICY_NAME
+from hm_envs.errors import SettingsError
 from hm_envs.lab.jobs import digest, packed
 
 CARRIED = "files"
@@ -28,5 +32,31 @@ def carry(spec: str, files: dict[str, str]) -> str:
         return spec
     content = packed(read_bytes(path, _LIMIT))
     # Named by content, so that an edited file makes another job, and a moved one the same.
-    files[place := f"{CARRIED}/{digest(content)[:12]}{path.suffix.lower()}"] = content
+    is_code = path.suffix.lower() == ".py"
+    ending = f"-{path.stem}.py" if is_code else ".safetensors"
+    files[place := f"{CARRIED}/{digest(content)[:12]}{ending}"] = content
+    if is_code:
+        _carry_imports(path, path.parent, files)
     return f"{place}{colon}{name}"
+
+
+def _carry_imports(path: Path, folder: Path, files: dict[str, str]) -> None:
+    """The modules and packages in an agent's folder that it imports, and theirs in turn."""
+    for module in _imported(path):
+        package = (folder / module / "__init__.py").is_file() and module != "hm_envs"
+        for source in sorted((folder / module).rglob("*.py")) if package else folder.glob(f"{module}.py"):
+            place, content = f"{CARRIED}/{source.relative_to(folder).as_posix()}", packed(read_bytes(source, _LIMIT))
+            if place not in files:
+                files[place] = content
+                _carry_imports(source, folder, files)
+            elif files[place] != content:
+                raise SettingsError(f"two agents import different modules called {module}: rename {source}")
+
+
+def _imported(path: Path) -> Iterator[str]:
+    with suppress(SyntaxError, ValueError):  # loading the agent reports it
+        for node in ast.walk(ast.parse(read_bytes(path, _LIMIT))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module.partition(".")[0]

@@ -75,14 +75,24 @@ def variants(game: Game, axes: Mapping[str, Any]) -> tuple[list[Game], list[dict
         raise SettingsError("a table with one kind of player in every seat wins as often at any player count")
     found, skipped = {game: None}, []
     for rules in combinations(axes, game.rules_type.model_fields):
+        for key, value in rules.items():
+            _check_kind(key, value, getattr(game.rules, key))
         try:
             found[game.variant(rules=rules)] = None
         except RulesError as error:
             reason = str(error).removeprefix(f"{game.title} rules: ")
-            if any(isinstance(getattr(game.rules, key), tuple) and isinstance(rules[key], str) for key in rules):
-                reason += ". Put each list in brackets"
             skipped.append({"name": changes(rules), "reason": reason})
     return list(found), skipped
+
+
+def _check_kind(key: str, value: Any, usual: Any) -> None:
+    """A typo is no impossible variant: skipping it would answer a question that nobody asked."""
+    if "=" in str(value):
+        raise SettingsError(f"{key}: {value!r} is not a value: give each rule a --vary of its own")
+    if isinstance(usual, int) and not re.fullmatch(r"[+-]?\d+(\.0*)?", str(value)):
+        raise SettingsError(f"{key} takes whole numbers, as in {key}=7,8 or {key}=6..9, not {value!r}")
+    if isinstance(usual, tuple) and not isinstance(value, list | tuple) and str(value).isdigit():
+        raise SettingsError(f"{key} is a list: put each one to try in brackets, as in {changes({key: list(usual)})}")
 
 
 def differences(variant: Game, game: Game) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The simulated tables that a balance report compares. Each has one kind of player in every seat."""
 
+import re
 from typing import NamedTuple
 
 from hm_envs._settings import unknown
@@ -17,11 +18,14 @@ class Level(NamedTuple):
 
     @classmethod
     def of(cls, spec: str, game: Game) -> "Level":
+        """From a spec, or from the title that a report shows."""
+        if slips := re.fullmatch(r"slips? (?:1 (?:move )?in ([1-9]\d*)|(\d\d?)%)", " ".join(spec.lower().split())):
+            return cls(None, 1 / int(slips[1]) if slips[1] else int(slips[2]) / 100)
         kind, _, detail = (part.strip() for part in spec.lower().partition(":"))
         if kind == "noisy":
             return cls(None, probability(detail, spec))
-        if kind == "style" and detail in game.styles:
-            return cls(detail, 0)
+        if (style := detail if kind == "style" else spec.strip().lower()) in game.styles:
+            return cls(style, 0)
         if kind in ("perfect", "random") and not detail:
             return cls(None, float(kind == "random"))
         raise SettingsError(unknown("table", spec, all_specs(game)))

@@ -31,7 +31,7 @@ def train(settings: dict[str, Any]) -> dict[str, Any]:
     Path("run.toml").write_text(tomli_w.dumps(settings), encoding="utf-8")
     folder = training.train("run.toml", "run", on_progress=note).policy.parent
     files = {path.relative_to(folder): path for path in folder.rglob("*")} | {
-        path: path for path in Path(CARRIED).glob("*")
+        path: path for path in Path(CARRIED).rglob("*") if "__pycache__" not in path.parts
     }
     return {
         "curve": list(map(asdict, curve.values())),

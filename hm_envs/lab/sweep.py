@@ -46,7 +46,7 @@ def sweep(
 ) -> Findings:
     """Do what `hm-envs sweep` does. docs/sweeps.md explains the file and the report."""
     if cluster is None:
-        require("train")
+        require("train", "cluster")
     path = Path(config).expanduser()
     plan = read_plan(path)
     runs = [run for group in plan.groups for run in _runs(group, plan.seeds)]

@@ -7,7 +7,6 @@ from fastapi.responses import JSONResponse
 
 from hm_envs.games import GAMES, make_game
 from hm_envs.table import limits, report_text
-from hm_envs.table.club import Club
 from hm_envs.table.table import Table
 from hm_envs.table.web.guard import read_body, read_json
 from hm_envs.table.web.requests import PlayOn, Start
@@ -18,9 +17,9 @@ LISTED = 200  # unfinished games, and as many of the latest
 router = APIRouter(prefix="/api")
 
 
-def describe_game(club: Club, name: str) -> dict[str, Any]:
+def describe_game(site: Site, name: str) -> dict[str, Any]:
     """What the set-up form needs."""
-    game = make_game(name)
+    game, offered = make_game(name), site.offered if site.offered and site.offered.name == name else None
     fields = game.rules_type.model_json_schema()["properties"]
     return {
         "name": name,
@@ -33,14 +32,15 @@ def describe_game(club: Club, name: str) -> dict[str, Any]:
         "deal_keys": game.deal_keys,
         "deck_keys": game.deck_keys,
         "caveat": game.caveat,
-        "agents": club.roster.offers(game),
+        "agents": site.club.roster.offers(game),
+        "offered": offered and {"players": offered.players, "rules": offered.changed_rules},
     }
 
 
 @router.get("/games")
 async def games(request: Request) -> Response:
     site, _ = admit(request)
-    return JSONResponse([describe_game(site.club, name) for name in GAMES])
+    return JSONResponse([describe_game(site, name) for name in GAMES])
 
 
 @router.get("/tables")

@@ -12,6 +12,7 @@ import segno
 import uvicorn
 
 from hm_envs.games import GAMES, make_game
+from hm_envs.games.game import Game
 from hm_envs.solver.explore import threads
 from hm_envs.table.club import Club
 from hm_envs.table.web.app import make_app
@@ -44,14 +45,16 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(port: int, folder: Path | None, lan_address: str | None, agents: list[str], pace: float) -> None:
+def serve(
+    port: int, folder: Path | None, lan_address: str | None, agents: list[str], pace: float, offered: Game | None
+) -> None:
     with ExitStack() as stack:
         listeners = [stack.enter_context(listen(LOOPBACK, port))]
         port = listeners[0].getsockname()[1]
         if lan_address not in (None, LOOPBACK):
             listeners.append(stack.enter_context(listen(str(lan_address), port)))
         club = stack.enter_context(Club(folder, agents))
-        site = Site(club, pace, lan_address and f"http://{lan_address}:{port}")
+        site = Site(club, pace, lan_address and f"http://{lan_address}:{port}", offered)
         print("Getting the games ready...", file=sys.stderr, flush=True)
         _warm_up()
         gc.freeze()  # or every full collection would stop all tables for a tenth of a second, to look through Numba
@@ -75,7 +78,7 @@ def _warm_up() -> None:
 
 
 def _welcome(site: Site, port: int) -> str:
-    place = f"/#/host/{site.keys.of(HOST)}"
+    place = f"/#/host/{site.keys.of(HOST)}" + ("/new" if site.offered else "")
     lines = ["Open the playtest table:", "", f"  http://{LOOPBACK}:{port}{place}", ""]
     if site.lan_origin:
         lines += ["Or on your own phone, on the same network:", "", f"  {site.lan_origin}{place}", ""]

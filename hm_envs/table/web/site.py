@@ -6,14 +6,16 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from hm_envs.errors import HmEnvsError
+from hm_envs.games.game import Game
 from hm_envs.table.club import Club
 from hm_envs.table.web.keys import Keys, Viewer
 from hm_envs.table.web.rooms import Rooms
 
 
 class Site:
-    def __init__(self, club: Club, pace: float, lan_origin: str | None) -> None:
+    def __init__(self, club: Club, pace: float, lan_origin: str | None, offered: Game | None) -> None:
         self.club, self.lan_origin = club, lan_origin
+        self.offered = offered  # what the set-up starts with
         self.keys, self.rooms = Keys(club.secret()), Rooms(club, pace)
         self.reporting = asyncio.Lock()  # reports and imports may solve game after game, so they take turns
 

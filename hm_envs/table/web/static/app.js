@@ -23,8 +23,9 @@ function choosePage(signal) {
 
 async function route() {
   if (location.hash.startsWith("#/host/")) {
-    keepHostKey(location.hash.split("/")[2]);
-    history.replaceState(null, "", "#/"); // so that a shared screen or a copied address doesn't give the key away
+    const [key, name = ""] = location.hash.split("/").slice(2);
+    keepHostKey(key);
+    history.replaceState(null, "", `#/${name}`); // so that a shared screen or a copied address doesn't give the key away
   }
   leaving.abort();
   const { signal } = (leaving = new AbortController());

@@ -14,9 +14,9 @@ const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 export async function showSetup(api, earlierId) {
   const [games, earlier] = await Promise.all([api.get("games"), earlierId && api.get(`tables/${earlierId}/setup`)]);
   const boards = new Map(await Promise.all(games.map(async ({ name }) => [name, await loadGame(name)])));
-  let game = games.find(({ name }) => name === earlier?.game) ?? games[0];
-  let players = earlier?.seats.length ?? game.players;
-  let rules = { ...game.rules, ...earlier?.rules };
+  let game = games.find(({ name }) => name === earlier?.game) ?? games.find(({ offered }) => offered) ?? games[0];
+  let players = earlier?.seats.length ?? (game.offered ?? game).players;
+  let rules = { ...game.rules, ...(earlier || game.offered)?.rules };
   const choices = { way: earlier?.way ?? "screen", hints: earlier?.hints ?? false, same_deal: Boolean(earlier) };
   const seats = earlier?.seats ?? [{ name: "", agent: null }];
   const [fields, problem] = [h("div.stack"), problemLine()];
@@ -31,11 +31,13 @@ export async function showSetup(api, earlierId) {
     const about = ({ player_counts: counts }) => `${counts[0]} to ${counts.at(-1)} players, who win or lose together`;
     const choose = (name) => {
       game = games.find((each) => each.name === name);
-      [players, rules] = [game.players, { ...game.rules }];
+      [players, rules] = [(game.offered ?? game).players, { ...game.rules, ...game.offered?.rules }];
       draw();
     };
     const options = games.map((each) => [each.name, each.title, about(each)]);
-    return h("div.panel", null, radios("which", "Game", options, game.name, choose));
+    const given = Object.entries(game.offered?.rules ?? {}).map(([key, value]) => `${words(key)}: ${[value].flat().join(", ")}`);
+    const notice = given.length > 0 && h("p.notice", null, `These changed rules are filled in below. ${given.join(". ")}.`);
+    return h("div.panel.stack", null, radios("which", "Game", options, game.name, choose), notice);
   }
 
   const asksForDeck = () => choices.way === "printed" && game.deck_keys.length > 0;
