@@ -12,7 +12,7 @@ import tomli_w
 from support import ROOT, output, python
 
 # These have tests of their own, or take far too long: a new game, a server, and the rebuilding of published figures.
-NOT_HERE = ("adding-a-game.md", "table.md", "leaderboard.md", "teammates.md", "findings.md")
+NOT_HERE = ("adding-a-game.md", "table.md", "leaderboard.md", "findings.md")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("agents/*.md"))]
 # Long jobs are run as written, with flags added that make them small, or that answer their question.
 SHORTER = {
