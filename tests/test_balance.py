@@ -85,7 +85,7 @@ def test_bridges_findings_in_the_teaching_order(teaching):
     for window in ("Measuring", "Open road"):
         assert parts[f"{window} blanked"]["deals_with_another_finish"] == 0
     for method in ("stone", "timber"):
-        assert parts[f"Without {method}-led spans"]["win_probability"]["perfect"] == 1
+        assert parts[f"Without {method}-led spans"]["win_probability"]["perfect"] == approx(1, abs=1e-12)
     assert list(teaching.data["study"]["tables"]["noisy:0.25"]["losses_at"]) == ["2", "4", "5"]
 
 

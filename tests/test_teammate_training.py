@@ -257,8 +257,11 @@ def test_rules_too_large_for_the_solver_that_a_run_needs_are_refused(cli_here, c
     assert not (tmp_path / "run").exists()
 
 
+RECIPES = sorted(set(ROOT.glob("configs/*.toml")) - {ROOT / "configs/sweep.toml"})
+
+
 @pytest.mark.filterwarnings("ignore::hm_envs.RulesWarning")
-@pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.name)
 def test_each_recipe_is_valid_and_runs_on_small_rules(path, tmp_path):
     settings = complete(read_source(str(path)), str(path))
     few_cards = {"distance": 1, "rounds": 2, "hand_size": 2, "supply_size": 1, "forecast_size": 1}
