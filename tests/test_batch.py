@@ -174,3 +174,19 @@ def test_it_renders_each_game(name):
 def test_a_bad_argument_is_named(options):
     with pytest.raises(hm_envs.SettingsError, match=r"num_envs|autoreset_mode"):
         make_vec("bridge", **options)
+
+
+@pytest.mark.parametrize("options", [{}, {"seat": "random", "partners": "random"}], ids=["every-seat", "one-seat"])
+def test_a_large_batch_plays_the_same_on_several_threads(name, options, monkeypatch):
+    batches = []
+    for threads in (1, 3):
+        monkeypatch.setattr("hm_envs.envs.tables.threads", lambda threads=threads: threads)
+        batches.append(make_vec(name, 50_001, rules=EASY[name], shaping=True, **options))
+    rng, ended = np.random.default_rng(0), 0
+    steps = [batch.reset(seed=3) for batch in batches]
+    for _ in range(12):
+        np.testing.assert_equal(*steps)
+        actions = random_legal(steps[0][-1]["action_mask"], rng)
+        steps = [batch.step(actions) for batch in batches]
+        ended += steps[0][2].sum()
+    assert ended

@@ -1,10 +1,16 @@
 """Games in progress, side by side: their rows, their random streams and what they last showed."""
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
 import numpy as np
 
 from hm_envs.games.core import STREAMS, Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.solver.explore import threads
+
+_LEAST_PART = 16_384  # tables; with fewer, starting a thread costs more than it saves
 
 
 class Tables:
@@ -13,13 +19,29 @@ class Tables:
         self.rows = np.tile(game.first_row, (count, 1))
         self.streams = np.zeros((count, STREAMS), np.uint64)
         self.observations, self.masks, self.report = game.buffers(count)
+        parts = min(threads(), count // _LEAST_PART) or 1
+        self._parts = [slice(*ends) for ends in pairwise(count * i // parts for i in range(parts + 1))]
 
     def play(self, actions: Array) -> None:
         """Give each table an action, WAIT or DEAL."""
-        game = self.game
-        game.kernels.step(
-            game.packed_rules, self.rows, self.streams, actions, self.observations, self.masks, self.report
-        )
+        game, (own, *others) = self.game, self._parts
+        if not others:
+            game.kernels.step(
+                game.packed_rules, self.rows, self.streams, actions, self.observations, self.masks, self.report
+            )
+            return
+        # No thread outlives the step, so a batch can still be copied, and its process forked.
+        with ThreadPoolExecutor(len(others)) as pool:
+            playing = [pool.submit(self._play_part, actions, part) for part in others]
+            self._play_part(actions, own)
+        for part in playing:
+            part.result()
+
+    def _play_part(self, actions: Array, part: slice) -> None:
+        report = self.report[:, part].copy()  # the kernel is compiled for contiguous arrays
+        arrays = (each[part] for each in (self.rows, self.streams, actions, self.observations, self.masks))
+        self.game.kernels.step(self.game.packed_rules, *arrays, report)
+        self.report[:, part] = report
 
     def state(self, index: int) -> State:
         return State(self.game, self.rows[index])
