@@ -38,7 +38,7 @@ class Habit:
                 answers[positions] = self._picks(self.agent, layer, positions)
             elif parts := parts_of(self.agent):
                 for share, part in parts:
-                    _add_picks(layer, positions, self._picks(part, layer, positions), share, answers)
+                    add_picks(layer, positions, self._picks(part, layer, positions), share, answers)
             else:
                 chances = self.probabilities(self.graph.rows(layer.span.start + positions))
                 kernels.set_weights(layer.ends, layer.actions, positions, np.ascontiguousarray(chances), answers)
@@ -46,7 +46,7 @@ class Habit:
         if not single:
             return answers
         weights, positions = np.zeros(len(layer.children)), np.flatnonzero(needed & asked)
-        _add_picks(layer, positions, answers[positions], 1.0, weights)
+        add_picks(layer, positions, answers[positions], 1.0, weights)
         return weights
 
     def _picks(self, picker: Picker, layer: Layer, positions: Array) -> Array:
@@ -61,7 +61,7 @@ def _chunks(positions: Array) -> Iterator[Array]:
     return (positions[start : start + _CHUNK] for start in range(0, len(positions), _CHUNK))
 
 
-def _add_picks(layer: Layer, positions: Array, picks: Array, share: float, weights: Array) -> None:
+def add_picks(layer: Layer, positions: Array, picks: Array, share: float, weights: Array) -> None:
     kernels.add_picks(
         layer.ends, layer.actions, positions, picks, share / np.bitwise_count(picks).astype(float), weights
     )

@@ -1,6 +1,5 @@
 """The options that several commands share."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -25,9 +24,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
 def show(text: str) -> None:
-    """Print it, though a name may have letters that the terminal's encoding lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    from hm_envs.benchmark.document.wording import printable
+
+    print(printable(text), flush=True)
 
 
 def named_game(game: str | None, file: Path | None) -> str | None:

@@ -24,12 +24,13 @@ class Tables:
 
     def play(self, actions: Array) -> None:
         """Give each table an action, WAIT or DEAL."""
-        game, (own, *others) = self.game, self._parts
-        if not others:
+        game = self.game
+        if len(self._parts) == 1:
             game.kernels.step(
                 game.packed_rules, self.rows, self.streams, actions, self.observations, self.masks, self.report
             )
             return
+        own, *others = self._parts
         # No thread outlives the step, so a batch can still be copied, and its process forked.
         with ThreadPoolExecutor(len(others)) as pool:
             playing = [pool.submit(self._play_part, actions, part) for part in others]

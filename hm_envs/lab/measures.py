@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.on_graph import Habit
+from hm_envs.agents.on_graph import Habit, add_picks
 from hm_envs.agents.pickers import Style
 from hm_envs.games.core import TURN, Array
 from hm_envs.games.game import Game
 from hm_envs.lab.levels import SKILLS, TYPICAL, Level
-from hm_envs.solver import kernels
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph, Layer, Play
 from hm_envs.solver.kernels import WIN
@@ -52,10 +51,8 @@ def _play(graph: Graph, spec: str) -> Play:
         return Habit(Style(graph.game, style), graph.game, graph)
 
     def slipping(layer: Layer, _: Array | None) -> Array:
-        best = graph.best[layer.span]
         weights = np.repeat(slips / graph.choices[layer.span], np.diff(layer.ends, prepend=0))
-        shares = (1 - slips) / np.bitwise_count(best).astype(float)
-        kernels.add_picks(layer.ends, layer.actions, np.arange(len(layer)), best, shares, weights)
+        add_picks(layer, np.arange(len(layer)), graph.best[layer.span], 1 - slips, weights)
         return weights
 
     return slipping

@@ -37,6 +37,11 @@ def reporting(on_progress: Reporter | None) -> Iterator[None]:
         _reporter.reset(token)
 
 
+def reporter() -> Reporter:
+    """Whoever is being told now."""
+    return _reporter.get()
+
+
 def report(description: str, done: float) -> None:
     """For other long work on a solved game."""
     _reporter.get()(description, done)

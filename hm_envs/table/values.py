@@ -12,11 +12,9 @@ import numpy as np
 from hm_envs.errors import TooLargeError
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
-from hm_envs.solver.kernels import EMPTY, WIN
-from hm_envs.solver.solved import Solved, _reporter, reporting, solved
+from hm_envs.solver.kernels import EMPTY, TIE, WIN
+from hm_envs.solver.solved import Solved, reporter, reporting, solved
 from hm_envs.table import limits
-
-TIE = 1e-9
 
 
 class Value(NamedTuple):
@@ -39,7 +37,7 @@ class Values:
     @contextmanager
     def bounded(self) -> Iterator[None]:
         """Stop any solve inside, an agent's too, once it has taken too long."""
-        outer, deadline = _reporter.get(), time.monotonic() + limits.SOLVE_SECONDS
+        outer, deadline = reporter(), time.monotonic() + limits.SOLVE_SECONDS
 
         def watch(description: str, done: float) -> None:
             if self._refusal:

@@ -5,13 +5,12 @@ import sys
 import textwrap
 from contextlib import suppress
 
-from hm_envs.benchmark.document.wording import plain
+from hm_envs.benchmark.document.wording import plain, printable
 
 
 def show(text: str = "") -> None:
     """Text that keeps its layout."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(plain(text, lines=True).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(printable(plain(text, lines=True)), flush=True)
 
 
 def say(text: str, indent: str = "") -> None:
@@ -27,9 +26,8 @@ def ask(prompt: str) -> str:
     if sys.stdin.isatty():
         with suppress(ImportError):
             import readline  # noqa: F401  (gives `input` line editing and history)
-    encoding = sys.stdout.encoding or "utf-8"
     try:
-        line = input(plain(prompt).encode(encoding, "backslashreplace").decode(encoding))
+        line = input(printable(plain(prompt)))
     except UnicodeDecodeError:
         line = "\ufffd"
     if not sys.stdin.isatty():
