@@ -8,6 +8,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLES = ROOT / "tests" / "samples"
@@ -81,3 +82,17 @@ def assert_refused(result, *words):
     assert len(result.stderr.splitlines()) == 1, result.stderr
     for word in words:
         assert word in result.stderr
+
+
+def assert_still_says(new, old, ignored=(), place=""):
+    """JSON data holds all that it did, to within rounding. It may have more keys."""
+    if isinstance(old, dict):
+        for key in old.keys() - ignored:
+            assert key in new, f"{place}.{key}"
+            assert_still_says(new[key], old[key], ignored, f"{place}.{key}")
+    elif isinstance(old, list):
+        assert len(new) == len(old), place
+        for i, pair in enumerate(zip(new, old, strict=True)):
+            assert_still_says(*pair, ignored, f"{place}[{i}]")
+    else:
+        assert new == (pytest.approx(old, rel=1e-9, abs=1e-12) if isinstance(old, float) else old), place

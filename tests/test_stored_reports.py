@@ -3,24 +3,12 @@
 import json
 import shutil
 
-from pytest import approx
-from support import SAMPLES, output
+from support import SAMPLES, assert_still_says, output
 
 import hm_envs
 
 RULES = {"distance": 1, "rounds": 3, "hand_size": 1, "supply_size": 1, "forecast_size": 1}
-
-
-def assert_still_says(new, old):
-    """A later report may have more keys."""
-    if isinstance(old, dict):
-        for key in old.keys() - {"hm_envs", "mistakes", "jobs"}:  # a version, ties, and what was reused
-            assert_still_says(new[key], old[key])
-    elif isinstance(old, list):
-        for pair in zip(new, old, strict=True):
-            assert_still_says(*pair)
-    else:
-        assert new == (approx(old) if isinstance(old, float) else old)
+VARYING = {"hm_envs", "mistakes", "jobs"}  # a version, ties, and what was reused
 
 
 def model(prompt):
@@ -36,12 +24,14 @@ def test_a_stored_transcript_gives_its_report_with_no_call(tmp_path, monkeypatch
     agents = {"model": "text:__main__:model", "hasty": "style:hasty"}
     report = hm_envs.bench("mountain", agents, "self", rules=RULES, games=2, transcripts=tmp_path, resume=True)
     assert not report.pending
-    assert_still_says(json.loads(report.to_json()), json.loads((tmp_path / "report.json").read_text()))
+    assert_still_says(json.loads(report.to_json()), json.loads((tmp_path / "report.json").read_text()), VARYING)
 
 
 def test_a_balance_report_keeps_its_keys(tmp_path):
     findings = hm_envs.balance("mountain", rules=RULES, vary={"rounds": [4]}, target="60%", out=tmp_path)
-    assert_still_says(json.loads(findings.to_json()), json.loads((SAMPLES / "balance/report.json").read_text()))
+    assert_still_says(
+        json.loads(findings.to_json()), json.loads((SAMPLES / "balance/report.json").read_text()), VARYING
+    )
 
 
 def test_a_stored_rules_file_opens(cli_here):
