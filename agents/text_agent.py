@@ -22,8 +22,15 @@ def language_model(prompt):
     headers = {"Content-Type": "application/json", "Authorization": f"Bearer {os.environ.get('CHAT_KEY', '').strip()}"}
     request = urllib.request.Request(os.environ["CHAT_URL"], json.dumps(body).encode(), headers)
     with urllib.request.urlopen(request, timeout=300) as response:
-        # An empty answer is the model's own, and counts as an illegal one.
-        return json.load(response)["choices"][0]["message"]["content"] or ""
+        reply = json.load(response)
+    # A gateway may answer 200 and still have failed. Only an answer that the model finished is its own.
+    choice = (reply.get("choices") or [{}])[0]
+    text, ending = (choice.get("message") or {}).get("content"), choice.get("finish_reason")
+    if error := reply.get("error") or choice.get("error"):
+        raise RuntimeError(f"the service failed: {error}")
+    if text is None or ending in ("error", "length", "content_filter"):
+        raise RuntimeError(f"the service gave no whole answer (finish_reason: {ending})")
+    return text if text.strip() or ending != "stop" else "(the model said nothing)"
 
 
 # A resumed run reuses only the answers of the same version. Change it with anything that changes the play.

@@ -75,6 +75,47 @@ def test_the_prompt_shows_the_real_table_and_its_legal_moves(model):
         ("Move: pass\nThat keeps our options open.", "pass"),
         ("<think>\nMove: pass\n</think>Move: collect 1 timber", "collect 1 timber"),
         ("Thinking it over.\n\n'pass'", "pass"),
+        ("Move: pass\nWait, that wastes the turn.\ncollect 1 stone", "collect 1 stone"),
+        ("Move: pass\nI withdraw that.\n\n**collect 1 stone**", "collect 1 stone"),
+        ("Move: pass\nThe depot needs stone more.\nMove: collect 1 stone", "collect 1 stone"),
+        ("Move: pass\nFinal move: collect 1 stone", "collect 1 stone"),
+        ("Move: pass\nActually, Move: collect 1 stone", "collect 1 stone"),
+        ("Move: pass\nOops.\nMove: collect 1 stone\nThat fills the depot.", "collect 1 stone"),
+        ("Move:\ncollect 1 stone", "collect 1 stone"),
+        ("**Move:**\n\n```text\ncollect 1 stone\n```\nIt fills the depot.", "collect 1 stone"),
+        ("### Move\n- collect 1 stone", "collect 1 stone"),
+        ("Move: pass\nor perhaps not</think>\n\nMove: collect 1 stone", "collect 1 stone"),
+        ("Move: pass?</think>collect 1 stone", "collect 1 stone"),
+        ("[THINK]Move: pass[/THINK]Move: collect 1 stone", "collect 1 stone"),
+        ("◁think▷Move: pass◁/think▷Move: collect 1 stone", "collect 1 stone"),
+        ("<seed:think>Move: pass</seed:think>Move: collect 1 stone", "collect 1 stone"),
+        ("<think>Move: pass</think>\n<answer>\nMove: collect 1 stone\n</answer>", "collect 1 stone"),
+        (
+            "<|channel|>analysis<|message|>Move: pass<|end|><|start|>assistant<|channel|>final<|message|>"
+            "Move: collect 1 stone<|return|>",
+            "collect 1 stone",
+        ),
+        ("analysisMove: pass.assistantfinalMove: collect 1 stone", "collect 1 stone"),
+        ("Move: <|begin_of_box|>collect 1 stone<|end_of_box|>", "collect 1 stone"),
+        ("**Final Answer**\n\\[\n\\boxed{\\text{collect 1 stone}}\n\\]", "collect 1 stone"),
+        ("$\\boxed{Move: collect\\ 1\\ stone}$", "collect 1 stone"),
+        ('```json\n{\n  "move": "collect 1 stone"\n}\n```', "collect 1 stone"),
+        ("Stone is short. Move: collect 1 stone", "collect 1 stone"),
+        ("Move: collect 1 stone (the depot has room)", "collect 1 stone"),
+        ("Options:\n- pass\n- collect 1 stone\n\nMove: pass", "pass"),
+        ("Move: pass\nWe can wait for the Grove instead of collecting.", "pass"),
+        ("Move: pass\nOther options:\n- collect 1 stone", "pass"),
+        ("Move: pass\nNo, that is wrong.", None),
+        ("Move: pass\nActually, I should collect 1 stone.", None),
+        ("Move: pass\nOr else\nMove: collect 1 stone", None),
+        ("Move: pass\nIt is slow.\nMove: collect 1 stone\nIt is quick.", None),
+        ("Move: pass\ncollect 1 stone", None),
+        ("Move: pass (or collect 1 stone)", None),
+        ("Move: pass?", None),
+        ("Move: pass\nMove: fly", None),
+        ("I must not play:\npass", None),
+        ("<think>\nMove: pass", None),
+        ("Move: pass</think>", None),
         ("Move: pass\nMove: collect 1 stone", None),
         ("pass\ncollect 1 stone", None),
         ("Move: pass or collect 1 stone", None),
@@ -142,7 +183,7 @@ def test_a_service_error_leaves_the_row_pending_and_resuming_pays_for_nothing_tw
     assert len(model.prompts) == calls + 1
 
 
-@pytest.mark.parametrize("reply", [lambda prompt: 1 // 0, lambda prompt: None], ids=["raises", "no text"])
+@pytest.mark.parametrize("reply", [lambda prompt: 1 // 0, lambda prompt: None, lambda prompt: " "])
 def test_a_service_that_is_down_gets_few_calls(model, reply):
     model.reply = reply
     report = bench(partners=None, quick=True, concurrency=1)
@@ -263,24 +304,65 @@ def test_an_unfinished_command_says_how_to_go_on(cli_here, model, error, code):
     assert "--out out --resume" in result.stderr
 
 
-def test_the_example_calls_a_chat_service(monkeypatch):
+@pytest.fixture
+def service(monkeypatch):
+    """A chat service on loopback, whose `reply` makes the body for a prompt."""
+
     class Chat(BaseHTTPRequestHandler):
         def do_POST(self):
             asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             self.send_response(200 if (asked["model"], self.headers["Authorization"]) == ("m", "Bearer k") else 401)
             self.end_headers()
-            message = {"content": first(asked["messages"][0]["content"])}
-            self.wfile.write(json.dumps({"choices": [{"message": message}]}).encode())
+            self.wfile.write(json.dumps(server.reply(asked["messages"][0]["content"])).encode())
 
     with HTTPServer(("127.0.0.1", 0), Chat) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        server.reply = lambda prompt: {"choices": [{"message": {"content": first(prompt)}}]}
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/chat/completions"
         for key, value in {"CHAT_URL": url, "CHAT_MODEL": "m", "CHAT_KEY": "k", "no_proxy": "127.0.0.1"}.items():
             monkeypatch.setenv(key, value)
-        report = bench([f"{EXAMPLE}:language_model", f"{EXAMPLE}:first_move"], games=2)
+        yield server
         server.shutdown()
+
+
+def test_the_example_calls_a_chat_service(service):
+    report = bench([f"{EXAMPLE}:language_model", f"{EXAMPLE}:first_move"], games=2)
     served, local = report.rows
     assert served.score == local.score
+    assert json.loads(report.to_json())["reader"] == "reader-v2"
+    assert "prompt-v1, reader-v2" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ({"choices": [{"error": {"message": "overloaded"}, "message": {"content": ""}}]}, "overloaded"),
+        ({"error": {"message": "no credit"}}, "no credit"),
+        ({"choices": [{"message": {"content": None}}]}, "no whole answer"),
+        ({"choices": [{"finish_reason": "length", "message": {"content": "Move: pause"}}]}, "length"),
+        ({"choices": [{"finish_reason": "content_filter", "message": {"content": ""}}]}, "content_filter"),
+    ],
+)
+def test_a_failure_inside_a_200_is_pending_and_is_asked_again(service, tmp_path, body, words):
+    options = {"positions": True, "transcripts": tmp_path, "resume": True}
+    working, service.reply = service.reply, lambda prompt: body
+    broken = hm_envs.bench("mountain", f"{EXAMPLE}:language_model", **options)
+    assert (broken.positions, broken.pending[0].pending) == ([], 100)
+    assert words in broken.pending[0].message
+    service.reply = working
+    assert hm_envs.bench("mountain", f"{EXAMPLE}:language_model", **options).positions[0].illegal == 0
+
+
+def test_a_model_that_chooses_to_say_nothing_is_scored(service):
+    service.reply = lambda prompt: {"choices": [{"finish_reason": "stop", "message": {"content": ""}}]}
+    assert bench(f"{EXAMPLE}:language_model", games=2).rows[0].score.forfeits == 2
+
+
+def test_resuming_asks_again_where_a_transcript_kept_no_text(model, tmp_path):
+    whole = bench(transcripts=tmp_path, games=2)
+    (path,) = tmp_path.glob("*.jsonl")
+    path.write_text(re.sub(r'"answer": "[^"]*"', '"answer": ""', path.read_text()))
+    assert bench(transcripts=tmp_path, games=2, resume=True).rows == whole.rows
 
 
 def frozen(name):

@@ -1,23 +1,19 @@
 """A function from a prompt to an answer, such as a language model, as an agent."""
 
 import inspect
-import re
 from collections.abc import Callable
-from contextlib import suppress
 
+from hm_envs.agents.answers import read_move
 from hm_envs.errors import AgentError, IllegalMoveError, UnknownMoveError
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 
-# The version covers all that the model reads, the games' own texts included, and how its answer is read.
+# The version covers all that the model reads, the games' own texts included.
 PROMPT = "prompt-v1"
 RETRIES = 2
 Ask = Callable[[str], str]
 
-_THINKING = re.compile(r"<think>.*?</think>", re.DOTALL)
-_MARKED = re.compile(r"[\W_]*move[\s*_]*:(.*)", re.IGNORECASE)
-_DECORATION = " \t*_`'\".!<>[]\u2018\u2019\u201c\u201d"
 _QUOTED = 200  # characters of a refused answer
 
 
@@ -59,6 +55,8 @@ class TextAgent:
             raise ServiceError(f"the text agent raised {type(error).__name__}: {error}") from error
         if not isinstance(answer, str):
             raise ServiceError(f"the text agent returned {type(answer).__name__}, not text")
+        if not answer.strip():
+            raise ServiceError("the text agent returned no text, and so no legal move: its service may have failed")
         return answer
 
 
@@ -75,21 +73,3 @@ def prompt(state: State, retries: int = RETRIES) -> str:
             f"An answer without exactly one legal move {chances} the game.",
         ]
     )
-
-
-def read_move(state: State, answer: str) -> int:
-    """The move on the answer's "Move:" line, or else alone on its last line. Prose is never searched for one."""
-    lines = _THINKING.sub("", answer).strip().splitlines()
-    marked = [found[1] for line in lines if (found := _MARKED.fullmatch(line))]
-    named = set()
-    for line in marked or lines:
-        with suppress(UnknownMoveError):
-            named.add(state._read(line.strip(_DECORATION)))
-    if len(named) > 1:
-        raise UnknownMoveError("it gives more than one move")
-    name = (marked or lines or [""])[-1].strip(_DECORATION)
-    try:
-        state.copy().apply(name)
-    except UnknownMoveError:
-        raise UnknownMoveError('it does not end with "Move: " and the name of one move') from None
-    return state._read(name)

@@ -18,7 +18,7 @@ _POSITIONS = 5  # for each agent
 def document(report: "Report") -> Document:
     game = report.game
     about = [changes(game.changed_rules) or "published rules", f"suite {report.suite}" if report.suite else ""]
-    about.append(report.prompt or "")
+    about += [report.prompt or "", report.reader or ""]
     footnotes = notes(report)
     if any(row.score.method == "sampled" for row in report.rows):
         footnotes.insert(

@@ -32,6 +32,7 @@ def everything(report: "Report") -> dict[str, Any]:
         "suite": report.suite,
         "seed": report.seed,
         "prompt": report.prompt,
+        "reader": report.reader,
         "agents": dict(report.specs),
         "notes": notes(report),
         "results": [_row(row) for row in report.rows],

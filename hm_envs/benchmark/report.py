@@ -30,6 +30,7 @@ class Report:
     positions: Sequence[PositionScore] = ()
     prompt: str | None = None  # its version, if a text agent played
     specs: Mapping[str, str] = field(default_factory=dict)  # what each name stands for, if that was given as text
+    reader: str | None = None  # the version of what read a text agent's answers
 
     @cached_property
     def summaries(self) -> list[Summary]:

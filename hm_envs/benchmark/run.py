@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hm_envs._settings import unknown
+from hm_envs.agents.answers import READER
 from hm_envs.agents.text import PROMPT
 from hm_envs.benchmark.calls import Estimate
 from hm_envs.benchmark.entrants import Roster, listed, name_agents
@@ -93,6 +94,7 @@ def bench(
         pending=found.pending,
         positions=found.positions,
         prompt=PROMPT if roster.transcripts else None,
+        reader=READER if roster.transcripts else None,
         specs={name: str(spec) for name, spec in specs.items() if isinstance(spec, str | os.PathLike)},
     )
 

@@ -109,11 +109,11 @@ class Transcript:
                 record = json.loads(line)
                 if number == 1:
                     self._check(record)
-                elif "error" not in record:
-                    answers[_digest([record["place"], record["prompt"]])] = record["answer"] + ""
+                elif "error" not in record and record["answer"].strip():  # no text is no answer
+                    answers[_digest([record["place"], record["prompt"]])] = record["answer"]
             except SettingsError:
                 raise
-            except (ValueError, KeyError, TypeError, RecursionError):
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 raise SettingsError(f"line {number} of {path} is damaged: mend or delete it") from None
         return answers
 
