@@ -7,13 +7,17 @@ import re
 import runpy
 import sys
 import zipfile
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import DtypeObservation, NormalizeObservation, RescaleObservation, TransformObservation
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from support import EASY, ROOT, assert_refused, make, output, positions, python
 
 import hm_envs
@@ -124,6 +128,38 @@ def test_zips_that_cannot_play_are_refused(tmp_path):
     ]:
         with pytest.raises(hm_envs.AgentError, match=words):
             hm_envs.load_agent(tmp_path / file, game, trust=True)
+
+
+def float_observations(env):
+    return DtypeObservation(env, np.float32)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "around", "words"),
+    [
+        (None, VecNormalize, "VecNormalize"),
+        (float_observations, VecNormalize, "VecNormalize"),
+        (None, lambda envs: VecFrameStack(envs, 2), "through a wrapper"),
+        (lambda env: RescaleObservation(float_observations(env), 0.0, 1.0), None, "other ranges"),
+        (lambda env: NormalizeObservation(float_observations(env)), None, "other ranges"),
+        (lambda env: TransformObservation(env, lambda seen: seen // 4, None), None, "never gives"),
+        (lambda env: TransformObservation(float_observations(env), lambda seen: seen / 8, None), None, "never gives"),
+        (lambda env: make("mountain", partners="random", partner_history=True), None, "partner_history"),
+        (float_observations, None, None),
+        (None, lambda envs: VecNormalize(envs, norm_obs=False), None),
+        (lambda env: make("mountain", players=2, rules={"rounds": 12, "calm_cards": 6}), None, None),
+    ],
+)
+def test_a_model_plays_only_on_the_inputs_that_it_was_trained_on(tmp_path, wrap, around, words):
+    envs = make_vec_env(lambda: (wrap or (lambda env: env))(make("mountain")), 2)
+    model = MaskablePPO("MlpPolicy", around(envs) if around else envs, n_steps=4, batch_size=8, device="cpu").learn(8)
+    model.save(path := tmp_path / "model.zip")
+    if words is None:
+        assert hm_envs.bench("mountain", path, positions=True, trust=True).positions[0].method == "exact"
+        return
+    for use in (partial(hm_envs.bench, "mountain", path), partial(hm_envs.convert, "mountain", path, tmp_path / "new")):
+        with pytest.raises(hm_envs.AgentError, match=words):
+            use(trust=True)
 
 
 def test_loading_leaves_the_global_random_stream_alone():

@@ -12,7 +12,7 @@ from hm_envs import _extras
 from hm_envs.agents import policy_file
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.policy_file import About, Network
-from hm_envs.agents.protocol import Memoryless, check_shapes
+from hm_envs.agents.protocol import HISTORY, Memoryless, check_shapes
 from hm_envs.errors import AgentError, SettingsError
 from hm_envs.games import make_game
 from hm_envs.games.core import Array
@@ -48,7 +48,7 @@ def load_zip(path: Path, game: Game, trust: bool) -> Policy | Predictor:
             "(trust=True in Python); `hm-envs convert` then turns it into a policy file that is safe to share"
         )
     model = _unpickle(path)
-    _check_spaces(model, path, game)
+    _check_inputs(model, path, game)
     if not all(weights.isfinite().all() for weights in model.policy.parameters()):
         raise AgentError(f"{path} is damaged: its weights hold NaN or infinity")
     network = _translate(model, game)
@@ -92,15 +92,45 @@ def _unpickle(path: Path) -> Any:
         raise AgentError(f"{path} does not load as a MaskablePPO model: {type(error).__name__}: {reason}") from error
 
 
-def _check_spaces(model: Any, path: Path, game: Game) -> None:
-    seen, actions = model.observation_space, model.action_space
-    if not isinstance(seen, spaces.Box) or seen.shape != (len(game.fields),):
+def _check_inputs(model: Any, path: Path, game: Game) -> None:
+    """A model that is shown other inputs than it learnt from still moves, and would get a score that isn't its own."""
+    actions = model.action_space
+    if reason := _other_inputs(model, game):
         raise AgentError(
-            f"{path} observes a {type(seen).__name__} of shape {seen.shape}, and {game.title} shows "
-            f"{len(game.fields)} numbers: it was trained on another game, or through a wrapper"
+            f"{path} {reason}. To play it as it was trained, write a class whose probabilities(observations, masks) "
+            "prepares the observations in the same way"
         )
-    if not isinstance(actions, spaces.Discrete) or actions.n != len(game.action_names):
+    if actions != spaces.Discrete(len(game.action_names)):
         raise AgentError(f"{path} acts in {actions}, and {game.title} has {len(game.action_names)} actions here")
+
+
+def _other_inputs(model: Any, game: Game) -> str | None:
+    """From the zip's observation space, and from the last observations of its training, which it keeps."""
+    space, limits = model.observation_space, np.array([field.limit for field in game.fields])
+    if isinstance(space, spaces.Box) and space.shape == (len(limits) + 2 * HISTORY,):
+        return "was trained with partner_history, which an agent in a seat is not shown"
+    if not isinstance(space, spaces.Box) or space.shape != limits.shape:
+        return (
+            f"observes a {type(space).__name__} of shape {space.shape}, and {game.title} shows {len(limits)} numbers: "
+            "it was trained on another game, or through a wrapper"
+        )
+    if space.low.any() or (space.high != limits).any():
+        return "observes numbers in other ranges than the game's: it was trained through a wrapper that changes them"
+    last, normalized = model._last_obs, model._last_original_obs is not None
+    if normalized and (last is None or np.asarray(last).dtype != space.dtype or (last % 1).any()):
+        return "was trained through VecNormalize, whose statistics are not in the zip"
+    if last is not None and not _could_show(game, np.asarray(last), limits):
+        return f"last saw observations that {game.title} never gives: it was trained through a wrapper"
+    return None
+
+
+def _could_show(game: Game, observations: Array, limits: Array) -> bool:
+    """Under these rules or others."""
+    in_range = (observations % 1 == 0) & (observations >= 0) & (observations <= limits)
+    if not in_range.all() or not np.isin(observations[:, 0], game.player_counts).all():
+        return False
+    ours = observations[(observations <= [field.most for field in game.fields]).all(axis=1)]
+    return bool((game.observe(game.recall(ours)) == ours)[:, 1:].all())
 
 
 def _translate(model: Any, game: Game) -> Network | None:
