@@ -33,7 +33,23 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
-Whole = Annotated[int, BeforeValidator(_not_boolean)]
+# In much of the world, a point or a comma before three digits groups the thousands.
+_GROUPED = re.compile(r"\s*[+-]?[1-9]\d{0,2}([.,]\d{3})+\s*")
+
+
+class _Grouped(float):
+    """A number that a file spelt as 500.000."""
+
+
+def _unambiguous(value: Any) -> Any:
+    """Where a whole number is due."""
+    if isinstance(value, _Grouped) or (isinstance(value, str) and _GROUPED.fullmatch(value)):
+        typed = value.strip() if isinstance(value, str) else f"{value:.3f}"
+        raise ValueError(f"{typed} could mean two things: write a whole number with no point or comma")
+    return _not_boolean(value)
+
+
+Whole = Annotated[int, BeforeValidator(_unambiguous)]
 Number = Annotated[float, BeforeValidator(_not_boolean)]
 
 
@@ -96,7 +112,9 @@ def read_toml(path: Path, newest_format: int) -> dict[str, Any]:
     if not text.strip():  # more likely a failed save than a wish for the defaults
         raise SettingsError(f"{path} is empty")
     try:
-        values = tomllib.loads(text)
+        values = tomllib.loads(
+            text, parse_float=lambda typed: (_Grouped if _GROUPED.fullmatch(typed) else float)(typed)
+        )
     except RecursionError:
         raise SettingsError(f"{path} is nested too deeply") from None
     except ValueError as error:

@@ -151,3 +151,18 @@ def test_each_shipped_rules_file_is_a_variant(chosen, path):
     players, rules = chosen(written["game"], "--rules", path)
     assert rules == written["rules"]
     assert hm_envs.make_game(written["game"], players, rules) != hm_envs.make_game(written["game"], players)
+
+
+@pytest.mark.parametrize(
+    "line", ["steps = 500.000", 'steps = "500.000"', 'steps = "500,000"', "hidden = [1.000]", "rules.rounds = 9.000"]
+)
+def test_a_whole_number_that_could_mean_two_things_is_refused(cli_here, tmp_path, line):
+    (tmp_path / "run.toml").write_text(f'game = "mountain"\n{line}\n')
+    assert_refused(cli_here("train", "run.toml"), "could mean two things")
+
+
+def test_a_whole_number_may_be_spelt_in_any_way_that_means_one_thing(cli_here, tmp_path):
+    (tmp_path / "rules.toml").write_text("rounds = 3.0\ndistance = 1e0\npreparation_cap = 1_0\n")
+    solved = json.loads(output(cli_here("solve", "mountain", "--rules", "rules.toml", "--json")))
+    assert solved["rules"] == {"rounds": 3, "distance": 1, "preparation_cap": 10}
+    assert_refused(cli_here("solve", "mountain", "--set", "rounds=3.000"), "rounds", "could mean two things")
