@@ -65,6 +65,20 @@ def test_our_vec_env_answers_what_sb3_asks(name):
     assert envs.render().ndim == 3
 
 
+def test_an_attribute_that_is_set_takes_effect_or_is_refused(name):
+    envs = hm_envs.make_sb3_vec_env(name, 5, rules=EASY[name])
+    assert envs.get_attr("shaping") == [False] * 5
+    envs.set_attr("shaping", True)
+    assert_same_play(envs, make_vec_env(IDS[name], 5, env_kwargs={"rules": EASY[name], "shaping": True}), 40)
+    assert envs.get_attr("np_random_seed", [0, 4]) == [21, 25]
+    envs.set_attr("on_illegal", "raise")
+    with pytest.raises(hm_envs.IllegalMoveError):
+        envs.step(get_action_masks(envs).argmin(axis=1))
+    for fixed in ("players", "rules", "partners", "seat", "game", "max_episode_steps"):
+        with pytest.raises(AttributeError, match="make a new environment"):
+            envs.set_attr(fixed, 2)
+
+
 def test_maskable_ppo_learns_through_subprocesses():
     envs = make_vec_env(IDS["bridge"], 2, vec_env_cls=SubprocVecEnv, env_kwargs={"on_illegal": "raise"})
     try:

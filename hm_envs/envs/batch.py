@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.error import ResetNeeded
+from gymnasium.error import Error, ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -21,7 +21,7 @@ from hm_envs.games.state import State
 MAX_ENVS = 1 << 22
 
 
-class BatchEnv(VectorEnv[Array, Array, Array]):
+class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
     """The environment behind `gym.make_vec`. Game `i` equals a single environment seeded with `seed + i`."""
 
     metadata = {**common.METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -40,8 +40,10 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         on_illegal: str = "ignore",
         render_mode: str | None = None,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
     ) -> None:
-        common.check_options(shaping, on_illegal, render_mode)
+        if max_episode_steps is not None and (type(max_episode_steps) is not int or not -1 <= max_episode_steps != 0):
+            raise SettingsError(f"max_episode_steps should be a whole number from 1, not {max_episode_steps!r}")
         if not isinstance(num_envs, int | np.integer) or not 1 <= num_envs <= MAX_ENVS:
             raise SettingsError(f"num_envs should be a whole number from 1 to {MAX_ENVS}, not {num_envs!r}")
         self.game = common.game_for(game, players, rules)
@@ -51,11 +53,13 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         self.single_action_space = spaces.Discrete(len(self.action_names))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, len(self.action_names)))
-        self.render_mode = render_mode
+        self._adjust(shaping, on_illegal, render_mode)
         self.autoreset_mode = _read_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._progress_reward = shaping / self.game.full_progress
-        self._raises = on_illegal == "raise"
+        self._time_limit = None if max_episode_steps == -1 else max_episode_steps  # as gym.make reads -1
+        self._elapsed = np.zeros(self.num_envs, np.int64)
+        self._dealer_from: np.random.Generator | None = None
+        self._seeds = np.zeros(self.num_envs, np.uint64)  # where each game's dealer started
         self._tables = Tables(self.game, self.num_envs)
         self._partners = seat_partners(self._tables, seat, partners, partner_history)
         self._dealt = False
@@ -81,19 +85,31 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         return self._seen(), self._info(tables.masks, chosen)
 
     def _seed(self, seed: int | Sequence[int | None] | None, chosen: Array) -> None:
-        dealers = self._tables.streams[:, DEALER]
-        if isinstance(seed, int | np.integer):
+        places = np.flatnonzero(chosen)
+        if isinstance(seed, int | np.integer) and chosen.all():
             super().reset(seed=int(seed))
-            dealers[chosen] = np.flatnonzero(chosen).astype(np.uint64) + np.uint64(dealer_seed(int(seed)))
-            return
-        if not self._dealt:
-            dealers[:] = self.np_random.integers(1 << 63, size=self.num_envs)
-        if seed is not None:
-            if len(seed) != self.num_envs:
-                raise SettingsError(f"{len(seed)} seeds were given for {self.num_envs} games")
-            for i, own in enumerate(seed):
-                if own is not None and chosen[i]:
-                    dealers[i] = dealer_seed(own)
+            given = {}
+        else:
+            given = self._own_seeds(seed, places.tolist())
+        dealers = self._tables.streams[:, DEALER]
+        if self.np_random is not self._dealer_from:
+            dealers[:] = self._seeds = np.arange(self.num_envs, dtype=np.uint64) + np.uint64(common.first_dealer(self))
+        if given:
+            dealers[list(given)] = self._seeds[list(given)] = np.array(list(given.values()), np.uint64)
+            super().reset(seed=next(iter(given.values())))
+            # No one number replays these games. Gymnasium's own batches give a tuple too.
+            self._np_random_seed = tuple(self._seeds.tolist())  # type: ignore[assignment]
+        self._dealer_from = self.np_random
+
+    def _own_seeds(self, seed: int | Sequence[int | None] | None, places: list[int]) -> dict[int, int]:
+        if seed is None:
+            return {}
+        seeds = range(int(seed), int(seed) + self.num_envs) if isinstance(seed, int | np.integer) else seed
+        if len(seeds) != self.num_envs:
+            raise SettingsError(f"{len(seeds)} seeds were given for {self.num_envs} games")
+        if (least := min((own for own in seeds if own is not None), default=0)) < 0:
+            raise Error(f"a seed should be at least 0, not {least}")
+        return {i: dealer_seed(seeds[i]) for i in places if seeds[i] is not None}
 
     def _deal(self, chosen: Array) -> None:
         self._tables.play(np.where(chosen, DEAL, WAIT))
@@ -102,7 +118,7 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
             self._partners.sit(np.flatnonzero(chosen))
             self._partners.play()
             self._dealt = True
-        for account in (self._over, self._progress, self._illegal_run):
+        for account in (self._over, self._progress, self._illegal_run, self._elapsed):
             np.putmask(account, chosen, 0)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -123,12 +139,15 @@ class BatchEnv(VectorEnv[Array, Array, Array]):
         terminated = (report[RESULT] != PLAYING) & ~self._over
         won = terminated & (report[RESULT] == WON)
         rewards = won.astype(np.float64)
+        progress = report[PROGRESS] * ~self._over
         if self._progress_reward:
-            progress = report[PROGRESS] * ~self._over
             rewards += (progress - self._progress * ~self._over) * self._progress_reward
-            self._progress = progress
+        self._progress = progress
         self._illegal_run = (self._illegal_run + 1) * report[REFUSED]
         truncated = self._illegal_run >= common.ILLEGAL_RUN_LIMIT
+        if self._time_limit:
+            self._elapsed = (self._elapsed + 1) * ~self._over
+            truncated |= self._elapsed >= self._time_limit
         ended = terminated | truncated
         self._over = ended.copy()
         everyone = np.ones(self.num_envs, bool)

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import Env, spaces
+from gymnasium.vector import VectorEnv
 
 from hm_envs._settings import unknown
 from hm_envs.agents.protocol import HISTORY
 from hm_envs.errors import SettingsError, UnknownMoveError
 from hm_envs.games import make_game
-from hm_envs.games.game import Game
+from hm_envs.games.game import Game, dealer_seed
 
 # An agent that ignores the mask would otherwise never finish an episode.
 ILLEGAL_RUN_LIMIT = 100
@@ -22,13 +23,48 @@ def game_for(game: str | Game, players: int | None, rules: Mapping[str, Any] | N
     return game.variant(players, rules) if isinstance(game, Game) else make_game(game, players, rules)
 
 
-def check_options(shaping: object, on_illegal: str, render_mode: str | None) -> None:
-    if shaping not in (True, False):
-        raise SettingsError(f"shaping should be True or False, not {shaping!r}")
-    if on_illegal not in ("ignore", "raise"):
-        raise SettingsError(unknown("on_illegal", on_illegal, ("ignore", "raise")))
-    if render_mode is not None and render_mode not in METADATA["render_modes"]:
-        raise SettingsError(unknown("render_mode", render_mode, METADATA["render_modes"]))
+class Adjustable:
+    """The arguments that may change between steps, as through SB3's `set_attr`. Setting any other is an error."""
+
+    game: Game
+
+    def _adjust(self, shaping: bool, on_illegal: str, render_mode: str | None) -> None:
+        if render_mode is not None and render_mode not in METADATA["render_modes"]:
+            raise SettingsError(unknown("render_mode", render_mode, METADATA["render_modes"]))
+        self.shaping, self.on_illegal, self.render_mode = shaping, on_illegal, render_mode
+
+    @property
+    def shaping(self) -> bool:
+        return self._progress_reward > 0
+
+    @shaping.setter
+    def shaping(self, on: bool) -> None:
+        if on not in (True, False):
+            raise SettingsError(f"shaping should be True or False, not {on!r}")
+        self._progress_reward = on / self.game.full_progress
+
+    @property
+    def on_illegal(self) -> str:
+        return "raise" if self._raises else "ignore"
+
+    @on_illegal.setter
+    def on_illegal(self, way: str) -> None:
+        if way not in ("ignore", "raise"):
+            raise SettingsError(unknown("on_illegal", way, ("ignore", "raise")))
+        self._raises = way == "raise"
+
+    def _refuse(self, _: object) -> None:
+        raise AttributeError("only shaping, on_illegal and render_mode can be changed: make a new environment")
+
+    players = property(lambda self: self.game.players, _refuse)
+    rules = property(lambda self: self.game.changed_rules, _refuse)
+    seat = partners = partner_history = max_episode_steps = property(None, _refuse)
+
+
+def first_dealer(env: Env[Any, Any] | VectorEnv[Any, Any, Any]) -> int:
+    """The dealer's stream for a new `np_random`: its seed, or a draw from it if the caller made it."""
+    seed = env.np_random_seed
+    return int(env.np_random.integers(1 << 63)) if seed == -1 else dealer_seed(seed)
 
 
 def check_seat(game: Game, seat: Any) -> int:

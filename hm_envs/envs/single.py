@@ -12,11 +12,11 @@ from hm_envs.envs import common
 from hm_envs.envs.partners import Partners, seat_partners
 from hm_envs.envs.tables import Tables
 from hm_envs.games.core import DEAL, DEALER, PLAYING, REFUSED, RESULT, SEAT, WON, Array
-from hm_envs.games.game import Game, dealer_seed
+from hm_envs.games.game import Game
 from hm_envs.games.state import State
 
 
-class GameEnv(gymnasium.Env[Array, Any]):
+class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
     """The environment behind `gym.make`. docs/environments.md describes its arguments.
 
     It keeps the batch's accounts in Python numbers, since one NumPy operation costs as much as a whole step here.
@@ -37,14 +37,12 @@ class GameEnv(gymnasium.Env[Array, Any]):
         on_illegal: str = "ignore",
         render_mode: str | None = None,
     ) -> None:
-        common.check_options(shaping, on_illegal, render_mode)
         self.game = common.game_for(game, players, rules)
         self.action_names = self.game.action_names
         self.observation_space = common.observation_space(self.game, partner_history)
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))
-        self.render_mode = render_mode
-        self._progress_reward = shaping / self.game.full_progress
-        self._raises = on_illegal == "raise"
+        self._adjust(shaping, on_illegal, render_mode)
+        self._dealer_from: np.random.Generator | None = None
         self._tables = Tables(self.game, 1)
         self._partners = seat_partners(self._tables, seat, partners, partner_history)
         self._action = np.zeros(1, np.int64)
@@ -68,11 +66,11 @@ class GameEnv(gymnasium.Env[Array, Any]):
         self._bind()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        if seed is not None or not self._dealt:
-            super().reset(seed=None if seed is None else operator.index(seed))
-            drawn = seed if seed is not None else int(self.np_random.integers(1 << 63))
-            self._tables.streams[0, DEALER] = dealer_seed(drawn)
-            self._dealt = True
+        if seed is not None:
+            super().reset(seed=operator.index(seed))
+        if self.np_random is not self._dealer_from:
+            self._tables.streams[0, DEALER], self._dealer_from = common.first_dealer(self), self.np_random
+        self._dealt = True
         self._action[0] = DEAL
         self._kernel(*self._arguments)
         self._over, self._progress, self._illegal_run = False, 0, 0

@@ -53,12 +53,16 @@ class BatchVecEnv(VecEnv):
         return list(answers) if indices is None else [answers[i] for i in chosen]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name == "np_random_seed":
+            return [int(self.batch._seeds[i]) for i in self._get_indices(indices)]
         name = f"single_{attr_name}" if attr_name.endswith("_space") else attr_name
         return [getattr(self.batch, name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if indices is not None:
+        if len(set(self._get_indices(indices))) < self.num_envs:
             raise AttributeError("the games of a batch share their attributes: leave out `indices`")
+        if attr_name in ("game", "num_envs", "autoreset_mode") or attr_name.endswith("_space"):
+            raise AttributeError(f"{attr_name} can't be changed: make a new environment")
         setattr(self.batch, attr_name, value)
 
     def env_is_wrapped(
