@@ -216,8 +216,8 @@ def balanced(name):
 @for_each_game
 def at_the_table(name):
     """The moves and cards of a seed, after a take-back too."""
-    played = []
-    for seats, typed in (("casual,adaptive,own", ""), ("Player 1,beginner,teammate", "1\n1\nundo\n" + "1\n" * 12)):
+    played, move = [], "1\n" if name == "mountain" else "pass\n"
+    for seats, typed in (("casual,adaptive,own", ""), ("Player 1,beginner,own", 2 * move + "undo\n" + 12 * move)):
         own = ("--agent", "own=released:Notes", "--data", "data")
         command("play", name, "--seats", seats, "--seed", 9, *own, *flags(name), typed=typed)
         frames = json.loads(command("review", "last", "--json", "--data", "data"))["frames"]
