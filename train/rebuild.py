@@ -9,8 +9,8 @@ from pathlib import Path
 import hm_envs
 from hm_envs._files import write_file
 from hm_envs.agents.specs import SHIPPED
-from hm_envs.cli.progress import progress_bar
 from hm_envs.games import GAMES
+from hm_envs.reporting.progress import progress_bar
 from hm_envs.solver.solved import reporting
 
 CONFIGS = Path(__file__).resolve().parents[1] / "configs"

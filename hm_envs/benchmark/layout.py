@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from hm_envs.benchmark.document.blocks import Block, Cell, Document, Dot, DotChart, Exhibit, Grid, More, Note, Section
-from hm_envs.benchmark.document.wording import NONE, between, changes, counted, percent
 from hm_envs.benchmark.records import notes
 from hm_envs.benchmark.results import FORFEIT, POSITIONS, Interval, Mistake, Row, Score
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
+from hm_envs.reporting.blocks import Block, Cell, Document, Dot, DotChart, Exhibit, Grid, More, Note, Section
+from hm_envs.reporting.wording import NONE, between, changes, counted, percent
 
 if TYPE_CHECKING:
     from hm_envs.benchmark.report import Report

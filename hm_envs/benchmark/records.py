@@ -5,10 +5,10 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from hm_envs.benchmark.document.sheet import to_csv
-from hm_envs.benchmark.document.wording import changes
 from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.results import Mistake, PositionScore, Row
+from hm_envs.reporting.sheet import to_csv
+from hm_envs.reporting.wording import changes
 
 if TYPE_CHECKING:
     from hm_envs.benchmark.report import Report

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from hm_envs._files import write_file
 from hm_envs.benchmark import layout, records, summaries
-from hm_envs.benchmark.document import page, terminal
-from hm_envs.benchmark.document.folder import report_folder
 from hm_envs.benchmark.results import Failure, Pending, PositionScore, Row, SeedSummary, Summary
 from hm_envs.games.game import Game
+from hm_envs.reporting import page, terminal
+from hm_envs.reporting.folder import report_folder
 
 FILES = ("report.json", "report.csv", "report.html")
 

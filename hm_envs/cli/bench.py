@@ -49,9 +49,9 @@ def bench(
     as_json: options.Json = False,
 ) -> None:
     """Score agents against the best possible, and write a report."""
-    from hm_envs.benchmark.document.folder import report_folder
-    from hm_envs.benchmark.document.wording import plain
     from hm_envs.benchmark.report import FILES
+    from hm_envs.reporting.folder import report_folder
+    from hm_envs.reporting.wording import plain
 
     if resume and not (out and (out.expanduser() / TRANSCRIPTS).is_dir()):
         raise hm_envs.SettingsError("--resume needs --out, with the folder of a run that has transcripts")
@@ -103,7 +103,7 @@ class _Dialogue:
         self._open()
 
     def _open(self) -> None:
-        from hm_envs.cli.progress import progress_bar
+        from hm_envs.reporting.progress import progress_bar
 
         self.show = self._bar.enter_context(progress_bar())
 

@@ -20,8 +20,8 @@ Workers = Annotated[
 
 
 def run(work: "Callable[..., Findings]", as_json: bool) -> None:
-    from hm_envs.benchmark.document.wording import counted, plain
-    from hm_envs.cli.progress import progress_bar
+    from hm_envs.reporting.progress import progress_bar
+    from hm_envs.reporting.wording import counted, plain
 
     try:
         with progress_bar() as show:

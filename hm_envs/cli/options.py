@@ -24,7 +24,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
 def show(text: str) -> None:
-    from hm_envs.benchmark.document.wording import printable
+    from hm_envs.reporting.wording import printable
 
     print(printable(text), flush=True)
 

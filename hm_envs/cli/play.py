@@ -76,7 +76,7 @@ def play(
 @contextmanager
 def waiting() -> Iterator[None]:
     """Show the progress of any solve inside."""
-    from hm_envs.cli.progress import progress_bar
+    from hm_envs.reporting.progress import progress_bar
     from hm_envs.solver.solved import reporting
 
     with progress_bar() as show, reporting(show):

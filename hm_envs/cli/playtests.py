@@ -32,8 +32,8 @@ def playtests(
 ) -> None:
     """Report on all recorded games."""
     from hm_envs._files import make_folder, write_file
-    from hm_envs.benchmark.document.terminal import to_text
-    from hm_envs.benchmark.document.wording import counted
+    from hm_envs.reporting.terminal import to_text
+    from hm_envs.reporting.wording import counted
     from hm_envs.table import report_text
     from hm_envs.table.club import Club
     from hm_envs.table.terminal.console import show
@@ -81,7 +81,7 @@ def _files_in(path: Path) -> list[Path]:
 def _import(club: "Club", paths: list[Path]) -> None:
     """One bad record doesn't keep the others out."""
     from hm_envs._files import read_text
-    from hm_envs.benchmark.document.wording import plain
+    from hm_envs.reporting.wording import plain
     from hm_envs.table.errors import RecordError
     from hm_envs.table.limits import RECORD_BYTES
 

@@ -40,7 +40,7 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a policy, and write it to a run folder."""
-    from hm_envs.cli.progress import progress_bar
+    from hm_envs.reporting.progress import progress_bar
     from hm_envs.solver.solved import reporting
     from hm_envs.training.measure import companion
     from hm_envs.training.run import SETTINGS_NAME, Interrupted, Point

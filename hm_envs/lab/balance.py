@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from hm_envs._files import make_folder, write_file
-from hm_envs.benchmark.document.folder import REPORTS, report_folder
-from hm_envs.benchmark.document.wording import changes
 from hm_envs.benchmark.report import FILES
 from hm_envs.envs.common import game_for
 from hm_envs.errors import RulesError, SettingsError, TooLargeError
@@ -19,6 +17,8 @@ from hm_envs.lab.cluster import Cluster
 from hm_envs.lab.findings import FORMAT, Findings
 from hm_envs.lab.jobs import Failure, Job, Results, code_version, digest
 from hm_envs.lab.levels import SKILLS, TYPICAL, all_specs
+from hm_envs.reporting.folder import REPORTS, report_folder
+from hm_envs.reporting.wording import changes
 from hm_envs.solver.kernels import TIE
 from hm_envs.solver.solved import Reporter
 

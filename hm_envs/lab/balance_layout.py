@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from hm_envs.benchmark.document.blocks import Block, Cell, Document, Dot, DotChart, Grid, More, Note, Section
-from hm_envs.benchmark.document.wording import changes, counted, percent
 from hm_envs.games.game import Game
 from hm_envs.lab.findings import problems
 from hm_envs.lab.grid import NEAR
 from hm_envs.lab.levels import SKILLS, Level
 from hm_envs.lab.study_layout import Study, chance
+from hm_envs.reporting.blocks import Block, Cell, Document, Dot, DotChart, Grid, More, Note, Section
+from hm_envs.reporting.wording import changes, counted, percent
 
 _SIMULATED = (
     "Every figure is exact, and every player is simulated. A perfect table never errs. One that slips 1 in 4 plays "

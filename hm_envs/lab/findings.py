@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from hm_envs._files import write_file
-from hm_envs.benchmark.document import page, sheet, terminal
-from hm_envs.benchmark.document.blocks import Document, Note, Section
+from hm_envs.reporting import page, sheet, terminal
+from hm_envs.reporting.blocks import Document, Note, Section
 
 FORMAT = 1
 

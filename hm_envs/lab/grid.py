@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hm_envs._settings import plain_name, unknown
-from hm_envs.benchmark.document.wording import changes
 from hm_envs.errors import RulesError, SettingsError
 from hm_envs.games.game import Game
 from hm_envs.games.rules_file import read_values
 from hm_envs.lab.levels import TYPICAL, Level
+from hm_envs.reporting.wording import changes
 
 MAX_VARIANTS = 500
 NEAR = 0.02  # this close to a target, fewer changes count for more than a closer figure

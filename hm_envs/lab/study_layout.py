@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from hm_envs.benchmark.document.blocks import Bars, Block, Cell, Dot, DotChart, Grid, More, Note, Section
-from hm_envs.benchmark.document.wording import NONE, counted, percent
 from hm_envs.games.game import Game
 from hm_envs.lab.levels import SKILLS, TYPICAL, Level
+from hm_envs.reporting.blocks import Bars, Block, Cell, Dot, DotChart, Grid, More, Note, Section
+from hm_envs.reporting.wording import NONE, counted, percent
 
 Row = Mapping[str, Any]
 _KINDS = {

@@ -9,8 +9,6 @@ from typing import Any
 from hm_envs._extras import require
 from hm_envs._files import write_file
 from hm_envs.agents.specs import POLICY_NAME
-from hm_envs.benchmark.document.charts import to_image
-from hm_envs.benchmark.document.folder import report_folder
 from hm_envs.benchmark.report import FILES
 from hm_envs.benchmark.suite import SELF
 from hm_envs.benchmark.summaries import seed_figures
@@ -20,6 +18,8 @@ from hm_envs.lab.cluster import Cluster
 from hm_envs.lab.findings import FORMAT, Findings
 from hm_envs.lab.jobs import Failure, Job, Results
 from hm_envs.lab.sweep_file import Group, Plan, read_plan
+from hm_envs.reporting.charts import to_image
+from hm_envs.reporting.folder import report_folder
 from hm_envs.solver.solved import Reporter
 from hm_envs.training.measure import companion
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, field_validator
 
 from hm_envs._settings import Settings, Whole, plain_name, read_toml, unknown
-from hm_envs.benchmark.document.wording import changes
 from hm_envs.errors import RulesError, SettingsError
 from hm_envs.games import game_type
 from hm_envs.lab.grid import combinations
+from hm_envs.reporting.wording import changes
 from hm_envs.training import settings as training
 from hm_envs.training.settings import RunSettings
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hm_envs.benchmark.document.blocks import Cell, Curve, Curves, Document, Grid, More, Section
-from hm_envs.benchmark.document.wording import NONE, between, changes, counted, percent
 from hm_envs.benchmark.suite import SELF
 from hm_envs.games import game_type
 from hm_envs.lab.findings import problems
+from hm_envs.reporting.blocks import Cell, Curve, Curves, Document, Grid, More, Section
+from hm_envs.reporting.wording import NONE, between, changes, counted, percent
 
 Data = Mapping[str, Any]
 _METHOD = (

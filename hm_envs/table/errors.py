@@ -1,7 +1,7 @@
 """What a table refuses, beyond the games' own errors."""
 
-from hm_envs.benchmark.document.wording import plain
 from hm_envs.errors import HmEnvsError
+from hm_envs.reporting.wording import plain
 
 
 class TableError(HmEnvsError, ValueError):

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from hm_envs.benchmark.document.wording import changes
 from hm_envs.benchmark.sampled import wilson
 from hm_envs.games import game_type
+from hm_envs.reporting.wording import changes
 
 FORMAT = 1
 # A game is of the last of these that fits it.

@@ -4,9 +4,9 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hm_envs.benchmark.document.blocks import Block, Cell, Document, Grid, Note, Section
-from hm_envs.benchmark.document.sheet import to_csv
-from hm_envs.benchmark.document.wording import NONE, changes, counted
+from hm_envs.reporting.blocks import Block, Cell, Document, Grid, Note, Section
+from hm_envs.reporting.sheet import to_csv
+from hm_envs.reporting.wording import NONE, changes, counted
 from hm_envs.table.review import points
 
 Data = Mapping[str, Any]

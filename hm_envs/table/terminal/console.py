@@ -5,7 +5,7 @@ import sys
 import textwrap
 from contextlib import suppress
 
-from hm_envs.benchmark.document.wording import plain, printable
+from hm_envs.reporting.wording import plain, printable
 
 
 def show(text: str = "") -> None:

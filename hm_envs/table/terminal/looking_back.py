@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from hm_envs.benchmark.document.blocks import Document, Grid, Section
-from hm_envs.benchmark.document.terminal import to_text
-from hm_envs.benchmark.document.wording import counted
+from hm_envs.reporting.blocks import Document, Grid, Section
+from hm_envs.reporting.terminal import to_text
+from hm_envs.reporting.wording import counted
 from hm_envs.table.errors import TableError
 from hm_envs.table.history import History
 from hm_envs.table.manners import NOTICEABLE, chance

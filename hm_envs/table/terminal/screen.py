@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hm_envs.benchmark.document.wording import changes, plain
 from hm_envs.games.state import State
+from hm_envs.reporting.wording import changes, plain
 from hm_envs.table.terminal.console import say, show
 from hm_envs.table.terminal.typed import numbered
 

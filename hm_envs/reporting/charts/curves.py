@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
-from hm_envs.benchmark.document.blocks import Curves
-from hm_envs.benchmark.document.charts.frame import COLOURS, WIDTH, add_legend, as_percent, legend_height
-from hm_envs.benchmark.document.wording import plain
+from hm_envs.reporting.blocks import Curves
+from hm_envs.reporting.charts.frame import COLOURS, WIDTH, add_legend, as_percent, legend_height
+from hm_envs.reporting.wording import plain
 
 _DASHES = ("-", "--", ":", "-.")
 

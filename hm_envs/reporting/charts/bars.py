@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from hm_envs.benchmark.document.blocks import Bars
-from hm_envs.benchmark.document.charts.frame import WIDTH, add_legend, frame_lines, legend_height
-from hm_envs.benchmark.document.wording import plain
+from hm_envs.reporting.blocks import Bars
+from hm_envs.reporting.charts.frame import WIDTH, add_legend, frame_lines, legend_height
+from hm_envs.reporting.wording import plain
 
 
 def draw_bars(chart: Bars) -> Figure:

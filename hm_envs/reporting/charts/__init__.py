@@ -6,10 +6,10 @@ import warnings
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from hm_envs.benchmark.document.blocks import Bars, Chart, Curves, DotChart
-from hm_envs.benchmark.document.charts.bars import draw_bars
-from hm_envs.benchmark.document.charts.curves import draw_curves
-from hm_envs.benchmark.document.charts.dots import draw_dots
+from hm_envs.reporting.blocks import Bars, Chart, Curves, DotChart
+from hm_envs.reporting.charts.bars import draw_bars
+from hm_envs.reporting.charts.curves import draw_curves
+from hm_envs.reporting.charts.dots import draw_dots
 
 _STYLE = {
     "text.parse_math": False,  # a name may hold dollar signs

@@ -4,8 +4,8 @@ import textwrap
 
 from rich.cells import cell_len
 
-from hm_envs.benchmark.document.blocks import Block, Cell, Document, Exhibit, Grid, Note
-from hm_envs.benchmark.document.wording import plain
+from hm_envs.reporting.blocks import Block, Cell, Document, Exhibit, Grid, Note
+from hm_envs.reporting.wording import plain
 
 _WIDTH = 110
 

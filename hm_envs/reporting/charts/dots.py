@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from hm_envs.benchmark.document.blocks import Dot, DotChart
-from hm_envs.benchmark.document.charts.frame import COLOURS, WIDTH, add_legend, frame_lines, legend_height
-from hm_envs.benchmark.document.wording import plain
+from hm_envs.reporting.blocks import Dot, DotChart
+from hm_envs.reporting.charts.frame import COLOURS, WIDTH, add_legend, frame_lines, legend_height
+from hm_envs.reporting.wording import plain
 
 _SHAPES = "osD^v"  # with the colours they give 35 looks
 _TICK: dict[str, Any] = {"marker": "|", "color": "#1d2530", "markersize": 13, "markeredgewidth": 1.5, "linestyle": ""}

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from hm_envs.benchmark.document.wording import plain
+from hm_envs.reporting.wording import plain
 
 
 def to_csv(columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> str:

@@ -5,8 +5,8 @@ import html
 from collections.abc import Sequence
 from pathlib import Path
 
-from hm_envs.benchmark.document.blocks import Bars, Block, Cell, Curves, Document, DotChart, Exhibit, Grid, More, Note
-from hm_envs.benchmark.document.wording import plain
+from hm_envs.reporting.blocks import Bars, Block, Cell, Curves, Document, DotChart, Exhibit, Grid, More, Note
+from hm_envs.reporting.wording import plain
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -62,7 +62,7 @@ def _block(block: Block) -> str:
         case DotChart() if not any(block.series.values()):
             return ""
         case DotChart() | Bars() | Curves():
-            from hm_envs.benchmark.document.charts import to_image  # matplotlib is slow to load
+            from hm_envs.reporting.charts import to_image  # matplotlib is slow to load
 
             data = base64.b64encode(to_image(block)).decode()
             return f'<img alt="Chart: {_escaped(block.axis)}" src="data:image/svg+xml;base64,{data}">'
