@@ -1,16 +1,22 @@
 """Reading the files that users bring, and writing ours atomically."""
 
 import codecs
+import errno
+import io
 import os
 import secrets
+import shutil
+import stat
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from hm_envs.errors import SettingsError
 
 TEXT_LIMIT = 1 << 20
+_PAUSES = (0.01, 0.04, 0.15, 0.4, 0)  # seconds after each try to replace a file
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -40,19 +46,55 @@ def read_text(path: Path, limit: int = TEXT_LIMIT) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete."""
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    """A file that takes the place of `path` only once it is complete. A link is followed, and a mode is kept."""
     try:
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        if _is_stream(path):
+            yield (buffer := io.BytesIO())
+            with path.open("ab") as stream:
+                stream.write(buffer.getvalue())
+            return
+        target = Path(os.path.realpath(path))
+        partial = partial_path(target)
+        try:
+            with partial.open("xb") as file:
+                with suppress(OSError):  # there is no earlier file, or the disk has no modes
+                    shutil.copymode(target, partial)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            move_into_place(partial, target)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
     except OSError as error:
         raise SettingsError(f"can't write {path}: {error.strerror}") from None
-    finally:
-        if os.path.lexists(partial):
-            partial.unlink()
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe, a device, or the file that our own output goes to, as /dev/stdout may be."""
+    try:
+        found = path.stat()
+    except FileNotFoundError:
+        return False
+    with suppress(OSError):  # the output may be closed
+        if os.path.samestat(found, os.fstat(1)):
+            return True
+    return not stat.S_ISREG(found.st_mode)
+
+
+def partial_path(path: Path) -> Path:
+    """A hidden name beside `path`, for what is not complete yet."""
+    return path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.partial")
+
+
+def move_into_place(partial: Path, path: Path) -> None:
+    """Windows refuses while any program has either open, which a virus scanner or a reader does for a moment."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    raise PermissionError(errno.EACCES, "it is protected, or open in another program")
 
 
 def make_folder(path: Path) -> None:

@@ -117,7 +117,7 @@ def test_a_stopped_run_resumes_to_the_same_policy(cli_here, config, unbroken, tm
     assert "Traceback" not in result.stderr
     if stop == signal.SIGINT:
         assert result.returncode == 130
-        assert 'hm-envs train "my run" --resume' in result.stderr
+        assert "hm-envs train 'my run' --resume" in result.stderr
     assert curve(folder) == curve(unbroken)[:2]
 
     shown = []

@@ -1,5 +1,6 @@
 """The `hm-envs` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import sys
 import warnings
 from typing import Annotated, Any
@@ -36,6 +37,9 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def main() -> None:
     warnings.showwarning = _show_warning
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name may have letters that the output's encoding lacks. Standard error escapes them already.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="hm-envs")
     except hm_envs.HmEnvsError as error:

@@ -1,6 +1,5 @@
 """`hm-envs bench`."""
 
-import shlex
 import sys
 from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated
 import typer
 
 import hm_envs
+from hm_envs._shell import command_line
 from hm_envs.cli import options
 
 FAILED, PENDING = 1, 3
@@ -57,7 +57,7 @@ def bench(
         raise hm_envs.SettingsError("--resume needs --out, with the folder of a run that has transcripts")
     chosen = options.chosen_rules(game, players, rules, changes)
     with report_folder(out, hm_envs.make_game(game, **chosen).name, FILES) as folder:
-        hint = plain(f"To go on, run the same command with: --out {shlex.quote(str(folder))} --resume")
+        hint = plain(f"To go on, run the same command with: {command_line('--out', folder, '--resume')}")
         try:
             # What an agent prints must not end up in the JSON.
             with redirect_stdout(sys.stderr), closing(_Dialogue(yes, folder)) as dialogue:

@@ -24,9 +24,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
 def show(text: str) -> None:
-    from hm_envs.reporting.wording import printable
-
-    print(printable(text), flush=True)
+    print(text, flush=True)
 
 
 def named_game(game: str | None, file: Path | None) -> str | None:

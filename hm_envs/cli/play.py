@@ -1,6 +1,5 @@
 """`hm-envs play`."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hm_envs._shell import command_line
 from hm_envs.cli import options, table_options
 from hm_envs.errors import SettingsError
 from hm_envs.games import GAMES, game_type, make_game
@@ -100,8 +100,8 @@ def sit(club: "Club", table: "Table", data: Path | None, agents: list[str] | Non
     finally:
         id, folder = short_id(sitting.table.id), [] if data is None else ["--data", str(data)]
         if sitting.table.over:
-            show(f"Saved. To look back:  {shlex.join(['hm-envs', 'review', id, *folder])}")
-            show(f"For all your games:   {shlex.join(['hm-envs', 'playtests', *folder])}")
+            show(f"Saved. To look back:  {command_line('hm-envs', 'review', id, *folder)}")
+            show(f"For all your games:   {command_line('hm-envs', 'playtests', *folder)}")
         else:
             own = [word for agent in agents or () for word in ("--agent", agent)]
-            show(f"Saved. To go on:  {shlex.join(['hm-envs', 'play', '--resume', id, *folder, *own])}")
+            show(f"Saved. To go on:  {command_line('hm-envs', 'play', '--resume', id, *folder, *own)}")

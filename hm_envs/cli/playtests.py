@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hm_envs._shell import command_line
 from hm_envs.cli import options, table_options
 from hm_envs.cli.play import waiting
 from hm_envs.errors import SettingsError
@@ -74,7 +75,7 @@ def _files_in(path: Path) -> list[Path]:
     # macOS leaves a hidden twin beside each file that it copies to a memory stick.
     if files := sorted(file for file in path.glob("*.[jJ][sS][oO][nN]") if not file.name.startswith(".")):
         return files
-    advice = f": for the games stored there, use --data {path}" * (path / FILE_NAME).exists()
+    advice = f": for the games stored there, use {command_line('--data', path)}" * (path / FILE_NAME).exists()
     raise SettingsError(f"{path} holds no .json records{advice}")
 
 

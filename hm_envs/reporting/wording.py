@@ -1,7 +1,6 @@
 """Numbers and users' text, made fit to show."""
 
 import json
-import sys
 import unicodedata
 from collections.abc import Mapping
 from typing import Any
@@ -21,12 +20,6 @@ def plain(text: str, lines: bool = False) -> str:
         return unicodedata.category(letter) not in _UNSAFE and unicodedata.bidirectional(letter) not in _REVERSING
 
     return "".join(letter if safe(letter) else ascii(letter)[1:-1] for letter in text)
-
-
-def printable(text: str) -> str:
-    """`text` with escapes for the letters that the terminal's encoding lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def percent(value: float | None) -> str:

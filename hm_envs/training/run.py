@@ -18,6 +18,7 @@ import tomli_w
 from filelock import FileLock, Timeout
 
 from hm_envs._files import write_file
+from hm_envs._shell import command_line
 from hm_envs.agents import policy_file
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.specs import POLICY_NAME, load_agent
@@ -99,8 +100,7 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C during training, with the folder to resume."""
 
     def __init__(self, folder: Path) -> None:
-        typed = f'"{folder}"' if " " in str(folder) else folder
-        super().__init__(f"go on with: hm-envs train {typed} --resume")
+        super().__init__(f"go on with: {command_line('hm-envs', 'train', folder, '--resume')}")
 
 
 @contextmanager

@@ -5,12 +5,12 @@ import sys
 import textwrap
 from contextlib import suppress
 
-from hm_envs.reporting.wording import plain, printable
+from hm_envs.reporting.wording import plain
 
 
 def show(text: str = "") -> None:
     """Text that keeps its layout."""
-    print(printable(plain(text, lines=True)), flush=True)
+    print(plain(text, lines=True), flush=True)
 
 
 def say(text: str, indent: str = "") -> None:
@@ -27,7 +27,7 @@ def ask(prompt: str) -> str:
         with suppress(ImportError):
             import readline  # noqa: F401  (gives `input` line editing and history)
     try:
-        line = input(printable(plain(prompt)))
+        line = input(plain(prompt))
     except UnicodeDecodeError:
         line = "\ufffd"
     if not sys.stdin.isatty():
