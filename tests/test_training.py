@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import signal
 import tomllib
@@ -41,12 +42,17 @@ main()
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def curve(folder):
     with (folder / "curve.csv").open() as file:
         return [(int(row["steps"]), float(row["win_rate"])) for row in csv.DictReader(file)]
+
+
+def logged_steps(folder):
+    logs = EventAccumulator(str(folder / "tensorboard"), purge_orphaned_data=False).Reload()
+    return {tag: [event.step for event in logs.Scalars(tag)] for tag in logs.Tags()["scalars"]}
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +132,7 @@ def test_a_stopped_run_resumes_to_the_same_policy(cli_here, config, unbroken, tm
     assert curve(folder) == curve(unbroken)
     assert (folder / "policy.safetensors").read_bytes() == (unbroken / "policy.safetensors").read_bytes()
     assert not list(folder.glob("*.partial"))
+    assert logged_steps(folder) == logged_steps(unbroken)
 
 
 def test_the_sample_run_resumes(cli_here, unfinished):
@@ -204,3 +211,98 @@ def test_a_softmax_that_misses_1_does_not_stop_a_run(config, tmp_path, monkeypat
     monkeypatch.setattr(torch.nn.functional, "softmax", rounded_badly)
     assert hm_envs.train(config, tmp_path, steps=256).steps == 256
     assert calls
+
+
+def test_tensorboard_has_one_value_for_each_step(config, tmp_path):
+    hm_envs.train(config, tmp_path, checkpoint_steps=256)
+    logged = logged_steps(tmp_path)
+    assert logged.pop("eval/win_rate") == logged.pop("eval/optimum") == [256, 512]
+    assert logged.keys() >= {"train/loss", "rollout/success_rate", "time/fps"}
+    assert all(steps == [128, 256, 384, 512] for steps in logged.values())
+
+
+@pytest.fixture(scope="module")
+def staged(config, unbroken):
+    """A finished run with every kind of file, and a copy of it from two checkpoints before its end."""
+    folder, early = config.with_name("staged"), config.with_name("early")
+
+    def copy(done, total, latest):
+        if latest and latest.steps == 256 and not early.exists():
+            shutil.copytree(folder, early)
+
+    hm_envs.train(config, folder, start_from=unbroken, partners=["earlier"], on_progress=copy)
+    return folder, early
+
+
+CHECKPOINT, EARLIER = "checkpoint.safetensors", "earlier/0000000000256.safetensors"
+
+
+@pytest.mark.parametrize(
+    ("gone", "cut", "old", "named"),
+    [
+        ([CHECKPOINT], [], [], "checkpoint.safetensors is missing"),
+        ([CHECKPOINT, "run.json", "curve.csv"], [], [], "checkpoint.safetensors is missing"),
+        ([CHECKPOINT, "policy.safetensors"], [], [], "checkpoint.safetensors is missing"),
+        ([], [CHECKPOINT], [], "checkpoint.safetensors is damaged"),
+        ([], [], [CHECKPOINT], "older than the run's 512"),
+        ([], [], [CHECKPOINT, "run.json", "curve.csv"], "not the checkpoint of policy.safetensors"),
+        (["run.json", "curve.csv"], [], [CHECKPOINT], "not the checkpoint of policy.safetensors"),
+        (["start.safetensors"], [], [], "start.safetensors"),
+        ([], ["start.safetensors"], [], "start.safetensors is damaged"),
+        ([EARLIER], [], [], "0000000000256.safetensors"),
+        ([], [EARLIER], [], "0000000000256.safetensors is damaged"),
+    ],
+)
+def test_a_run_that_is_not_whole_is_refused_and_no_file_changes(cli_here, staged, tmp_path, gone, cut, old, named):
+    folder = shutil.copytree(staged[0], tmp_path / "run")
+    for name in gone:
+        (folder / name).unlink()
+    for name in cut:
+        (folder / name).write_bytes((folder / name).read_bytes()[:-100])
+    for name in old:
+        shutil.copy(staged[1] / name, folder / name)
+    before = contents(folder)
+    assert_refused(cli_here("train", folder, "--resume", "--steps", 640), named)
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize("kept", [["settings.toml"], ["settings.toml", "start.safetensors", "earlier", CHECKPOINT]])
+def test_a_run_with_nothing_to_lose_goes_on_to_the_same_policy(staged, tmp_path, kept):
+    folder = shutil.copytree(staged[1], tmp_path / "run")
+    for path in folder.iterdir():
+        if path.name not in kept:
+            (shutil.rmtree if path.is_dir() else os.remove)(path)
+    policy = hm_envs.train(folder, resume=True).policy
+    assert policy.read_bytes() == (staged[0] / policy.name).read_bytes()
+
+
+def test_a_kill_between_the_last_checkpoint_and_its_policy_loses_nothing(staged, tmp_path):
+    folder = shutil.copytree(staged[0], tmp_path / "run")
+    for name in ("policy.safetensors", "run.json", "curve.csv"):
+        shutil.copy(staged[1] / name, folder / name)
+    policy = hm_envs.train(folder, resume=True).policy
+    assert (policy.read_bytes(), curve(folder)) == ((staged[0] / policy.name).read_bytes(), curve(staged[0]))
+
+
+def test_fewer_steps_than_were_trained_change_no_record(unbroken, tmp_path):
+    folder = shutil.copytree(unbroken, tmp_path / "run")
+    before = contents(folder)
+    assert hm_envs.train(folder, resume=True, steps=128).steps == 512
+    assert contents(folder) == before
+
+
+def test_looking_at_the_curve_on_windows_does_not_end_a_run(config, unbroken, tmp_path, monkeypatch):
+    replace = os.replace
+
+    def held(source, target):
+        if str(target).endswith(("curve.csv", "curve.png")):
+            raise PermissionError(13, "Access is denied")
+        replace(source, target)
+
+    with monkeypatch.context() as windows, pytest.warns(UserWarning, match="curve.* open in another program"):
+        windows.setattr(os, "replace", held)
+        windows.setattr("time.sleep", lambda _: None)
+        policy = hm_envs.train(config, tmp_path).policy
+    assert policy.read_bytes() == (unbroken / policy.name).read_bytes()
+    hm_envs.train(tmp_path, resume=True)
+    assert curve(tmp_path) == curve(unbroken)

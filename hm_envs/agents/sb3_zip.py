@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from hm_envs import _extras
+from hm_envs._global_state import restoring_global_state
 from hm_envs.agents import policy_file
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.policy_file import About, Network
@@ -83,10 +84,11 @@ def convert(
 
 def _unpickle(path: Path) -> Any:
     _extras.require("train")
-    from sb3_contrib import MaskablePPO
-
     try:
-        return MaskablePPO.load(path, device="cpu", custom_objects=_FOR_TRAINING)
+        with restoring_global_state():
+            from sb3_contrib import MaskablePPO
+
+            return MaskablePPO.load(path, device="cpu", custom_objects=_FOR_TRAINING)
     except Exception as error:  # a pickle can raise anything
         reason = " ".join(str(error).split())
         raise AgentError(f"{path} does not load as a MaskablePPO model: {type(error).__name__}: {reason}") from error

@@ -1,7 +1,7 @@
 """Training: the only code that imports torch, and only once it is asked to train."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from hm_envs._extras import require
@@ -38,10 +38,11 @@ def train(
     `settings` override the source's. `on_progress` gets the steps done, the steps in all, and the latest measurement.
     """
     require("train")
+    from hm_envs._global_state import restoring_global_state
     from hm_envs.training.run import open_run
 
-    given: Mapping[str, Any] = {key: value for key, value in settings.items() if value is not None}
-    with open_run(os.fspath(source), out, resume, given) as run:
+    given = {key: value for key, value in settings.items() if value is not None}
+    with restoring_global_state(), open_run(os.fspath(source), out, resume, given) as run:
         from hm_envs.training.loop import learn
 
         return learn(run, on_progress or (lambda *_: None))

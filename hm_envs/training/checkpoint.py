@@ -4,13 +4,14 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import safetensors.numpy
 import torch
 
 from hm_envs._files import write_file
 from hm_envs.agents.policy_file import read_tensors
 from hm_envs.errors import SettingsError
-from hm_envs.training.run import Point
+from hm_envs.training.run import CURVE, Point
 
 FORMAT = 1
 
@@ -42,10 +43,12 @@ def restore(path: Path, module: torch.nn.Module, optimizers: list[torch.optim.Op
                 index, _, moment = key.partition(".")
                 moments.setdefault(int(index), {})[moment] = torch.tensor(array)
         module.load_state_dict(weights)
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("NaN or infinity")
         owners = [optimizer for optimizer, _ in _parameters(optimizers)]
         for optimizer in optimizers:
             own = [moments[index] for index, owner in enumerate(owners) if owner is optimizer]
             optimizer.load_state_dict({**optimizer.state_dict(), "state": dict(enumerate(own))})
-        return [Point(**point) for point in about["curve"]]
+        return CURVE.validate_python(about["curve"])
     except (RuntimeError, KeyError, TypeError, ValueError):
         raise SettingsError(f"{path} is damaged, or doesn't fit the settings beside it") from None

@@ -6,7 +6,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from hm_envs._files import replacing
 from hm_envs.games import game_type
 from hm_envs.training.measure import companion
-from hm_envs.training.run import Point, Run
+from hm_envs.training.run import Point, Run, unless_held
 
 
 def draw_curve(run: Run, curve: list[Point]) -> None:
@@ -25,5 +25,5 @@ def draw_curve(run: Run, curve: list[Point]) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     axes.legend(frameon=False)
-    with replacing(run.folder / "curve.png") as file:
+    with unless_held(), replacing(run.folder / "curve.png") as file:
         figure.savefig(file, format="png")

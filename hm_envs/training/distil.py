@@ -1,4 +1,4 @@
-"""Teaching a network the solver's compromise directly, with no games played."""
+"""Teaching a network the population response directly, with no games played."""
 
 import itertools
 from collections.abc import Callable
@@ -10,10 +10,10 @@ from stable_baselines3.common.logger import Logger
 from hm_envs.agents.policy_file import Network
 from hm_envs.envs.common import observation_space
 from hm_envs.errors import SettingsError
-from hm_envs.training import lessons
-from hm_envs.training.compromise import gains_for
+from hm_envs.training import examples
 from hm_envs.training.devices import pick_device
 from hm_envs.training.networks import Blueprint, Inputs, linears
+from hm_envs.training.response import gains_for
 from hm_envs.training.run import Run
 
 # Positions are drawn by their stake to this power: the commonest are soon learnt, and the rest need the time.
@@ -30,10 +30,12 @@ class Distiller:
         self.stride = settings.batch_size
         self._device = pick_device(settings.device)
         random = np.random.default_rng(settings.seed)
-        self._lessons = lessons.joined([lessons.lessons(each, gains, random) for each, gains in gains_for(settings)])
-        if not len(self._lessons.stakes):
+        self._examples = examples.joined(
+            [examples.from_gains(each, gains, random) for each, gains in gains_for(settings)]
+        )
+        if not len(self._examples.stakes):
             raise SettingsError("there is nothing to distil: under these rules no choice matters")
-        self._cumulative = np.cumsum(self._lessons.stakes**_TEMPER)
+        self._cumulative = np.cumsum(self._examples.stakes**_TEMPER)
 
         torch.manual_seed(settings.seed)
         inputs = Inputs(observation_space(game), blueprint.steps)
@@ -62,8 +64,8 @@ class Distiller:
 
     def _update(self, batch: np.typing.NDArray[np.int64], done: int) -> None:
         settings = self._settings
-        observations = torch.as_tensor(self._lessons.observations[batch], device=self._device).float()
-        regrets = torch.as_tensor(self._lessons.regrets[batch], device=self._device).float()
+        observations = torch.as_tensor(self._examples.observations[batch], device=self._device).float()
+        regrets = torch.as_tensor(self._examples.regrets[batch], device=self._device).float()
         with torch.autocast(self._device.type, torch.bfloat16, enabled=settings.bfloat16):
             logits = self.module(observations)
         loss = _loss(logits.float().masked_fill(regrets < 0, -1e4), regrets.clamp(min=0))

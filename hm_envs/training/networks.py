@@ -40,7 +40,9 @@ class Blueprint:
         # What the solver did for the starting policy, it did for this one.
         earlier = start.about.training.get("solver") if start else None
         solver = solver_use(settings)
-        solver |= {key: True for key in solver if isinstance(earlier, dict) and earlier.get(key)}
+        if isinstance(earlier, dict):
+            solver["guidance"] |= bool(earlier.get("guidance"))
+            solver["partners"] |= bool(earlier.get("partners"))
         about = About.of(
             game,
             rules=[games[0].changed_rules for games in variants],

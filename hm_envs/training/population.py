@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from hm_envs.agents import policy_file, pools
 from hm_envs.agents.adaptive import Adaptive
 from hm_envs.agents.pickers import Blend, Perfect, Picker, Random, Style, parts_of
 from hm_envs.agents.policy import Policy
-from hm_envs.agents.protocol import is_memoryless
+from hm_envs.agents.protocol import Memoryless, is_memoryless
 from hm_envs.agents.specs import load_agent
 from hm_envs.envs.partners import weighted
 from hm_envs.errors import SettingsError
@@ -32,7 +32,7 @@ def fixed_partners(settings: RunSettings) -> list[tuple[str, float]]:
     return [(spec, weight) for spec, weight in partners if spec != EARLIER]
 
 
-def check_tables(settings: RunSettings) -> None:
+def check_trainable(settings: RunSettings) -> None:
     """Raise for a partner or a variant that the run would fail on later."""
     variants, partners = settings.variants(), fixed_partners(settings)
     if settings.partners and all(game.players == 1 for game in variants[0]):
@@ -52,8 +52,12 @@ def check_tables(settings: RunSettings) -> None:
             raise SettingsError(f"{teacher} has nothing to teach: no play can win {game!r}")
 
 
-def solver_use(settings: RunSettings) -> dict[str, bool]:
-    """Whether the solver's values taught the network, and whether any partner plays from them."""
+class SolverUse(TypedDict):
+    guidance: bool  # its values taught the network
+    partners: bool  # a partner plays from them
+
+
+def solver_use(settings: RunSettings) -> SolverUse:
     game = settings.make_game()
     agents = [load_agent(spec, game) for spec, _ in fixed_partners(settings)]
     parts = [*agents, *(part for agent in agents for _, part in parts_of(agent))]
@@ -63,9 +67,9 @@ def solver_use(settings: RunSettings) -> dict[str, bool]:
     }
 
 
-def partners_at(settings: RunSettings, game: Game, earlier: list[Path]) -> dict[Any, float]:
+def partners_at(settings: RunSettings, game: Game, earlier: list[Path]) -> dict[str | Memoryless, float]:
     """The `partners=` of one stretch of training. Earlier selves are spread over the run, and slip now and then."""
-    partners: dict[Any, float] = defaultdict(float)
+    partners: dict[str | Memoryless, float] = defaultdict(float)
     for spec, share in fixed_partners(settings):
         partners[spec] += share  # a pool's member may also be named by itself
     if weight := settings.partners.get(EARLIER):

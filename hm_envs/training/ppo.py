@@ -9,11 +9,11 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecMonitor
 
 from hm_envs.agents.policy_file import Network
-from hm_envs.training.compromise import gains_for
 from hm_envs.training.devices import pick_device
 from hm_envs.training.networks import Blueprint, Inputs
 from hm_envs.training.population import partners_at
 from hm_envs.training.ppo_envs import TrainingEnvs
+from hm_envs.training.response import gains_for
 from hm_envs.training.run import Run
 
 
@@ -53,8 +53,8 @@ class PPOLearner:
 
     def _envs(self, done: int) -> VecMonitor:
         settings, earlier = self._run.settings, self._run.earlier(done)
-        tables = {game: partners_at(settings, game, earlier) for games in settings.variants() for game in games}
-        return VecMonitor(TrainingEnvs(tables, settings.envs, settings.shaping, self._guidance))
+        variants = {game: partners_at(settings, game, earlier) for games in settings.variants() for game in games}
+        return VecMonitor(TrainingEnvs(variants, settings.envs, settings.shaping, self._guidance))
 
     def learn(self, start: int, stop: int, seed: int, on_steps: Callable[[int], None]) -> None:
         model = self._model
@@ -66,16 +66,26 @@ class PPOLearner:
             self._done = steps - self.stride
             on_steps(steps)
 
-        model.learn(stop - start, callback=_EachRollout(on_rollout), reset_num_timesteps=False)
+        model.learn(stop - start, callback=_EachRollout(on_rollout), log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     def network(self) -> Network:
         return self._blueprint.network(self._actor)
 
 
 class _EachRollout(BaseCallback):
+    """It also logs each rollout together with its update. SB3 would log an update at the next rollout's step."""
+
     def __init__(self, call: Callable[[int], None]) -> None:
         super().__init__()
-        self._call = call
+        self._call, self._updated = call, False
+
+    def _on_rollout_start(self) -> None:
+        if self._updated:
+            self.model.dump_logs()
+        self._updated = True
+
+    def _on_training_end(self) -> None:
+        self.model.dump_logs()
 
     def _on_step(self) -> bool:
         return True

@@ -7,57 +7,62 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from hm_envs.agents.protocol import Memoryless
 from hm_envs.errors import RulesWarning
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.solver.solved import solved
-from hm_envs.training.compromise import Gains
-from hm_envs.training.lessons import regrets
+from hm_envs.training.examples import regrets
+from hm_envs.training.response import Gains
 from hm_envs.training.sb3_env import BatchVecEnv
 
 
 class TrainingEnvs(BatchVecEnv):
     def __init__(
-        self, tables: Mapping[Game, Mapping[Any, float]], n: int, shaping: bool, guidance: Mapping[Game, Gains]
+        self,
+        variants: Mapping[Game, Mapping[str | Memoryless, float]],
+        n: int,
+        shaping: bool,
+        guidance: Mapping[Game, Gains],
     ) -> None:
-        """`tables` has each game's partners, or none for self-play."""
-        self._spans = [slice(span[0], span[-1] + 1) for span in np.array_split(np.arange(n), len(tables))]
+        """`variants` has each game's partners, or none for self-play."""
+        self._spans = [slice(span[0], span[-1] + 1) for span in np.array_split(np.arange(n), len(variants))]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RulesWarning)  # given once, when the run began
-            self._parts = [
+            self._batches = [
                 BatchVecEnv(
                     game, span.stop - span.start, shaping=shaping, partners=(game.players > 1 and partners) or None
                 )
-                for (game, partners), span in zip(tables.items(), self._spans, strict=True)
+                for (game, partners), span in zip(variants.items(), self._spans, strict=True)
             ]
         self._guidance = guidance
-        super().__init__(self._parts[0].game, n)
+        super().__init__(self._batches[0].game, n)
 
     def reset(self) -> Array:
-        for part, span in zip(self._parts, self._spans, strict=True):
-            part.seed(self._seeds[span.start])
-        return np.concatenate([part.reset() for part in self._parts])
+        for envs, span in zip(self._batches, self._spans, strict=True):
+            envs.seed(self._seeds[span.start])
+        return np.concatenate([envs.reset() for envs in self._batches])
 
     def step_wait(self) -> VecEnvStepReturn:
         results = []
-        for part, span in zip(self._parts, self._spans, strict=True):
-            lost = self._regrets(part, self._actions[span]) if self._guidance else 0
-            observations, rewards, ended, infos = part.step(self._actions[span])
+        for envs, span in zip(self._batches, self._spans, strict=True):
+            lost = self._regrets(envs, self._actions[span]) if self._guidance else 0
+            observations, rewards, ended, infos = envs.step(self._actions[span])
             results.append((observations, rewards - lost, ended, infos))
         columns = list(zip(*results, strict=True))
         observations, rewards, ended = map(np.concatenate, columns[:3])
         return observations, rewards, ended, [info for infos in columns[3] for info in infos]
 
-    def _regrets(self, part: BatchVecEnv, actions: Array) -> Array:
+    def _regrets(self, envs: BatchVecEnv, actions: Array) -> Array:
         """The part of its position's value that each action gives away."""
-        rows, game = part.batch._rows, part.game
+        rows, game = envs.batch._rows, envs.game
         positions, lost = solved(game).graph.find(rows), np.zeros(len(rows), np.float32)
         for layer, gains in self._guidance[game].items():
             if len(here := np.flatnonzero((positions >= layer.span.start) & (positions < layer.span.stop))):
-                table = regrets(game, layer, gains, positions[here] - layer.span.start, rows[here])
-                lost[here] = table[np.arange(len(here)), actions[here]]
+                by_action = regrets(game, layer, gains, positions[here] - layer.span.start, rows[here])
+                lost[here] = by_action[np.arange(len(here)), actions[here]]
         return lost
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        answers = [answer for part in self._parts for answer in part.env_method(method_name, *args, **kwargs)]
+        answers = [answer for envs in self._batches for answer in envs.env_method(method_name, *args, **kwargs)]
         return [answers[i] for i in self._get_indices(indices)]

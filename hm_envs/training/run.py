@@ -8,28 +8,30 @@ import os
 import platform
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import tomli_w
 from filelock import FileLock, Timeout
+from pydantic import Field, TypeAdapter, ValidationError
 
-from hm_envs._files import write_file
+from hm_envs._files import read_text, write_file
 from hm_envs._shell import command_line
 from hm_envs.agents import policy_file
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.specs import POLICY_NAME, load_agent
-from hm_envs.errors import RulesWarning, SettingsError
-from hm_envs.training.population import check_tables
+from hm_envs.errors import HmEnvsError, RulesWarning, SettingsError
+from hm_envs.training.population import SolverUse, check_trainable
 from hm_envs.training.settings import FORMAT, RunSettings, complete, merged, read_source
 
 RUNS = Path("runs")
 SETTINGS_NAME = "settings.toml"
 _PACKAGES = ("hm-envs", "gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 _MAY_CHANGE = ("steps", "device", "threads", "exact")
+_CURVE_LIMIT = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ class Point:
     win_rate: float
     method: str
     optimum: float | None = None  # known when the method is exact
+
+
+CURVE: TypeAdapter[list[Point]] = TypeAdapter(Annotated[list[Point], Field(min_length=1)])
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,15 @@ class Run:
         last = self.earlier_path(steps)
         return sorted(path for path in last.parent.glob("[0-9]*.safetensors") if path.name <= last.name)
 
-    def record(self, curve: list[Point], solver: Mapping[str, bool]) -> None:
+    def write_settings(self) -> None:
+        values = {"format": FORMAT, **self.settings.model_dump(mode="json", exclude_none=True)}
+        write_file(self.folder / SETTINGS_NAME, tomli_w.dumps(values))
+
+    def copy_start(self) -> None:
+        if not self.start.exists() and (start := _starting_policy(self.settings)):
+            policy_file.save(start, self.start)
+
+    def record(self, curve: list[Point], solver: SolverUse) -> None:
         summary = {
             "format": FORMAT,
             "seed": self.settings.seed,
@@ -87,13 +100,34 @@ class Run:
             "finished": bool(curve) and curve[-1].steps >= self.settings.steps,
             "latest": asdict(curve[-1]) if curve else None,
         }
-        write_file(self.folder / "run.json", json.dumps(summary, indent=2) + "\n")
+        with unless_held():
+            write_file(self.folder / "run.json", json.dumps(summary, indent=2) + "\n")
         if curve:
             text = io.StringIO()
             table = csv.DictWriter(text, list(asdict(curve[0])), lineterminator="\n")
             table.writeheader()
             table.writerows(map(asdict, curve))
-            write_file(self.folder / "curve.csv", text.getvalue())
+            with unless_held():
+                write_file(self.folder / "curve.csv", text.getvalue())
+
+
+@contextmanager
+def unless_held() -> Iterator[None]:
+    """For files that people look at during a run, which Windows then can't replace. The checkpoint has their facts."""
+    try:
+        yield
+    except SettingsError as error:
+        warnings.warn(f"{error}. The next checkpoint, or --resume, writes it", stacklevel=1)
+
+
+def read_curve(folder: Path) -> list[Point]:
+    path = folder / "curve.csv"
+    lines = read_text(path, _CURVE_LIMIT).splitlines()
+    try:
+        rows = [{key: cell for key, cell in row.items() if cell} for row in csv.DictReader(lines)]
+        return CURVE.validate_python(rows)
+    except (ValidationError, csv.Error):
+        raise SettingsError(f"{path} is damaged") from None
 
 
 class Interrupted(KeyboardInterrupt):
@@ -110,7 +144,8 @@ def open_run(
     """A new or resumed run, which no other process can hold at the same time."""
     folder = None if out is None else Path(out).expanduser()
     run = _resumed(source, folder, changes) if resume else _new(source, folder, changes)
-    lock = FileLock(run.folder / ".lock", blocking=False)
+    lock_file = run.folder / ".lock"
+    lock, had_lock_file = FileLock(lock_file, blocking=False), lock_file.exists()
     try:
         lock.acquire()
     except Timeout:
@@ -120,15 +155,15 @@ def open_run(
     try:
         if not resume:
             _check_empty(run.folder)  # again, since another run may have begun and ended before the lock
-        for leftover in run.folder.glob(".*.partial"):
-            leftover.unlink()
-        values = {"format": FORMAT, **run.settings.model_dump(mode="json", exclude_none=True)}
-        write_file(run.folder / SETTINGS_NAME, tomli_w.dumps(values))
-        if not run.start.exists() and (start := _starting_policy(run.settings)):
-            policy_file.save(start, run.start)
+            run.write_settings()
         yield run
     except KeyboardInterrupt:
         raise Interrupted(run.folder) from None
+    except HmEnvsError:
+        if not had_lock_file:  # a refusal leaves the folder as it was
+            with suppress(OSError):
+                lock_file.unlink()
+        raise
     finally:
         lock.release()
 
@@ -160,7 +195,7 @@ def _check_usable(settings: RunSettings) -> None:
     from hm_envs.training.devices import pick_device
 
     pick_device(settings.device)
-    check_tables(settings)
+    check_trainable(settings)
 
 
 def _starting_policy(settings: RunSettings) -> policy_file.Network | None:

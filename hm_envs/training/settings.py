@@ -71,8 +71,8 @@ class RunSettings(Settings):
             return self
         if self.bfloat16:
             raise ValueError('bfloat16 is for algorithm = "distil"')
-        if self.envs < (tables := (1 + len(self.also_players)) * (1 + len(self.also_rules))):
-            raise ValueError(f"envs should be at least {tables}, for each player count and set of rules to get one")
+        if self.envs < (variants := (1 + len(self.also_players)) * (1 + len(self.also_rules))):
+            raise ValueError(f"envs should be at least {variants}, for each player count and set of rules to get one")
         if self.rollout > MAX_ROLLOUT:
             raise ValueError(f"envs times rollout_steps is {self.rollout}, above the limit of {MAX_ROLLOUT}")
         if self.rollout % self.batch_size:

@@ -1,11 +1,10 @@
-"""The play for one seat that does best on average beside a population of partners, as a table over the graph.
+"""The population response: the play for one seat that does best on average beside a population of partners.
 
 Each partner counts by the share of its own ceiling, so that weak partners matter as much as strong ones. What a move
 gains is then the sum, over the partners, of how often the position arises times the share that the move keeps.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -23,8 +22,8 @@ from hm_envs.training.settings import RunSettings
 Gains = dict[Layer, Array]  # for each edge of each decision layer
 
 _PASSES = 2  # of policy iteration; the first assumes that the seat will later play each partner's own best response
-# A network will stray from the table, so positions are weighed as if the seat did: it takes a move that loses this part
-# of the value e times less often than the best, and any move that keeps a chance once in a while.
+# A network will stray from the response, so positions are weighed as if the seat did: it takes a move that loses this
+# share of the value e times less often than the best, and any move that keeps a chance once in a while.
 _STRAYING, _ANY_MOVE = 0.01, 0.004
 
 
@@ -63,32 +62,32 @@ def following(gains: Gains, straying: float = 1e-9, floor: float = 0) -> Play:
 def gains_for(settings: RunSettings) -> Iterator[tuple[Game, Gains]]:
     """For every game of a run. With no partners of its own, a seat is taught to play beside perfect ones."""
     for games in settings.variants():
-        yield from zip(games, compromise(games, fixed_partners(settings) or [("perfect", 1.0)]), strict=True)
+        yield from zip(games, population_response(games, fixed_partners(settings) or [("perfect", 1.0)]), strict=True)
 
 
-def compromise(games: Sequence[Game], partners: Sequence[tuple[Any, float]]) -> list[Gains]:
+def population_response(games: Sequence[Game], partners: Sequence[tuple[str, float]]) -> list[Gains]:
     """The gains at each of `games`, which differ only in their player counts."""
     graph = solved(games[0]).graph
     first_guess = Habit(load_agent("noisy:0.05", games[0]), games[0], graph)
     plays: list[tuple[Play | None, Play]] = [(None, first_guess)] * len(games)
-    tables: list[Gains] = []
+    responses: list[Gains] = []
     for done in range(_PASSES):
-        if tables:
-            plays = [(following(gains), following(gains, _STRAYING, _ANY_MOVE)) for gains in tables]
-        tables = [
+        if responses:
+            plays = [(following(gains), following(gains, _STRAYING, _ANY_MOVE)) for gains in responses]
+        responses = [
             {layer: np.zeros(len(layer.children)) for layer in graph.layers if layer.chances is None} for _ in games
         ]
         for i, (spec, weight) in enumerate(partners):
             report(f"weighing moves beside {name_of(spec)}", (done + i / len(partners)) / _PASSES)
             habit = None
-            for game, gains, (later, straying) in zip(games, tables, plays, strict=True):
+            for game, gains, (later, straying) in zip(games, responses, plays, strict=True):
                 if habit is None or getattr(habit.agent, "counts_players", True):
                     habit = _habit(spec, game, graph)
                 _add_partner(game, graph, habit, weight, later, straying, gains)
-    return tables
+    return responses
 
 
-def _habit(spec: Any, game: Game, graph: Graph) -> Habit:
+def _habit(spec: str, game: Game, graph: Graph) -> Habit:
     source = Source(spec, game)
     if not source.exact:
         raise AgentError(f"distilling needs partners with probabilities() and no memory, and {name_of(spec)} isn't one")

@@ -11,7 +11,7 @@ from hm_envs.games.game import Game
 from hm_envs.solver.graph import Graph, Layer
 from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.solved import solved
-from hm_envs.training.compromise import Gains
+from hm_envs.training.response import Gains
 
 ILLEGAL = -1.0
 _RAREST = 2e-7  # a position with less at stake than this stands in for several like it, which bounds the memory
@@ -20,7 +20,7 @@ _RAREST = 2e-7  # a position with less at stake than this stands in for several 
 _HOPELESS_STAKE, _HOPELESS_REGRET, _HOPELESS_GAMES = 0.2, 0.02, 20_000
 
 
-class Lessons(NamedTuple):
+class Examples(NamedTuple):
     observations: Array
     regrets: Array  # the part of the position's value that each action loses, or ILLEGAL
     stakes: Array  # the share of the ceiling that passes through the position
@@ -37,20 +37,20 @@ def regrets(game: Game, layer: Layer, gains: Array, positions: Array, rows: Arra
     return np.where(game.masks(rows), (top - kept) / np.where(top > 0, top, 1), ILLEGAL)
 
 
-def lessons(game: Game, gains: Gains, random: np.random.Generator) -> Lessons:
+def from_gains(game: Game, gains: Gains, random: np.random.Generator) -> Examples:
     graph = solved(game).graph
-    parts = [_hopeless(game, graph, random)]
+    batches = [_hopeless(game, graph, random)]
     for layer, own in gains.items():
         stakes = np.maximum.reduceat(own, np.r_[0, layer.ends[:-1]])
         positions = np.flatnonzero(random.random(len(layer)) * _RAREST < stakes)
         rows = graph.rows(layer.span.start + positions)
         lost = regrets(game, layer, own, positions, rows).astype(np.float16)
         matters = lost.max(axis=1) > 0
-        parts.append(Lessons(game.observe(rows[matters]), lost[matters], stakes[positions[matters]].clip(_RAREST)))
-    return joined(parts)
+        batches.append(Examples(game.observe(rows[matters]), lost[matters], stakes[positions[matters]].clip(_RAREST)))
+    return joined(batches)
 
 
-def _hopeless(game: Game, graph: Graph, random: np.random.Generator) -> Lessons:
+def _hopeless(game: Game, graph: Graph, random: np.random.Generator) -> Examples:
     """From games in which one move in four is a slip."""
     tables, best, found = Tables(game, _HOPELESS_GAMES), solved(game).best, []
     tables.streams[:, DEALER] = random.integers(1 << 63, size=_HOPELESS_GAMES)
@@ -60,12 +60,12 @@ def _hopeless(game: Game, graph: Graph, random: np.random.Generator) -> Lessons:
         hopeless = playing & (graph.find(tables.rows) == EMPTY)
         lost = np.where(tables.masks, (1 - perfect) * _HOPELESS_REGRET, ILLEGAL)[hopeless].astype(np.float16)
         found.append(
-            Lessons(tables.observations[hopeless], lost, np.full(len(lost), _HOPELESS_STAKE / _HOPELESS_GAMES))
+            Examples(tables.observations[hopeless], lost, np.full(len(lost), _HOPELESS_STAKE / _HOPELESS_GAMES))
         )
         allowed = np.where(random.random((_HOPELESS_GAMES, 1)) < 0.25, tables.masks, perfect)
         tables.play((allowed + random.random(allowed.shape)).argmax(axis=1))
     return joined(found)
 
 
-def joined(parts: Sequence[Lessons]) -> Lessons:
-    return Lessons(*map(np.concatenate, zip(*parts, strict=True)))
+def joined(batches: Sequence[Examples]) -> Examples:
+    return Examples(*map(np.concatenate, zip(*batches, strict=True)))
