@@ -1,7 +1,8 @@
 """Set up the project in .venv, then run its demo or its checks. Needs only Python 3.11 or later.
 
-python3 start.py demo    train an agent on Bridge to Lanka, then watch it play
-python3 start.py test    run the linters, the type checker and the tests
+python3 start.py demo      train an agent on Bridge to Lanka, then watch it play
+python3 start.py test      run the linters, the type checker and the tests
+python3 start.py oldest    run the main jobs in .venv-oldest, with the oldest libraries that pyproject.toml allows
 
 Further arguments go to `hm-envs train` or to pytest.
 """
@@ -18,8 +19,9 @@ from pathlib import Path
 OLDEST = (3, 11)
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-STAMP = VENV / "installed.sha256"
+OLDEST_VENV = ROOT / ".venv-oldest"
+IN_VENV = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+PYTHON = VENV / IN_VENV
 RECIPE = ("pyproject.toml", "requirements-dev.txt", "constraints.txt")
 BROWSERS = (
     "chromium",
@@ -51,19 +53,20 @@ def run(*arguments, python=PYTHON):
             return code
 
 
-def set_up():
+def set_up(venv=VENV, versions=("-c", "constraints.txt", "-r", "requirements-dev.txt")):
+    python, stamp = venv / IN_VENV, venv / "installed.sha256"
     # An editable install records the folder, so a moved project is installed again.
     recipe = hashlib.sha256(bytes(ROOT) + b"".join((ROOT / name).read_bytes() for name in RECIPE)).hexdigest()
-    if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == recipe:
+    if python.exists() and stamp.exists() and stamp.read_text() == recipe:
         return
-    print(f"Installing into {VENV}. The first time, this downloads PyTorch and takes a few minutes.", flush=True)
+    print(f"Installing into {venv}. The first time, this downloads PyTorch and takes a few minutes.", flush=True)
     # A set-up that was cut short can leave a Python without pip.
-    usable = PYTHON.exists() and any(PYTHON.parent.glob("pip*"))
-    if not usable and run("-m", "venv", str(VENV), python=sys.executable):
-        sys.exit(f"Can't make {VENV}. On Debian and Ubuntu, install the package python3-venv first.")
-    if run("-m", "pip", "install", "-c", "constraints.txt", "-r", "requirements-dev.txt", "-e", ".[all]"):
-        sys.exit(f"The install failed: see pip's message above. To start afresh, delete {VENV}.")
-    STAMP.write_text(recipe)
+    usable = python.exists() and any(python.parent.glob("pip*"))
+    if not usable and run("-m", "venv", str(venv), python=sys.executable):
+        sys.exit(f"Can't make {venv}. On Debian and Ubuntu, install the package python3-venv first.")
+    if run("-m", "pip", "install", *versions, "-e", ".[all]", python=python):
+        sys.exit(f"The install failed: see pip's message above. To start afresh, delete {venv}.")
+    stamp.write_text(recipe)
 
 
 def find_chromium():
@@ -99,15 +102,29 @@ def test(arguments):
     return 1 if failed else 0
 
 
+def lower_bounds():
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    groups = [project["dependencies"], *project["optional-dependencies"].values()]
+    return [needed.split(",")[0].replace(">=", "==") for group in groups for needed in group if ">=" in needed]
+
+
+def oldest(arguments):
+    set_up(OLDEST_VENV, [*lower_bounds(), "pytest"])
+    return run("-m", "pytest", "tests/main_jobs.py", *arguments, python=OLDEST_VENV / IN_VENV)
+
+
 def main(arguments):
     if sys.version_info < OLDEST:
         needed, found = (".".join(map(str, version[:2])) for version in (OLDEST, sys.version_info))
         sys.exit(f"hm-envs needs Python {needed} or later, and this is {found}. Run start.py with a newer one.")
-    command = {"demo": demo, "test": test}.get(arguments[0] if arguments else "")
+    command = {"demo": demo, "test": test, "oldest": oldest}.get(arguments[0] if arguments else "")
     if command is None:
         print(__doc__)
         return 0 if arguments in (["-h"], ["--help"]) else 2
-    set_up()
+    if command is not oldest:
+        set_up()
     return command(arguments[1:])
 
 

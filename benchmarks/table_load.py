@@ -32,16 +32,16 @@ TARGET_MS = 100
 
 
 @contextmanager
-def serving():
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "hm_envs", "serve", "--port", "0", "--data", folder]
-        env = {**os.environ, "HM_ENVS_CACHE": str(Path(folder, "cache"))}
-        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                link = next(found for line in server.stdout if (found := re.search(r":(\d+)/#/host/(\S+)", line)))
-                yield int(link[1]), link[2]
-            finally:
-                server.kill()
+def serving(folder, *options, **variables):
+    """A server with its games and its solver cache in `folder`: its process, its port and the host's key."""
+    command = [sys.executable, "-m", "hm_envs", "serve", "--port", "0", "--data", folder, *options]
+    env = {**os.environ, "HM_ENVS_CACHE": str(Path(folder, "cache")), **variables}
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            link = next(found for line in server.stdout if (found := re.search(r":(\d+)/#/host/(\S+)", line)))
+            yield server, int(link[1]), link[2]
+        finally:
+            server.kill()
 
 
 class Device(http.client.HTTPConnection):
@@ -98,7 +98,11 @@ def main():
     parser.add_argument("--seconds", type=float, default=60, help="how long they play")
     parser.add_argument("--thinking", type=float, default=1, help="a person's mean seconds over a move")
     asked = parser.parse_args()
-    with serving() as (port, key), ThreadPoolExecutor(asked.tables) as tables:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(folder) as (_, port, key),
+        ThreadPoolExecutor(asked.tables) as tables,
+    ):
         evening = Evening(port, key, asked.thinking)
         playing = [tables.submit(evening.table, game) for game in islice(cycle(GAMES), asked.tables)]
         try:

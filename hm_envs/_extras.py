@@ -6,7 +6,7 @@ from hm_envs.errors import MissingExtraError
 
 _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
-    "web": ("fastapi", "uvicorn", "segno", "psutil"),
+    "web": ("fastapi", "uvicorn", "segno"),
     "cluster": ("dask", "distributed"),
 }
 

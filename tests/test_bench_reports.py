@@ -107,7 +107,8 @@ def test_names_stay_text_everywhere(tmp_path):
         assert name in page.chart_texts()[0]
         assert name in str(report)
     lines = csv.DictReader(io.StringIO((folder / "report.csv").read_text(encoding="utf-8")))
-    assert [line["agent"] for line in lines] == ["'" * (name[0] in "=@") + name for name in shown]
+    written = [*names[:-1], "bell\\x07\n\\udc80"]
+    assert [line["agent"] for line in lines] == ["'" * (name[0] in "=@") + name for name in written]
     assert [row["agent"] for row in json.loads(report.to_json())["results"]] == names
 
 

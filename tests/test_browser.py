@@ -5,6 +5,8 @@ import io
 import json
 import random
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 import tomli_w
@@ -498,6 +500,20 @@ def test_review_and_report_keep_a_correction_and_a_printed_game_apart(server, ho
     host.link("Playtests").click()
     for text in ("1 corrected game", "1 beside the printed game"):
         host.sees(text, "h2:has-text('stone: 14') + .group")
+
+
+def test_the_lists_name_a_damaged_game_and_a_note_keeps_its_lines(server, host):
+    whole, damaged = (lost_bridge(server, rules=TEACHING | {"stone": 13}) for _ in range(2))
+    answer(whole.send("note", text="Too long.\nTry fewer days."))
+    with closing(sqlite3.connect(server.folder / "playtests.sqlite3", isolation_level=None)) as db:
+        db.execute("UPDATE games SET summary = '[]' WHERE id = ?", (damaged.id,))
+        for page in ("Tables", "Playtests"):
+            host.link(page).click()
+            host.sees(page, "h1")
+            host.sees(f"Game {damaged.id} is damaged")
+            host.page.screenshot(path=f"/tmp/wt/a-dl/{page}.png")
+        db.execute("DELETE FROM games WHERE id = ?", (damaged.id,))
+    assert host.page.locator("h2:has-text('stone: 13') + .group q").inner_text() == "Too long.\nTry fewer days."
 
 
 def test_the_playtests_page_its_csv_and_its_imports(server, host, tmp_path):

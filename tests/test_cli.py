@@ -4,7 +4,9 @@ import re
 import runpy
 import shutil
 import sys
+import tomllib
 from importlib.metadata import version
+from itertools import chain
 
 import pytest
 from PIL import Image
@@ -83,11 +85,18 @@ def test_start_tells_an_old_python_which_it_needs():
     assert "needs Python 3.11 or later, and this is 3.9" in result.stderr
 
 
-def test_start_without_a_command_shows_both_and_installs_nothing(tmp_path):
+def test_start_without_a_command_shows_them_and_installs_nothing(tmp_path):
     result = run(sys.executable, shutil.copy(ROOT / "start.py", tmp_path))
     assert result.returncode == 2
-    assert all(f"start.py {command}" in result.stdout for command in ("demo", "test"))
+    assert all(f"start.py {command}" in result.stdout for command in ("demo", "test", "oldest"))
     assert not (tmp_path / ".venv").exists()
+
+
+def test_start_pins_every_dependency_at_its_lower_bound():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = chain(project["dependencies"], *project["optional-dependencies"].values())
+    pins = runpy.run_path(str(ROOT / "start.py"))["lower_bounds"]()
+    assert pins == [needed.replace(">=", "==") for needed in declared if not needed.startswith("hm-envs")]
 
 
 @pytest.mark.parametrize("failing", [None, "check", "format", "mypy", "importlinter", "pytest"])

@@ -154,8 +154,21 @@ def test_names_and_notes_stay_text(club, cli_here, tmp_path):
         assert r"\x1b[2J\x07\u202e[bold]" in shown
     note, rating = rows_of(tmp_path / "notes.csv")
     assert (note["name"], rating["text"]) == (f"'{FORMULA}", "'-1+é")
-    assert note["text"].startswith("""'@SUM(1),"two"\\r\\nlines""")
-    assert all(cell.isprintable() for row in (note, rating) for cell in row.values())
+    assert note["text"] == """'@SUM(1),"two"\r\nlines \\x1b[2J\\x07\\u202e[bold]"""
+    assert rating["name"].isprintable()
+
+
+@pytest.mark.parametrize("gap", ["\n", "\r\n", "\r", "\n\n", "\u2028"])
+def test_a_note_keeps_its_lines(club, cli_here, tmp_path, gap):
+    notes = [f"Too long.{gap}Try seven rounds.", "A\ttab, and C:\\new"]
+    table = play(start(club, "bridge"), idle)
+    for note in notes:
+        table.note(note, move=1)
+    for command in ("playtests --notes-csv notes.csv", "review last", "review last --move 1"):
+        lines = [line.strip(' |"') for line in output(cli_here(*command.split())).splitlines()]
+        assert any(line.endswith("Too long.") for line in lines)
+        assert any(line.startswith("Try seven rounds.") for line in lines)
+    assert [row["text"] for row in rows_of(tmp_path / "notes.csv")] == notes
 
 
 def test_games_travel_between_folders_and_count_once(club, report, cli_here):
@@ -169,8 +182,10 @@ def test_games_travel_between_folders_and_count_once(club, report, cli_here):
 
 def test_one_bad_record_keeps_no_other_out(club, cli_here, tmp_path):
     (tmp_path / "bad.json").write_text("{")
-    result = cli_here("playtests", "bad.json", SAMPLES / "record-bridge.json", "--json")
-    assert (result.returncode, result.stdout) == (2, "")
+    (tmp_path / "empty").mkdir()
+    result = cli_here("playtests", "empty", "bad.json", SAMPLES / "record-bridge.json", "--list", "--json")
+    assert (result.returncode, len(json.loads(result.stdout)["games"])) == (2, 1)
+    assert "error: empty holds no" in result.stderr
     assert "error: bad.json: " in result.stderr
     assert len(club.games()) == 1
 

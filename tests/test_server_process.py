@@ -1,19 +1,20 @@
 """The server as a process: where it listens, how it starts and stops, and what outlives it."""
 
-import random
+import re
+import shutil
 import signal
 import socket
-import time
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
-import httpx
 import psutil
 import pytest
 import segno
-from serving import PATIENCE, PERSON, TEACHING, Server, ai, answer, linux_only, refusal, until
-from support import assert_refused, python
+from serving import PATIENCE, PERSON, TEACHING, Server, answer, linux_only, refusal
+from support import ROOT, assert_refused, output, python, run
 
+from hm_envs.table.club import Club
 from hm_envs.table.web import network
 
 SHORT = TEACHING | {"spans": 1, "commitments": [0, 0, 0, 0, 1]}  # quick to solve, and 25 actions long if all pass
@@ -106,39 +107,22 @@ def test_lan_prints_a_link_and_its_qr_code_and_ctrl_c_stops_it(tmp_path):
         assert server.process.wait(PATIENCE) == 0
 
 
-def test_killing_it_at_any_moment_loses_no_acknowledged_move(server):
-    acknowledged, waiting = {}, server.table(rules=SHORT)  # the kills may fall between the others' games
-    answer(waiting.move("pass"))
+def test_killing_it_at_any_moment_loses_nothing_that_it_acknowledged():
+    shown = output(run(sys.executable, ROOT / "benchmarks" / "kill_server.py", "--kills", 2))
+    assert re.search(r"2 kills: 0 of [1-9]", shown)
 
-    def play(seats):
-        try:
-            while True:
-                table = server.table(seats=seats, rules=SHORT)
-                while (view := table.settled())["status"] == "playing":
-                    acknowledged[table] = answer(table.send("move", version=view["version"], move="pass"))["log"]
-        except httpx.TransportError:
-            return
 
-    for _ in range(3):
-        enough = len(acknowledged) + 4
-        with ThreadPoolExecutor() as pool:
-            players = [pool.submit(play, seats) for seats in ([PERSON, PERSON], [PERSON, ai("random")]) * 2]
-            try:
-                until(lambda enough=enough: len(acknowledged) >= enough)
-                time.sleep(random.uniform(0, 0.4))  # any moment must do
-            finally:
-                server.kill()
-        assert [player.result() for player in players] == [None] * 4
-        key = server.key
-        server.start()
-        assert server.key == key  # so the old links still work
-        for table, log in acknowledged.items():
-            assert table.view()["log"][: len(log)] == log
-    for table in acknowledged:
-        if table.settled()["status"] == "playing":
-            answer(table.move("pass"))
-    assert waiting.moves() == ["pass"]
-    answer(waiting.move("pass"))
+@linux_only
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP"])
+def test_after_an_orderly_stop_a_copy_of_the_one_file_holds_every_game(tmp_path, stop):
+    with Server(tmp_path / "data") as server:
+        answer((table := server.table(rules=SHORT)).move("pass"))
+        server.process.send_signal(getattr(signal, stop))
+        assert server.process.wait(PATIENCE) == -signal.SIGTERM
+    assert [path.name for path in server.folder.iterdir()] == ["playtests.sqlite3"]
+    shutil.copy(server.folder / "playtests.sqlite3", tmp_path)
+    with Club(tmp_path) as copy:
+        assert copy.table(table.id).history.moves == 1
 
 
 @linux_only

@@ -130,6 +130,17 @@ def test_the_memory_limit_holds_where_nearly_every_position_can_be_won():
     assert (peaks < limits).all(), peaks
 
 
+def test_it_solves_where_unique_gives_a_column_as_in_numpy_2_0_0(monkeypatch):
+    unique = np.unique
+
+    def as_it_was(values, **options):
+        found = unique(values, **options)
+        return (found[0], found[1][:, None]) if options.get("return_inverse") and "axis" in options else found
+
+    monkeypatch.setattr(np, "unique", as_it_was)
+    assert hm_envs.solve("mountain", rules={"distance": 1, "rounds": 2, "rest_gain": 6}).win_probability > 0
+
+
 def test_the_command_refuses_what_it_cannot_solve(cli_here, monkeypatch):
     huge = [f"--set={kind}_cards=20" for kind in ("stride", "dash", "rest", "calm", "gust", "tailwind")]
     huge += ["--set=hand_size=8", "--set=supply_size=6", "--set=forecast_size=6", "--set=rounds=30"]

@@ -2,7 +2,6 @@
 
 import threading
 import weakref
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from hm_envs.agents.on_graph import Habit, seated
 from hm_envs.agents.pickers import Perfect, Picker, Random, Style
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
+from hm_envs.solver import budget
 from hm_envs.solver.graph import Layer, Play
 from hm_envs.solver.solved import report, solved
 
@@ -30,6 +30,8 @@ class Kinds:
         self.names = [f"noisy:{slips}" for slips in _SLIPS]
         self.names += [f"{style}{skill}" for style in styles for skill in ("", "-coached")]
         self.prior = np.array([0.5 / len(noisy)] * len(noisy) + [0.5 / len(habits)] * len(habits))
+        self._responses: list[tuple[Array, Array]] | None = None
+        self._preparing = threading.Lock()
 
     def chances(self, rows: Array, actions: Array) -> Array:
         """By move and kind: the probability that such a partner would have made it."""
@@ -38,28 +40,39 @@ class Kinds:
 
     def action_shares(self, seat: int, position: int) -> Array:
         """By kind and action: what the seat then wins at best, relative to its ceiling beside that kind."""
-        at, graph = np.array([position]), self.solved.graph
-        return np.concatenate([graph.action_values(at, values) for values in self._responses[seat]])
+        with self._preparing:
+            if self._responses is None:
+                self._responses = self._respond()
+        places, shares = self._responses[seat]
+        return shares[:, self.solved.graph.action_values(np.array([position]), places)[0]]
 
-    @cached_property
-    def _responses(self) -> Array:
+    def _respond(self) -> list[tuple[Array, Array]]:
+        """For each seat: each position's column, and the shares by kind and column. Column 0 is all zeros."""
         game, graph = self.game, self.solved.graph
         decisions = [layer for layer in graph.layers if layer.chances is None]
-        # A seat looks only at the positions that its own moves lead to. The rest stay zero, and take no memory.
-        responses = np.zeros((game.players, len(self._shares), len(graph)), np.float32)
+        # A seat looks only at the positions that its own moves lead to.
         needed = np.zeros((game.players, len(graph)), bool)
         for layer in decisions:
             needed[layer.seat(game), layer.children] = True
-        habits = [Habit(picker, game, graph) for picker in self._pickers]
-        for kind, shares in enumerate(self._shares):
-            report("preparing adaptive's responses", kind / len(self._shares))
-            partner = _blended(
-                [(share, habit) for share, habit in zip(shares, habits, strict=True) if share], decisions
-            )
-            for seat in range(game.players):
-                values = graph.values(seated(game, seat, None, [partner]))
-                # In shares, or else weak partners would count for nothing, however likely.
-                np.divide(values, graph.over_deals(values) or 1, out=responses[seat, kind], where=needed[seat])
+        # Besides the answer: each picker's moves, a few sweeps' values, and one kind's weights.
+        size = 4 * (needed.size + len(self._shares) * int(needed.sum()))
+        size += (9 * len(self._pickers) + 32) * len(graph) + 12 * sum(len(layer.children) for layer in decisions)
+        with budget.claiming() as claim:
+            responses: list[tuple[Array, Array]] = []
+            habits = [Habit(picker, game, graph) for picker in self._pickers]
+            for kind, shares in enumerate(self._shares):
+                if not claim.grow(size):
+                    raise claim.refusal(f"adaptive's responses take {size >> 20:,} MiB")
+                report("preparing adaptive's responses", kind / len(self._shares))
+                responses = responses or [_columns(own, len(self._shares)) for own in needed]
+                partner = _blended(
+                    [(share, habit) for share, habit in zip(shares, habits, strict=True) if share], decisions
+                )
+                for seat, (_, table) in enumerate(responses):
+                    values = graph.values(seated(game, seat, None, [partner]))
+                    # In shares, or else weak partners would count for nothing, however likely.
+                    table[kind, 1:] = values[needed[seat]] / (graph.over_deals(values) or 1)
+                del partner  # before the next is made
         return responses
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -67,6 +80,10 @@ class Kinds:
 
     def __deepcopy__(self, _: object) -> "Kinds":
         return self
+
+
+def _columns(needed: Array, kinds: int) -> tuple[Array, Array]:
+    return np.cumsum(needed, dtype=np.int32) * needed, np.zeros((kinds, 1 + needed.sum()), np.float32)
 
 
 def _blended(parts: list[tuple[float, Habit]], layers: list[Layer]) -> Play:

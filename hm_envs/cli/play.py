@@ -9,6 +9,7 @@ import typer
 
 from hm_envs._shell import command_line
 from hm_envs.cli import options, table_options
+from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import SettingsError
 from hm_envs.games import GAMES, game_type, make_game
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from hm_envs.table.table import Table
 
 
+@stopping_in_order()
 def play(
     game: options.OptionalGame = None,
     seats: table_options.Seats = None,

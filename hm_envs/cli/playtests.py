@@ -12,6 +12,7 @@ import typer
 from hm_envs._shell import command_line
 from hm_envs.cli import options, table_options
 from hm_envs.cli.play import waiting
+from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import SettingsError
 from hm_envs.games import game_type
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from hm_envs.table.club import Club
 
 
+@stopping_in_order()
 def playtests(
     records: Annotated[
         list[Path] | None, typer.Argument(metavar="[RECORD]...", help="Records, or folders of them, to import first.")
@@ -32,17 +34,17 @@ def playtests(
     data: table_options.Data = None,
 ) -> None:
     """Report on all recorded games."""
-    from hm_envs._files import make_folder, write_file
+    from hm_envs._files import write_file
     from hm_envs.reporting.terminal import to_text
-    from hm_envs.reporting.wording import counted
     from hm_envs.table import report_text
     from hm_envs.table.club import Club
     from hm_envs.table.terminal.console import show
 
     name = None if game is None else game_type(game).name
     with Club(data) as club:
-        if records:
-            _import(club, records)
+        all_imported = _import(club, records or [])
+        # Exporting replays every game, so it comes first: what it finds damaged is left out of the rest.
+        unsaved = _export(club, export, name) if export else {}
         report = {}
         if csv or notes_csv or not listing:  # it may have to solve
             with waiting():
@@ -52,19 +54,45 @@ def playtests(
             if path:
                 write_file(path, "\ufeff" + text(report))
                 print(f"Saved {path}.", file=sys.stderr)
-        games = [own for own in club.games(None) if name in (None, own["game"])] if listing or export else []
-        if export:
-            make_folder(export)
-            for own in games:
-                write_file(export / f"{own['game']}-{own['id']}.json", club.export_record(own["id"]))
-            print(f"Saved {counted(len(games), 'record')} in {export}.", file=sys.stderr)
+        games, damaged = club.listing(None) if listing else ([], report["damaged"])
+        games = [own for own in games if name in (None, own["game"])]
         if as_json:
-            print(json.dumps({"games": games} if listing else report))
-        elif not (games if listing else report["games"] + report["unfinished"]):
+            print(json.dumps({"games": games, "damaged": damaged} if listing else report))
+        elif not (damaged or (games if listing else report["games"] + report["unfinished"])):
             what, folder = f"{name} games" if name else "games", club.store.path.parent
             show(f"No {what} are recorded in {folder} yet. Start one with hm-envs play or hm-envs serve.")
         else:
             show(to_text(report_text.listing(games) if listing else report_text.document(report)))
+        for problem in (unsaved | damaged).values():
+            _complain(problem)
+    if damaged or unsaved or not all_imported:
+        raise typer.Exit(2)
+
+
+def _complain(problem: object) -> None:
+    from hm_envs.reporting.wording import plain
+
+    print(plain(f"error: {problem}"), file=sys.stderr)
+
+
+def _export(club: "Club", folder: Path, name: str | None) -> dict[str, str]:
+    """By id, why a game wasn't saved. A record needs only the set-up and the events to be whole."""
+    from hm_envs._files import make_folder, write_file
+    from hm_envs.reporting.wording import counted
+    from hm_envs.table.errors import DamagedGameError, NoSuchGameError
+
+    make_folder(folder)
+    saved, unsaved = 0, {}
+    for id in club.store.ids():
+        try:
+            if name in (None, game := club.store.setup(id).game):
+                record = club.export_record(id)
+                write_file(folder / f"{game}-{id}.json", record)
+                saved += 1
+        except (DamagedGameError, NoSuchGameError, SettingsError) as error:
+            unsaved[id] = str(error)
+    print(f"Saved {counted(saved, 'record')} in {folder}.", file=sys.stderr)
+    return unsaved
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -79,23 +107,32 @@ def _files_in(path: Path) -> list[Path]:
     raise SettingsError(f"{path} holds no .json records{advice}")
 
 
-def _import(club: "Club", paths: list[Path]) -> None:
-    """One bad record doesn't keep the others out."""
+def _import(club: "Club", paths: list[Path]) -> bool:
+    """False if any was refused. A bad record or folder doesn't keep the others out; if all are bad, it exits."""
     from hm_envs._files import read_text
-    from hm_envs.reporting.wording import plain
-    from hm_envs.table.errors import RecordError
+    from hm_envs.table.errors import DamagedGameError, RecordError
     from hm_envs.table.limits import RECORD_BYTES
 
     results: Counter[str] = Counter()
-    files = [file for path in paths for file in _files_in(path)]
+    files, problems = [], []
+    for path in paths:
+        try:
+            files += _files_in(path)
+        except SettingsError as error:
+            problems.append(str(error))
     for file in files:
         try:
             with waiting():
                 results[club.import_record(read_text(file, RECORD_BYTES))[1]] += 1
-        except (RecordError, SettingsError) as error:
-            print(plain(f"error: {f'{file}: ' * isinstance(error, RecordError)}{error}"), file=sys.stderr)
+        except (RecordError, DamagedGameError) as error:
+            problems.append(f"{file}: {error}")
+        except SettingsError as error:
+            problems.append(str(error))
+    for problem in problems:
+        _complain(problem)
     if results:
         counts = f"{results['added']} added, {results['updated']} updated, {results['known']} known already"
         print(f"Records: {counts}.", file=sys.stderr)
-    if results.total() < len(files):
+    elif problems:
         raise typer.Exit(2)
+    return not problems

@@ -10,9 +10,11 @@ import typer
 
 from hm_envs.cli import options, table_options
 from hm_envs.cli.play import sit, waiting
+from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import SettingsError
 
 
+@stopping_in_order()
 def review(
     record: Annotated[str, typer.Argument(metavar="RECORD", help="A record's file, a stored game's id, or 'last'.")],
     move: Annotated[int | None, typer.Option(metavar="N", help="Show the position in which move N was made.")] = None,

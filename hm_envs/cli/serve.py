@@ -7,10 +7,12 @@ import typer
 
 from hm_envs._extras import require
 from hm_envs.cli import options, table_options
+from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import SettingsError
 from hm_envs.games import GAMES
 
 
+@stopping_in_order()
 def serve(
     game: options.OptionalGame = None,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8765,

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from hm_envs._machine import threads
 from hm_envs.games.core import STREAMS, Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
-from hm_envs.solver.explore import threads
 
 _LEAST_PART = 16_384  # tables; with fewer, starting a thread costs more than it saves
 
@@ -19,7 +19,7 @@ class Tables:
         self.rows = np.tile(game.first_row, (count, 1))
         self.streams = np.zeros((count, STREAMS), np.uint64)
         self.observations, self.masks, self.report = game.buffers(count)
-        parts = min(threads(), count // _LEAST_PART) or 1
+        parts = min(threads(), count // _LEAST_PART) if count >= _LEAST_PART else 1
         self._parts = [slice(*ends) for ends in pairwise(count * i // parts for i in range(parts + 1))]
 
     def play(self, actions: Array) -> None:

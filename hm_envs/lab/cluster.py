@@ -11,7 +11,8 @@ from typing import Any, Self
 from hm_envs._extras import require
 from hm_envs.errors import SettingsError
 from hm_envs.lab.jobs import Failure, Job, Results, code_version
-from hm_envs.solver.solved import Reporter, memory_limit
+from hm_envs.solver.memory import memory_limit
+from hm_envs.solver.solved import Reporter
 
 Outcome = dict[str, Any] | Failure
 _LOOPBACK = "127.0.0.1"

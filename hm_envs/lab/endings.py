@@ -11,10 +11,10 @@ from hm_envs.games.core import SEAT, TURN, Array, kernel
 from hm_envs.games.game import Game
 from hm_envs.lab.levels import Level
 from hm_envs.solver import kernels
+from hm_envs.solver.budget import claiming
 from hm_envs.solver.explore import Block, explore, openings
 from hm_envs.solver.kernels import TIE, WIN
 from hm_envs.solver.keys import Keys
-from hm_envs.solver.solved import memory_limit
 from hm_envs.solver.tabulate import perfect_play
 
 # What a decision is. "No difference" takes it that play is perfect afterwards.
@@ -23,8 +23,8 @@ KINDS = ("forced", "no_difference", "matters", "already_lost")
 
 def endings(game: Game, tables: Sequence[str]) -> dict[str, Any]:
     starts, chances = openings(game)
-    with ThreadPoolExecutor(1) as pool:
-        layers, roots = explore(game, starts, memory_limit(), pool, lambda *_: None)
+    with ThreadPoolExecutor(1) as pool, claiming() as claim:
+        layers, roots = explore(game, starts, claim, pool, lambda *_: None)
         win, _ = perfect_play(game, layers, pool, lambda *_: None)
     kinds = np.zeros(len(win), np.int8)
     for block in (block for layer in layers for block in layer if len(block.legal)):

@@ -10,10 +10,10 @@ from hm_envs.agents.pickers import Style
 from hm_envs.games.core import TURN, Array
 from hm_envs.games.game import Game
 from hm_envs.lab.levels import SKILLS, TYPICAL, Level
+from hm_envs.solver.budget import claiming
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph, Layer, Play
 from hm_envs.solver.kernels import WIN
-from hm_envs.solver.solved import memory_limit
 from hm_envs.solver.tabulate import tabulate
 
 
@@ -21,9 +21,8 @@ def measure(game: Game, tables: Sequence[str], forbidden: Sequence[str], asks: S
     """How often each table wins. `asks` names more: `deals`, `without`, or whose slips to weigh."""
     # Not through the cache: a grid would push out the games that people come back to.
     starts, chances = openings(game)
-    graph = Graph(
-        game, tabulate(game, starts, memory_limit(), lambda *_: None, game.all_but(forbidden)), starts, chances
-    )
+    with claiming() as claim:
+        graph = Graph(game, tabulate(game, starts, claim, lambda *_: None, game.all_but(forbidden)), starts, chances)
     wins = {spec: min(1.0, float(graph.reach(_play(graph, spec))[0][WIN])) for spec in tables}
     found: dict[str, Any] = {
         "win_probability": wins,

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,14 +11,20 @@ from hm_envs.reporting.wording import plain
 
 def to_csv(columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> str:
     """Numbers keep all their digits, and None is an empty cell."""
+    rows = ([record[column] for column in columns] for record in records)
+    return _line(columns) + "".join(map(_line, rows))
+
+
+def _line(values: Sequence[Any]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_inert, columns))
-    writer.writerows([_inert(record[column]) for column in columns] for record in records)
-    return text.getvalue()
+    # Before Python 3.13, a cell with a carriage return is quoted only if lines end in one too.
+    csv.writer(text).writerow(map(_inert, values))
+    return text.getvalue().removesuffix("\r\n") + "\n"
 
 
 def _inert(value: Any) -> Any:
+    """Line breaks and tabs are part of the text. Other control characters could steer a terminal that shows it."""
     if not isinstance(value, str):
         return value
-    return ("'" if value.lstrip().startswith(("=", "+", "-", "@")) else "") + plain(value)
+    kept = re.sub(r"[^\t\n\r\u2028\u2029]+", lambda part: plain(part[0]), value)
+    return ("'" if value.lstrip().startswith(("=", "+", "-", "@")) else "") + kept

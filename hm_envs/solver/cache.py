@@ -16,6 +16,7 @@ from hm_envs._files import replacing
 from hm_envs.errors import SettingsError
 from hm_envs.games.game import Game
 from hm_envs.solver import kernels
+from hm_envs.solver.memory import GIB, gibibytes
 from hm_envs.solver.tabulate import Arrays
 
 FORMAT = 2  # raise it when the arrays, or the order of their positions, change
@@ -23,15 +24,6 @@ FORMAT = 2  # raise it when the arrays, or the order of their positions, change
 _OURS = re.compile(r"\.?solved-\w+-[0-9a-f]{32}-[a-z]+\.npz(\.[0-9a-f]+\.partial)?")
 _ABANDONED_SECONDS = 3600
 _OVERHEAD = 1024  # more than the bytes of headers that an array adds to its file
-
-
-def gibibytes(variable: str, default: float) -> float:
-    """A limit that an environment variable can change."""
-    text = os.environ.get(variable, "").strip() or str(default)
-    with suppress(ValueError):
-        if 0 <= float(text) < float("inf"):
-            return float(text)
-    raise SettingsError(f"{variable} should be a number of GiB, such as {default:g}, not {text!r}")
 
 
 def _folder() -> Path:
@@ -47,6 +39,13 @@ def _name(game: Game, part: str) -> str:
     for module in (game.kernels, kernels):
         digest.update(Path(str(module.__file__)).read_bytes())
     return f"solved-{game.name}-{digest.hexdigest()[:32]}-{part}.npz"
+
+
+def size(game: Game, part: str) -> int:
+    """The bytes that reading it will take."""
+    with suppress(OSError):
+        return (_folder() / _name(game, part)).stat().st_size
+    return 0
 
 
 def read(game: Game, part: str) -> Arrays | None:
@@ -72,8 +71,8 @@ def read(game: Game, part: str) -> Arrays | None:
 def write(game: Game, parts: dict[str, Arrays]) -> None:
     """All the parts, or none if they don't fit together: a missing one would cost a whole solve anyway."""
     folder, names = _folder(), {part: _name(game, part) for part in parts}
-    size = sum(array.nbytes + _OVERHEAD for arrays in parts.values() for array in arrays.values())
-    if (room := gibibytes("HM_ENVS_CACHE_SIZE", 4) * (1 << 30) - size) < 0:
+    needed = sum(array.nbytes + _OVERHEAD for arrays in parts.values() for array in arrays.values())
+    if (room := gibibytes("HM_ENVS_CACHE_SIZE", 4) * GIB - needed) < 0:
         return
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,5 @@
 """Forward: every position that can follow from the starting ones, layer by layer."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -10,9 +9,10 @@ import numpy as np
 from hm_envs.games.core import OUTCOME, PLAYING, PROGRESS, RESULT, WON, Array
 from hm_envs.games.game import Game
 from hm_envs.solver import kernels
+from hm_envs.solver.budget import Claim
 from hm_envs.solver.kernels import WIN
 from hm_envs.solver.keys import Keys, hash_table
-from hm_envs.solver.memory import fits, refusal
+from hm_envs.solver.memory import peak
 
 _BLOCK = 8192  # positions whose children stay in the processor's cache
 
@@ -42,28 +42,21 @@ def openings(game: Game) -> tuple[Array, Array]:
         children = rows[parents]
         game.apply(children, outcomes)
         rows, same = np.unique(children, axis=0, return_inverse=True)
-        chances = np.bincount(same, chances[parents] * draws[parents, outcomes])
+        chances = np.bincount(same.ravel(), chances[parents] * draws[parents, outcomes])  # NumPy 2.0.0 gives a column
     return rows, chances
-
-
-def threads() -> int:
-    """`OMP_NUM_THREADS` holds the solver back as it does NumPy, for those who run many processes."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(cores, int(asked) if asked.isdigit() else 4))
 
 
 def explore(
     game: Game,
     starts: Array,
-    memory: float,
+    claim: Claim,
     pool: Executor,
     on_progress: Callable[[float, int], None],
     allowed: int = -1,
 ) -> tuple[list[list[Block]], Array]:
     """The layers in order of time, and the number of each starting position.
 
-    `memory` is in GiB. Only the actions in the bits `allowed` are played, and a position with none of them is lost.
+    Only the actions in the bits `allowed` are played, and a position with none of them is lost.
     """
     keys = Keys(game)
     nothing = np.empty(0)
@@ -81,11 +74,11 @@ def explore(
             expanding.append(pool.submit(_expand, game, keys, count, found, allowed))
             count += len(found)
             new_edges = (count - first) * branching
-            if not fits(memory, count, edges + new_edges, fresh_edges=last_edges + new_edges):
+            if not claim.grow(peak(count, edges + new_edges, fresh_edges=last_edges + new_edges)):
                 for job in expanding:
                     job.cancel()
                 reached = f"{game.finish_unit} {game.finishes(keys.rows(found[:1]))[0]} of {game.deadline}"
-                raise refusal(memory, f"{count:,} positions by {reached}")
+                raise claim.refusal(f"{count:,} positions by {reached}")
         blocks = [job.result() for job in expanding]
         waiting = [block for block in waiting if block.least >= 0] + blocks
         if blocks:

@@ -1,5 +1,6 @@
 """The positions that can still be won, in layers of time, and the sweeps over them."""
 
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,6 +51,8 @@ class Graph:
         self.win, self.best, self.roots, self._keys = arrays["win"], arrays["best"], arrays["roots"], arrays["keys"]
         self.decisions = int(arrays["decisions"])
         self._index = Index(self._keys, self.keys.layer_span)
+        self._reading = threading.Lock()
+        self._read: tuple[Array, list[Layer]] | None = None
 
     @property
     def finish(self) -> Array:
@@ -60,22 +63,30 @@ class Graph:
         """How many moves are legal, the hopeless ones included."""
         return self._arrays["choices"]
 
-    @cached_property
+    @property
     def _ends(self) -> Array:
-        return np.cumsum(self._arrays["sizes"], dtype=np.int64)
+        return self._edges()[0]
 
-    @cached_property
+    @property
     def layers(self) -> list[Layer]:
-        return list(self._layers())
+        return self._edges()[1]
 
-    def _layers(self) -> Iterator[Layer]:
+    def _edges(self) -> tuple[Array, list[Layer]]:
+        # Reading them may wait for memory, and Python 3.11's `cached_property` would lock every other graph meanwhile.
+        with self._reading:
+            if self._read is None:
+                ends = np.cumsum(self._arrays["sizes"], dtype=np.int64)
+                self._read = ends, list(self._layers(ends))
+            return self._read
+
+    def _layers(self, all_ends: Array) -> Iterator[Layer]:
         children, actions, chances = self._arrays["children"], self._arrays["actions"], self._arrays["chances"]
         for first, end in pairwise(self._arrays["layer_ends"].tolist()):
-            edges = slice(self._ends[first - 1], self._ends[end - 1])
+            edges = slice(all_ends[first - 1], all_ends[end - 1])
             example, own = self.rows(slice(first, first + 1)), None
             if self.game.at_chance(example)[0]:
                 own, chances = np.split(chances, [edges.stop - edges.start])
-            ends = (self._ends[first:end] - edges.start).astype(np.int32)
+            ends = (all_ends[first:end] - edges.start).astype(np.int32)
             finish = int(self.game.finishes(example)[0])
             yield Layer(slice(first, end), ends, children[edges], actions[edges], own, example, finish)
 

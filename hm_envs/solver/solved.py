@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,16 @@ import numpy as np
 from hm_envs.errors import TooLargeError
 from hm_envs.games.core import OUTCOME, PLAYING, Array
 from hm_envs.games.game import Game
-from hm_envs.solver import cache
+from hm_envs.solver import budget
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph
 from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.keys import Index
+from hm_envs.solver.memory import GIB, memory_limit
 from hm_envs.solver.store import Store
 from hm_envs.solver.tabulate import Arrays, tabulate
 
-DEFAULT_MEMORY = 4.0
+_ROOMIER = 1.25  # with this much more memory free, a refused solve is tried again
 Reporter = Callable[[str, float], None]
 _reporter: ContextVar[Reporter] = ContextVar("reporter", default=lambda *_: None)
 
@@ -47,29 +48,27 @@ def report(description: str, done: float) -> None:
     _reporter.get()(description, done)
 
 
-def memory_limit() -> float:
-    return cache.gibibytes("HM_ENVS_MEMORY", DEFAULT_MEMORY)
-
-
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
-    arrays = tabulate(game, starts, memory_limit(), lambda text, done: report(f"solving {game.title}: {text}", done))
-    # Kept, so that a game's headline figures need no edges.
-    graph = Graph(game, arrays, starts, chances)
-    finishes = graph.at_starts(graph.finish, game.deadline + 1)
-    return arrays | {"start_finish": finishes, "start_random": graph.at_starts(graph.random)}
+    with budget.claiming() as claim:
+        arrays = tabulate(game, starts, claim, lambda text, done: report(f"solving {game.title}: {text}", done))
+        # Kept, so that a game's headline figures need no edges.
+        graph = Graph(game, arrays, starts, chances)
+        finishes = graph.at_starts(graph.finish, game.deadline + 1)
+        return arrays | {"start_finish": finishes, "start_random": graph.at_starts(graph.random)}
 
 
 # Finding out can take half a minute, and a training run or a table may ask again and again.
-_refusals: dict[tuple[Game, float], str] = {}
+_refusals: dict[tuple[Game, float], tuple[float, str]] = {}  # with the room that there was
 
 
 def _solve_deals(game: Game, starts: Array, chances: Array) -> Arrays:
-    if (asked := (game, memory_limit())) not in _refusals:
+    asked, room = (game, memory_limit()), min(memory_limit() * GIB, budget.machine_room())
+    if asked not in _refusals or room > _ROOMIER * _refusals[asked][0]:
         try:
             return _solve(game, starts, chances)
         except TooLargeError as error:
-            _refusals[asked] = str(error)  # the error itself would keep all that was explored alive
-    raise TooLargeError(_refusals[asked])
+            _refusals[asked] = room, str(error)  # the error itself would keep all that was explored alive
+    raise TooLargeError(_refusals[asked][1])
 
 
 class Solved:
@@ -77,6 +76,7 @@ class Solved:
         """From the deals, through the cache, or else from the given rows."""
         self.game = game
         self._detours: deque[Solved] = deque(maxlen=4)
+        self._hopeless_index: Index | None = None
         if starts is None:
             starts, chances = openings(game)
             self._arrays: Arrays = Store(game, partial(_solve_deals, game, starts, chances))
@@ -87,9 +87,10 @@ class Solved:
         # For each start: the expected finish of perfect play, and the win probability of random play.
         self.start_finish, self.start_random = self._arrays["start_finish"], self._arrays["start_random"]
 
-    @cached_property
-    def _hopeless_index(self) -> tuple[Index, Array]:
-        return Index(self._arrays["hopeless_keys"], self.graph.keys.layer_span), self._arrays["hopeless_best"]
+    def _hopeless(self) -> tuple[Index, Array]:
+        if self._hopeless_index is None:
+            self._hopeless_index = Index(self._arrays["hopeless_keys"], self.graph.keys.layer_span)
+        return self._hopeless_index, self._arrays["hopeless_best"]
 
     def _known_best(self, rows: Array) -> Array:
         """As `best`, with no action for a position that play from the start never reaches."""
@@ -99,7 +100,7 @@ class Solved:
         if not bits.all():
             np.putmask(bits, rows[:, OUTCOME] != PLAYING, 1 << self.game.idle_action)
             if len(rest := np.flatnonzero(bits == 0)):
-                index, best = self._hopeless_index
+                index, best = self._hopeless()
                 if len(best):
                     found = index.find(keys.take(rest))
                     bits[rest] = best.take(found, mode="clip") * (found != EMPTY)
@@ -128,7 +129,6 @@ class Solved:
 
 
 _in_use: weakref.WeakValueDictionary[Game, Solved] = weakref.WeakValueDictionary()
-_recent: deque[Solved] = deque(maxlen=2)  # kept alive between users
 _locks: weakref.WeakValueDictionary[Game, Any] = weakref.WeakValueDictionary()
 _guard = threading.Lock()
 
@@ -138,9 +138,6 @@ def solved(game: Game) -> Solved:
     with _guard:
         lock = _locks.setdefault(game, threading.RLock())
     with lock:
-        found = _in_use.get(game) or Solved(game)
-        _in_use[game] = found
-    with _guard:
-        if found not in _recent:
-            _recent.append(found)
+        found = _in_use[game] = _in_use.get(game) or Solved(game)
+    budget.shelf(game).solved = found
     return found

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
-from hm_envs.solver import cache
+from hm_envs.solver import budget, cache
 from hm_envs.solver.tabulate import Arrays
 
 # Perfect play needs only the values, which are a quarter of the whole. Scores need the edges too.
@@ -23,8 +23,14 @@ class Store(dict[str, Array]):
         self._game, self._solve = game, solve
 
     def __missing__(self, name: str) -> Array:
-        if (arrays := cache.read(self._game, _PART_OF[name])) is None:
-            arrays = self._solve()
-            cache.write(self._game, {part: {key: arrays[key] for key in keys} for part, keys in _PARTS.items()})
-        self.update(arrays | self)
-        return arrays[name]
+        game, part = self._game, _PART_OF[name]
+        with budget.claiming(limited=False) as claim:
+            if not claim.grow(size := cache.size(game, part)):
+                raise claim.refusal(f"their solution in the cache takes {size >> 20:,} MiB")
+            arrays = cache.read(game, part)
+        fresh = arrays is None
+        self.update((self._solve() if arrays is None else arrays) | self)
+        budget.shelf(game).arrays = self  # they count from now on, while the cache is written too
+        if fresh:
+            cache.write(game, {part: {key: self[key] for key in keys} for part, keys in _PARTS.items()})
+        return self[name]

@@ -6,19 +6,21 @@ from functools import partial
 
 import numpy as np
 
+from hm_envs._machine import threads
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.solver import kernels
-from hm_envs.solver.explore import Block, explore, threads
+from hm_envs.solver.budget import Claim
+from hm_envs.solver.explore import Block, explore
 from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.keys import Keys
-from hm_envs.solver.memory import fits, refusal
+from hm_envs.solver.memory import peak
 
 Arrays = dict[str, Array]
 
 
 def tabulate(
-    game: Game, starts: Array, memory: float, on_progress: Callable[[str, float], None], allowed: int = -1
+    game: Game, starts: Array, claim: Claim, on_progress: Callable[[str, float], None], allowed: int = -1
 ) -> Arrays:
     """The arrays of a `Graph`, and the keys and best actions of the hopeless decisions.
 
@@ -26,15 +28,15 @@ def tabulate(
     """
     with ThreadPoolExecutor(threads()) as pool:
         layers, roots = explore(
-            game, starts, memory, pool, lambda done, n: on_progress(f"{n:,} positions", 0.8 * done), allowed
+            game, starts, claim, pool, lambda done, n: on_progress(f"{n:,} positions", 0.8 * done), allowed
         )
         win, finish = perfect_play(
             game, layers, pool, lambda done, n: on_progress(f"{n:,} positions", 0.8 + 0.15 * done)
         )
         total, hopeful = len(win), win > 0
         winnable, edges = int(hopeful.sum()), sum(len(block.children) for layer in layers for block in layer)
-        if not fits(memory, total, edges, winnable=winnable):
-            raise refusal(memory, f"{total:,} positions, of which {winnable:,} can be won")
+        if not claim.grow(peak(total, edges, winnable=winnable)):
+            raise claim.refusal(f"{total:,} positions, of which {winnable:,} can be won")
         numbers = np.cumsum(hopeful, dtype=np.int32) - 1
         bounds = np.unique([1, *(numbers[layer[-1].first + len(layer[-1].keys) - 1] + 1 for layer in layers)])
         numbers[~hopeful] = EMPTY

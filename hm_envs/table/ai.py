@@ -1,9 +1,10 @@
 """The AI in one seat."""
 
 from hm_envs.agents.protocol import Agent, Memoryless, checked_action, has_memory, tell
-from hm_envs.errors import TooLargeError
+from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.solver import budget
 from hm_envs.table import manners
 from hm_envs.table.events import Move
 from hm_envs.table.history import History, Step
@@ -19,7 +20,6 @@ class AiSeat:
     def __init__(self, roster: Roster, label: str, seat: int, game: Game) -> None:
         self.game = game
         self._roster, self._label, self._seat = roster, label, seat
-        self._agent: Agent | None = None
         self._told: tuple[Step, ...] = ()  # what the agent has seen, up to its latest decision
         self._too_large = False
 
@@ -43,23 +43,37 @@ class AiSeat:
 
     def _ask(self, history: History, values: Values) -> int:
         try:
-            with values.bounded():
-                return self._act(self._caught_up(history), history.state)
+            return values.bounded(lambda: self._decide(history))
         except TooLargeError:
             if self._too_large:
                 raise
-            self._too_large, self._agent = True, None
+            self._too_large = True
             return self._ask(history, values)
+
+    def _decide(self, history: History) -> int:
+        """Between moves the agent lies on its rules' shelf, from which the memory budget may drop it."""
+        agents = budget.shelf(self.game).agents
+        try:
+            agent = agents[self] = self._caught_up(agents.get(self), history)
+            if isinstance(agent, Memoryless):
+                # Its luck is tied to the moment of the game, so that a take-back doesn't reroll it.
+                agent = agent.reseeded(history.setup.seed << 12 | len(history.steps))
+            return self._act(agent, history.state)
         except BaseException:
-            self._agent = None  # it may be half-way through something
+            agents.pop(self, None)  # it may be half-way through something
             raise
 
     def _act(self, agent: Agent, state: State) -> int:
-        return checked_action(agent, self.game, state.observation(), state.action_mask())
+        try:
+            return checked_action(agent, self.game, state.observation(), state.action_mask())
+        except AgentError as error:
+            if isinstance(error.__cause__, TooLargeError):  # adaptive solves for its responses at its first move
+                raise TooLargeError(str(error.__cause__)) from None
+            raise
 
-    def _caught_up(self, history: History) -> Agent:
-        """An agent with memory lives through the game again after a resume or a take-back."""
-        agent, seen, steps = self._agent, len(self._told), history.steps
+    def _caught_up(self, agent: Agent | None, history: History) -> Agent:
+        """An agent with memory lives through the game again after a resume, a take-back or being dropped."""
+        seen, steps = len(self._told), history.steps
         follows = steps[:seen] == self._told and len(steps) > seen
         if agent is None or (has_memory(agent) and not follows):
             label = _STAND_IN if self._too_large else self._label
@@ -71,6 +85,5 @@ class AiSeat:
                     if step.event.seat == self._seat and not (follows and i == 0):
                         self._act(agent, step.before)
                     tell(agent, "observe", step.event.seat, self.game.action_names.index(step.event.move))
-        self._agent, self._told = agent, steps
-        # Its luck is tied to the moment of the game, so that a take-back doesn't reroll it.
-        return agent.reseeded(history.setup.seed << 12 | len(steps)) if isinstance(agent, Memoryless) else agent
+        self._told = steps
+        return agent

@@ -6,23 +6,25 @@ import time
 import weakref
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from hm_envs.errors import HmEnvsError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
 from hm_envs.solver.solved import report as report_progress
 from hm_envs.table import events as e
-from hm_envs.table.errors import NoSuchGameError, TableError
+from hm_envs.table.errors import DamagedGameError, NoSuchGameError, TableError
 from hm_envs.table.history import History
 from hm_envs.table.records import merged, read_record, write_record
 from hm_envs.table.report import playtests
 from hm_envs.table.roster import DEFAULT, Roster
-from hm_envs.table.store import Store, default_folder
+from hm_envs.table.store import Listing, Store, default_folder
 from hm_envs.table.table import Table, extended
 
 Seats = Sequence[Mapping[str, Any]]
-_KEPT = 64  # tables that stay in memory, with their solves, when nobody holds them
+_KEPT = 64  # tables that stay in memory when nobody holds them
 
 
 class Club:
@@ -44,6 +46,7 @@ class Club:
         self._open: weakref.WeakValueDictionary[str, Table] = weakref.WeakValueDictionary()
         self._recent: OrderedDict[str, Table] = OrderedDict()
         self._lock = threading.Lock()
+        self._damaged: dict[str, str] = {}  # found on replaying them, which lists and reports don't do
 
     def close(self) -> None:
         self.store.close()
@@ -130,10 +133,21 @@ class Club:
         return e.Seat(name=name or f"{'AI' if label else 'Player'} {place + 1}", agent=label)
 
     def table(self, id: str) -> Table:
-        """Any stored game, up to date. Raises NoSuchGameError."""
-        table = self._open.get(id) or Table(self.store, self.roster, History.begin(self.store.setup(id)))
-        table.refresh()
+        """Any stored game, up to date. Raises NoSuchGameError or DamagedGameError."""
+        try:
+            table = self._open.get(id) or self._unplayed(self.store.setup(id))
+            table.refresh()
+        except DamagedGameError as error:
+            self._damaged[id] = str(error)
+            raise
+        self._damaged.pop(id, None)
         return self._keep(table)
+
+    def _unplayed(self, setup: e.Setup) -> Table:
+        try:
+            return Table(self.store, self.roster, History.begin(setup))
+        except HmEnvsError as error:
+            raise DamagedGameError(setup.id, f"its set-up can't be played ({error})") from None
 
     def _keep(self, table: Table) -> Table:
         with self._lock:
@@ -146,7 +160,7 @@ class Club:
     def find(self, text: str) -> Table:
         """The game whose id starts so, or for `last` the latest."""
         text = text.strip().lower()
-        ids = self.store.ids("")[:1] if text == "last" else self.store.ids(text)
+        ids = self.store.ids()[:1] if text == "last" else self.store.ids(text)
         if not ids:
             raise NoSuchGameError(f"there is no game {text[:40]!r} in {self.store.path.parent}")
         if len(ids) > 1:
@@ -155,8 +169,8 @@ class Club:
 
     def resume(self, text: str) -> Table:
         """As `find`, for people who come back to a game. `last` prefers the latest unfinished one."""
-        unfinished = self.games(1, "playing") if text.strip().lower() == "last" else []
-        table = self.table(unfinished[0]["id"]) if unfinished else self.find(text)
+        unfinished = self.store.ids(status="playing") if text.strip().lower() == "last" else []
+        table = self.table(unfinished[0]) if unfinished else self.find(text)
         for seat in table.history.setup.seats:
             if seat.agent and not table.over:
                 self.roster.check(seat.agent, table.game)
@@ -164,8 +178,13 @@ class Club:
         return table
 
     def games(self, limit: int | None = 100, status: str | None = None) -> list[dict[str, Any]]:
-        """Summaries, the latest first; see summary.py."""
-        return self.store.summaries(limit, status)
+        """Summaries, the latest first; see summary.py. `listing` also says which games are damaged."""
+        return self.listing(limit, status).games
+
+    def listing(self, limit: int | None = 100, status: str | None = None) -> Listing:
+        games, damaged = self.store.summaries(limit, status)
+        damaged |= self._damaged
+        return Listing([game for game in games if game["id"] not in damaged], damaged)
 
     def export_record(self, id: str) -> str:
         """It holds the seed, so before the end it gives away the cards to come."""
@@ -191,5 +210,7 @@ class Club:
         waiting = self.store.unjudged()
         for done, id in enumerate(waiting):
             report_progress("finding the mistakes in new games", done / len(waiting))
-            self.table(id).judge()
-        return playtests(summary for summary in self.games(None) if game in (None, summary["game"]))
+            with suppress(DamagedGameError, NoSuchGameError):  # the listing names it
+                self.table(id).judge()
+        games, damaged = self.listing(None)
+        return playtests((summary for summary in games if game in (None, summary["game"])), damaged)

@@ -29,3 +29,11 @@ class RecordError(TableError):
 
 class StoreError(HmEnvsError):
     """The database can't be read or written, as when the disk is full. Nothing changed."""
+
+
+class DamagedGameError(StoreError):
+    """What is stored of one game can't be read or replayed. The other games are as they were."""
+
+    def __init__(self, id: str, reason: str) -> None:
+        super().__init__(plain(f"game {id[:40]} is damaged: {reason}"))
+        self.id = id

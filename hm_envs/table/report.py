@@ -36,10 +36,11 @@ def ai_seats(game: Summary) -> str:
     return f"{text} (stand-in)" if game["stand_in"] else text
 
 
-def playtests(games: Iterable[Summary]) -> dict[str, Any]:
+def playtests(games: Iterable[Summary], damaged: Mapping[str, str]) -> dict[str, Any]:
     """`groups` has a row for each game, rules, player count, set of AI seats and kind; see `_group`.
 
-    Games still in play are only counted, as `unfinished`, but their notes are in `unfinished_notes`.
+    Games still in play are only counted, as `unfinished`, but their notes are in `unfinished_notes`. `damaged`
+    says, by id, what is wrong with each game that is left out.
     """
     groups: defaultdict[tuple[str, str, int, str, int], list[Summary]] = defaultdict(list)
     unfinished = []
@@ -55,6 +56,7 @@ def playtests(games: Iterable[Summary]) -> dict[str, Any]:
         "unfinished": len(unfinished),
         "groups": [_group(groups[key]) for key in sorted(groups)],
         "unfinished_notes": _notes(unfinished),
+        "damaged": dict(damaged),
         "caveats": [caveat for name in sorted({key[0] for key in groups}) if (caveat := game_type(name).caveat)],
     }
 

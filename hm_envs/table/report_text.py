@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hm_envs.reporting.blocks import Block, Cell, Document, Grid, Note, Section
+from hm_envs.reporting.blocks import Block, Cell, Document, Exhibit, Grid, Note, Section
 from hm_envs.reporting.sheet import to_csv
 from hm_envs.reporting.wording import NONE, changes, counted
 from hm_envs.table.review import points
@@ -57,6 +57,8 @@ def document(report: Data) -> Document:
     subtitle = counted(report["games"], "game")
     if report["unfinished"]:
         subtitle += f", and {report['unfinished']:,} unfinished"
+    if report["damaged"]:
+        subtitle += f", leaving out {len(report['damaged']):,} damaged"
     return Document("Playtests", subtitle, sections, [_KINDS, *report["caveats"]] if variants else [])
 
 
@@ -123,7 +125,8 @@ def _notes(notes: list[Data]) -> list[Block]:
     blocks: list[Block] = []
     for note in notes[:_LATEST_NOTES]:
         place = f"move {note['move']}" if note["score"] is None else f"rated {note['score']}"
-        blocks.append(Note(f'"{note["text"]}" ({note["name"] or "the table"}, game {note["id"][:8]}, {place})'))
+        source, lines = f"({note['name'] or 'the table'}, game {note['id'][:8]}, {place})", note["text"].splitlines()
+        blocks.append(Exhibit(source, "", "\n".join(lines)) if len(lines) > 1 else Note(f'"{note["text"]}" {source}'))
     if len(notes) > _LATEST_NOTES:
         blocks.append(Note(f"--notes-csv has these and {counted(len(notes) - _LATEST_NOTES, 'earlier note')}."))
     return blocks

@@ -1,11 +1,70 @@
 """The few figures of a game that lists and reports need, stored beside it so that they replay nothing."""
 
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any, Literal
 
+from pydantic import Field, TypeAdapter, field_validator
+
+from hm_envs.games import game_type
 from hm_envs.table import events as e
 from hm_envs.table.history import History
 from hm_envs.table.limits import BREAK_SECONDS
+
+
+class _Note(e.Stored):
+    name: str | None
+    move: int
+    text: str
+
+
+class _Rating(e.Stored):
+    name: str | None
+    score: int
+    text: str
+
+
+class Summary(e.Stored):
+    """What `summarise` gives, for checking one that was stored."""
+
+    id: e.Id
+    game: str
+    title: str
+    players: int
+    rules: dict[str, Any]
+    way: e.Way
+    seats: list[e.Seat]
+    started: e.Time
+    updated: e.Time
+    status: Literal["playing", "won", "lost", "abandoned"]
+    moves: int
+    seconds: float
+    again_of: e.Id | None
+    played_on: bool
+    stand_in: bool
+    hints: int
+    advice: int
+    take_backs: int
+    corrections: int
+    thinking: dict[str, Annotated[list[float], Field(min_length=1)]]
+    illegal: dict[str, int]
+    notes: list[_Note]
+    ratings: list[_Rating]
+
+    @field_validator("game")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        game_type(name)
+        return name
+
+
+class _Mistake(e.Stored):
+    role: str
+    move: str
+    better: str
+    cost: float
+
+
+MISTAKES: TypeAdapter[list[_Mistake] | None] = TypeAdapter(list[_Mistake] | None)
 
 
 def summarise(history: History) -> dict[str, Any]:

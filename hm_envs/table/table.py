@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from hm_envs.errors import IllegalMoveError, TooLargeError
+from hm_envs.errors import HmEnvsError, IllegalMoveError, TooLargeError
 from hm_envs.games.game import Game
 from hm_envs.table import events as e
 from hm_envs.table import manners, review, view
 from hm_envs.table.ai import AiSeat
 from hm_envs.table.dealer import next_draw
-from hm_envs.table.errors import SeatError, StaleError, TableError
+from hm_envs.table.errors import DamagedGameError, SeatError, StaleError, TableError
 from hm_envs.table.history import History, position
 from hm_envs.table.limits import BREAK_SECONDS
 from hm_envs.table.roster import Roster
@@ -38,7 +38,7 @@ class Table:
         self._store, self._roster = store, roster
         self._lock, self._thinking = threading.Lock(), threading.Lock()
         self._ais: dict[int, AiSeat] = {}
-        self._solving: tuple[Game, Values] | None = None  # kept, so that the solve stays in memory
+        self._solving: tuple[Game, Values] | None = None  # kept, so that a refusal is remembered
         self._shown: tuple[History, dict[str, Any]] | None = None
 
     @property
@@ -217,7 +217,7 @@ class Table:
         """JSON data; see review.py. Looking at the review of a game still in play is recorded as a hint."""
         history = self.history
         found = review.review(history)
-        if history.status == "playing" and history.moves and found["solved"]:
+        if history.status == "playing" and history.moves and found["solved"] and not self._store.read_only:
             found["verdict"].append(_PEEK)
             if not any(isinstance(event, e.Hint) for event in history.events[history.changed :]):
                 self._append(None, lambda now: [] if now.abandoned else [e.Hint(seat=now.deciding or 0, text=_PEEK)])
@@ -238,7 +238,11 @@ class Table:
         return solving[1]
 
     def _catch_up(self) -> None:
-        self.history = self.history.then(self._store.events(self.id, self.history.version))
+        events = self._store.events(self.id, self.history.version)
+        try:
+            self.history = self.history.then(events)
+        except HmEnvsError as error:
+            raise DamagedGameError(self.id, f"it can't be replayed ({error})") from None
 
     def _append(self, version: int | None, events: Callable[[History], Sequence[e.Event]]) -> None:
         with self._lock:

@@ -2,19 +2,22 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from hm_envs.errors import TooLargeError
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.solver import budget
 from hm_envs.solver.kernels import EMPTY, TIE, WIN
 from hm_envs.solver.solved import Solved, reporter, reporting, solved
 from hm_envs.table import limits
+
+Result = TypeVar("Result")
+WAITING = "waiting for memory"
 
 
 class Value(NamedTuple):
@@ -26,17 +29,18 @@ class Value(NamedTuple):
 
 
 class Values:
-    """Any call may solve. All raise TooLargeError for rules that take too much memory or time."""
+    """Any call may solve. All raise TooLargeError for rules that take too much memory or time.
+
+    It holds no solution, so that the memory budget alone decides which are kept.
+    """
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self._solved: Solved | None = None
         self._refusal = ""
         self._lock = threading.Lock()
 
-    @contextmanager
-    def bounded(self) -> Iterator[None]:
-        """Stop any solve inside, an agent's too, once it has taken too long."""
+    def bounded(self, work: Callable[[], Result]) -> Result:
+        """Keep any solve inside, an agent's too, within the limits. `work` may be broken off and started again."""
         outer, deadline = reporter(), time.monotonic() + limits.SOLVE_SECONDS
 
         def watch(description: str, done: float) -> None:
@@ -46,31 +50,35 @@ class Values:
                 raise TooLargeError(f"these rules take more than a table's {limits.SOLVE_SECONDS} seconds to solve")
             outer(description, done)
 
+        def waiting() -> None:
+            nonlocal deadline
+            deadline = time.monotonic() + limits.SOLVE_SECONDS  # the wait is no fault of these rules
+            outer(WAITING, 0)
+
         with reporting(watch):
-            yield
+            return budget.run_job(work, waiting)
 
     def _whole(self) -> Solved:
         with self._lock:
-            if self._solved is None and not self._refusal:
+            if not self._refusal:
                 try:
-                    with self.bounded():
-                        self._solved = solved(self.game)
+                    return solved(self.game)
                 except TooLargeError as error:
                     self._refusal = str(error)
-        if self._solved is None:
-            raise TooLargeError(self._refusal)
-        return self._solved
+        raise TooLargeError(self._refusal)
 
     def before_deal(self) -> float:
-        graph = self._whole().graph
+        graph = self.bounded(self._whole).graph
         return _tidy(graph.over_deals(graph.win))
 
     def of(self, state: State) -> dict[str, Value]:
         """Each legal move at a decision, the best first."""
+        return self.bounded(lambda: self._of(state))
+
+    def _of(self, state: State) -> dict[str, Value]:
         game, rows = self.game, state._rows
-        with self.bounded():
-            known = self._whole().covering(rows)
-            best, finishes = int(known.best(rows)[0]), known.graph.finish
+        known = self._whole().covering(rows)
+        best, finishes = int(known.best(rows)[0]), known.graph.finish
         actions = np.flatnonzero(state.action_mask())
         after = rows.repeat(len(actions), axis=0)
         game.apply(after, actions)

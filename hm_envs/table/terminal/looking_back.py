@@ -78,7 +78,7 @@ def show_review(review: Review) -> None:
     grid = Grid(columns, [_row(review, frame) for frame in review["frames"]])
     show("\n" + to_text(Document("Moves", units, [Section("", [grid])])).replace("\n\n", "", 1) + "\n")
     for entry in (*review["notes"], *review["ratings"]):
-        say(_said(review, entry))
+        _show_note(review, entry, "")
     if review["solved"]:
         show(f"\nChance to win with best play\n{chart(review)}\n{_MARKS}")
     show()
@@ -105,8 +105,16 @@ def show_position(review: Review, history: History, place: int) -> None:
     if frame["kind"] == "move":
         show(f"Move {frame['number']} of {frames[-1]['number']}:")
     screen.show_log(review, review["log"][steps : frame["steps"]])
-    for text in filter(None, (frame["comment"], *(_said(review, note) for note in frame["notes"]))):
-        say(text, "    ")
+    if frame["comment"]:
+        say(frame["comment"], "    ")
+    for note in frame["notes"]:
+        _show_note(review, note, "    ")
+
+
+def _show_note(review: Review, note: Mapping[str, Any], indent: str) -> None:
+    """Its later lines are marked, so that none can pass for the review's own."""
+    for place, line in enumerate(_said(review, note).splitlines()):
+        say(line, indent + "  | " * (place > 0))
 
 
 def step_through(review: Review, history: History, place: int = 0) -> int | None:

@@ -8,19 +8,19 @@ from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from hm_envs.errors import HmEnvsError, IllegalMoveError
-from hm_envs.table.errors import NoSuchGameError, SeatError, StaleError, StoreError
+from hm_envs.table.errors import DamagedGameError, NoSuchGameError, SeatError, StaleError, StoreError
 from hm_envs.table.web import host_routes, table_routes
 from hm_envs.table.web.guard import Guard, refuse
 from hm_envs.table.web.site import Site, discreetly
 
 STATIC = Path(__file__).parent / "static"
-_STATUSES = {SeatError: 403, NoSuchGameError: 404, StaleError: 409, IllegalMoveError: 422}
+_STATUSES = {SeatError: 403, NoSuchGameError: 404, StaleError: 409, DamagedGameError: 410, IllegalMoveError: 422}
 
 
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return refuse(error.status_code, error.detail)
-    if isinstance(error, StoreError):
+    if isinstance(error, StoreError) and type(error) not in _STATUSES:
         return refuse(507, discreetly(error, request.state.is_host))
     if isinstance(error, HmEnvsError):
         return refuse(_STATUSES.get(type(error), 400), str(error), rule=getattr(error, "rule", None))

@@ -46,8 +46,9 @@ async def games(request: Request) -> Response:
 @router.get("/tables")
 async def tables(request: Request) -> Response:
     site, _ = admit(request)
-    playing, latest = await slowly(lambda: (site.club.games(LISTED, "playing"), site.club.games(LISTED)))
-    return JSONResponse({"playing": playing, "ended": [game for game in latest if game["status"] != "playing"]})
+    playing, latest = await slowly(lambda: (site.club.listing(LISTED, "playing"), site.club.listing(LISTED)))
+    ended = [game for game in latest.games if game["status"] != "playing"]
+    return JSONResponse({"playing": playing.games, "ended": ended, "damaged": playing.damaged | latest.damaged})
 
 
 @router.get("/tables/{id}/setup")

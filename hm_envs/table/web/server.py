@@ -11,9 +11,9 @@ from pathlib import Path
 import segno
 import uvicorn
 
+from hm_envs._machine import cores, threads
 from hm_envs.games import GAMES, make_game
 from hm_envs.games.game import Game
-from hm_envs.solver.explore import threads
 from hm_envs.table.club import Club
 from hm_envs.table.web.app import make_app
 from hm_envs.table.web.keys import HOST
@@ -61,7 +61,7 @@ def serve(
         # A solve's thread would keep the interpreter for 5 ms at a time, and a move needs it a dozen times.
         sys.setswitchinterval(0.0005)
         # Solves leave a core for the moves.
-        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, min(threads(), (os.cpu_count() or 1) - 1))))
+        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, min(threads(), cores() - 1))))
         print(_welcome(site, port), flush=True)
         with suppress(KeyboardInterrupt):
             _Server(site).run(listeners)

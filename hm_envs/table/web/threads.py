@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from hm_envs.solver.solved import reporting
+from hm_envs.table.values import WAITING
 
 Result = TypeVar("Result")
 # Writes take turns at the disk anyway, and more threads would only fight over the interpreter.
@@ -47,9 +48,12 @@ class _Turn:
     def __init__(self) -> None:
         self._held, self._ends = False, 0.0
 
-    def take(self, *_: object) -> None:
+    def take(self, description: str, _: float) -> None:
         """The solver calls it at each step."""
-        if time.monotonic() > self._ends:
+        if description == WAITING:  # for the others to finish
+            self.give_up()
+            self._ends = 0.0
+        elif time.monotonic() > self._ends:
             self.give_up()
             time.sleep(0.005)  # for the next in line to wake
             # Not for ever: the holder may have finished solving, and be waiting for this very solve.

@@ -1,6 +1,7 @@
 // What all the stored games show.
 import { SLOW } from "./api.js";
 import { attempt, button, capital, count, dataTable, h, heading, percent, problemLine, redraw, rulesText, sentence, svg } from "./dom.js";
+import { damagedGames } from "./tables.js";
 
 const LATEST_NOTES = 8;
 const IMPORTED = { added: "added", updated: "brought up to date", known: "already here, so it counts once" };
@@ -72,6 +73,7 @@ function drawReport(report) {
   const section = (group, place) => [title(group) !== title(report.groups[place - 1]) && h("h2", null, title(group)), groupPanel(group)];
   return [
     h("p", null, `${count(report.games, "game")} ended, and ${report.unfinished} still in play.`),
+    damagedGames(report.damaged),
     report.groups.map(section),
     report.unfinished_notes.length > 0 && [h("h2", null, "Notes from unfinished games"), h("div.panel", null, notes(report.unfinished_notes))],
     report.games > 0 && h("p.quiet", null, [KINDS, ...report.caveats].join(" ")),

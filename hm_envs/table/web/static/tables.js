@@ -1,11 +1,17 @@
 // The host's list of games.
-import { count, h, heading, link, rulesText } from "./dom.js";
+import { count, h, heading, link, rulesText, sentence } from "./dom.js";
 import { showSetup, WAYS } from "./setup.js";
 
 const STATUSES = { won: ["Won", ".good"], lost: ["Lost", ".bad"], abandoned: ["Abandoned", ""] };
 
 export const wayName = (way) => WAYS.find(([name]) => name === way)[1];
 export const statusTag = (status) => status in STATUSES && h(`span.tag${STATUSES[status][1]}`, null, STATUSES[status][0]);
+
+// The games that a list or a report leaves out.
+export function damagedGames(damaged) {
+  const problems = Object.values(damaged);
+  return problems.length > 0 && [h("h2", null, "Damaged games, left out"), problems.map((text) => h("p.problem", null, sentence(text)))];
+}
 
 function row(game) {
   const when = new Date(game.updated * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
@@ -26,8 +32,8 @@ function row(game) {
 
 // A host who arrives with no games yet goes straight to the set-up.
 export async function showTables(api, arriving) {
-  const { playing, ended } = await api.get("tables");
-  const none = !playing.length && !ended.length;
+  const { playing, ended, damaged } = await api.get("tables");
+  const none = !playing.length && !ended.length && !Object.keys(damaged).length;
   if (none && arriving) return showSetup(api);
   const section = (title, games) => games.length > 0 && [h("h2", null, title), h("ul.stack.games", null, games.map(row))];
   return h(
@@ -35,6 +41,7 @@ export async function showTables(api, arriving) {
     null,
     h("div.top", null, heading("Tables"), link("New game", "#/new", ".main")),
     none && h("p", null, "No game has been started yet."),
+    damagedGames(damaged),
     section("In play", playing),
     section("Ended", ended),
   );

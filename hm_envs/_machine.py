@@ -1,0 +1,56 @@
+"""The cores and the memory that this process may really use, in a container or under Slurm as on a laptop."""
+
+import ctypes
+import math
+import os
+import platform
+
+import proclimits
+import psutil
+
+
+def _count(variable: str) -> int | None:
+    text = os.environ.get(variable, "")
+    return int(text) or None if text.isdecimal() else None
+
+
+def cores() -> int:
+    process = psutil.Process()
+    limits = (
+        os.cpu_count() or 1,
+        proclimits.get_cpu_limit(),
+        len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else None,
+        _count("SLURM_CPUS_PER_TASK") or _count("SLURM_CPUS_ON_NODE"),
+    )
+    return math.ceil(min(filter(None, limits)))
+
+
+def threads() -> int:
+    """`OMP_NUM_THREADS` holds our threads back as it does NumPy's, for those who run many processes."""
+    return min(cores(), _count("OMP_NUM_THREADS") or 4)
+
+
+def free_memory() -> int:
+    """The bytes that this process can still take before it is killed, or refused more."""
+    process, machine = psutil.Process(), psutil.virtual_memory()
+    held = process.memory_info()
+    if psutil.LINUX:
+        rooms = [machine.available + psutil.swap_memory().free]
+        for kind, used in ((psutil.RLIMIT_AS, held.vms), (psutil.RLIMIT_DATA, held.data)):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                rooms.append(limit - used)
+    else:  # macOS and Windows page other programs out, so what is free now says little
+        rooms = [machine.total - held.rss]
+    if group := proclimits.get_memory_budget():
+        rooms.append(group.available)
+    # Without cgroups, Slurm watches the job's size itself.
+    per_core = (_count("SLURM_MEM_PER_CPU") or 0) * (_count("SLURM_CPUS_ON_NODE") or 1)
+    if mebibytes := _count("SLURM_MEM_PER_NODE") or per_core:
+        rooms.append((mebibytes << 20) - held.rss)
+    return int(max(0, min(rooms)))
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what each thread has freed for that thread, and the system counts it against the process."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -1,0 +1,124 @@
+"""The memory budget, and the limits that the machine sets."""
+
+import gc
+import os
+import sys
+import tracemalloc
+from collections import OrderedDict
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import proclimits
+import psutil
+import pytest
+from support import assert_refused, output, python
+from table_support import PERSON, idle, play, start, stored
+
+import hm_envs
+from hm_envs import _machine
+from hm_envs.table.club import Club
+
+MIB = 1 << 20
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's limits")
+
+
+def adaptive_table(club, stone, moves):
+    rules = {"spans": 1, "commitments": [0] * 5, "actions_per_day": 2, "stone": stone}
+    return play(start(club, "bridge", [PERSON, {"agent": "adaptive"}], rules), idle, moves)
+
+
+def ai_moves(club, table):
+    return [(move.move, move.stand_in) for move in stored(club, table, "move") if move.seat == 1]
+
+
+@pytest.mark.parametrize("threads", [1, 6])
+def test_tables_keep_to_one_budget_and_play_as_they_would_without_it(tmp_path, monkeypatch, threads):
+    budget, stones = 10 * MIB, range(20 + threads * 2, 30 + threads * 2)
+    with Club(tmp_path) as club, ThreadPoolExecutor(threads) as pool:
+        expected = ai_moves(club, adaptive_table(club, stones[0], 8))
+        monkeypatch.setenv("HM_ENVS_MEMORY", str(budget / (1 << 30)))
+        tracemalloc.start()
+        try:
+            tables = list(pool.map(lambda stone: adaptive_table(club, stone, 4), stones))
+            gc.collect()
+            held = tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+        assert budget / 4 < held < budget
+        assert not any(stand_in for table in tables for _, stand_in in ai_moves(club, table))
+        assert ai_moves(club, play(tables[0], idle, 8)) == expected
+
+
+def test_another_ai_stands_in_where_the_solve_fits_and_adaptives_responses_do_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("HM_ENVS_MEMORY", "0.004")
+    with Club(tmp_path) as club:
+        table = adaptive_table(club, 19, 2)
+        assert [stand_in for _, stand_in in ai_moves(club, table)] == [True]
+        assert table.review()["solved"]
+
+
+def test_the_game_used_longest_ago_is_dropped_first(monkeypatch):
+    monkeypatch.setenv("HM_ENVS_CACHE_SIZE", "0")
+    monkeypatch.setenv("HM_ENVS_MEMORY", "0.007")
+
+    def is_solved_anew(stone):
+        steps, rules = [], {"windows": "teaching", "spans": 1, "actions_per_day": 2, "commitments": [0] * 5}
+        hm_envs.solve("bridge", rules=rules | {"stone": stone}, on_progress=lambda *step: steps.append(step))
+        return bool(steps)
+
+    assert is_solved_anew(50)
+    for stone in range(51, 61):
+        assert is_solved_anew(stone)
+        assert not is_solved_anew(50)
+    assert is_solved_anew(51)
+
+
+@pytest.mark.parametrize("limit", ["container", "SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU"])
+def test_a_solve_is_refused_within_the_jobs_own_memory_and_done_once_there_is_more(cli_here, monkeypatch, limit):
+    rules = ("bridge", "--set", "windows=teaching", "--set", f"timber={20 + len(limit)}", "--set", "spans=1")
+    with monkeypatch.context() as limited:
+        limited.setenv("HM_ENVS_MEMORY", "0.5")
+        limited.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=1000 * MIB, vms=0, data=0))
+        limited.setattr("hm_envs.solver.budget._shelves", OrderedDict())  # or dropping them would make room
+        if limit == "container":
+            limited.setattr(proclimits, "get_memory_budget", lambda: SimpleNamespace(available=10 * MIB))
+        else:
+            limited.setenv(limit, "1010")
+        assert_refused(cli_here("solve", *rules), "too large", "that this process has left")
+    monkeypatch.setenv("HM_ENVS_MEMORY", "0.5")
+    output(cli_here("solve", *rules))
+
+
+CONFINED = """
+import resource, psutil, hm_envs
+hm_envs.solve("bridge", rules={"windows": "teaching", "spans": 1, "actions_per_day": 1})
+resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + (200 << 20), resource.RLIM_INFINITY))
+try:
+    hm_envs.solve("bridge", rules={"actions_per_day": 6})
+except hm_envs.TooLargeError as error:
+    print(error)
+"""
+
+
+@linux_only
+def test_a_solve_is_refused_before_it_meets_a_real_limit():
+    assert "GiB that this process has left" in output(python(CONFINED, env={"HM_ENVS_CACHE_SIZE": "0"}))
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("quota", "allowed", "variables", "cores", "threads"),
+    [
+        (None, 64, {}, 64, 4),
+        (1.5, 64, {}, 2, 2),
+        (8, 3, {}, 3, 3),
+        (None, 64, {"SLURM_CPUS_PER_TASK": "2", "SLURM_CPUS_ON_NODE": "8"}, 2, 2),
+        (None, 64, {"SLURM_CPUS_ON_NODE": "8", "OMP_NUM_THREADS": "16"}, 8, 8),
+    ],
+)
+def test_only_the_cores_that_the_process_may_use_count(monkeypatch, quota, allowed, variables, cores, threads):
+    monkeypatch.setattr(os, "environ", variables)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(proclimits, "get_cpu_limit", lambda: quota)
+    monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda _: range(allowed))
+    assert (_machine.cores(), _machine.threads()) == (cores, threads)
