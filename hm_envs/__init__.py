@@ -25,13 +25,13 @@ from hm_envs.games import GAMES, make_game
 if TYPE_CHECKING:
     from hm_envs.agents.sb3_zip import convert
     from hm_envs.agents.specs import load_agent
+    from hm_envs.balancing.run import balance
     from hm_envs.benchmark.run import bench
     from hm_envs.benchmark.solution import Solution, solve
     from hm_envs.envs.aec import make_aec
     from hm_envs.games.game import Game
     from hm_envs.games.state import State
-    from hm_envs.lab.balance import balance
-    from hm_envs.lab.sweep import sweep
+    from hm_envs.sweeps.run import sweep
     from hm_envs.training import make_sb3_vec_env, train
 
 __all__ = [
@@ -65,14 +65,14 @@ _LAZY = {
     "Game": "games.game",
     "Solution": "benchmark.solution",
     "State": "games.state",
-    "balance": "lab.balance",
+    "balance": "balancing.run",
     "bench": "benchmark.run",
     "convert": "agents.sb3_zip",
     "load_agent": "agents.specs",
     "make_aec": "envs.aec",
     "make_sb3_vec_env": "training",
     "solve": "benchmark.solution",
-    "sweep": "lab.sweep",
+    "sweep": "sweeps.run",
     "train": "training",
 }
 

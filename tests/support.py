@@ -56,6 +56,10 @@ def positions(name, count=200, steps=30, **options):
     return np.vstack([observations for observations, _ in seen]), np.vstack([info["action_mask"] for _, info in seen])
 
 
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def script(name):
     return Path(sysconfig.get_path("scripts"), name)
 

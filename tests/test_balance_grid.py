@@ -84,7 +84,8 @@ def test_a_rerun_does_only_what_is_missing_or_damaged(grid, again, tmp_path):
     gone, edited, *_ = sorted((tmp_path / "reports/results").iterdir())
     gone.unlink()
     edited.write_text(edited.read_text().replace('"perfect": ', '"perfect": -1e-9, "was": '))
-    found = again()
+    with pytest.warns(UserWarning, match=f"{edited.name}.* damaged"):
+        found = again()
     assert (found["variants"], found["jobs"]) == (grid[1]["variants"], {"done": 2, "reused": 4, "failed": 0})
     assert (tmp_path / "reports/balance-mountain-2/report.html").is_file()
 
@@ -132,3 +133,11 @@ def test_lists_and_keys_that_move_together(cli_here):
 def test_a_bad_question_is_refused_before_any_work(cli_here, tmp_path, arguments, words):
     assert_refused(cli_here("balance", "mountain", *arguments), *words)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_result_of_a_later_version_costs_only_its_variant(grid, again, cli_here, tmp_path):
+    (later := next((tmp_path / "reports/results").iterdir())).write_text('{"format": 2}')
+    result = cli_here(*GRID, *VARY)
+    found = json.loads(result.stdout)
+    assert (result.returncode, len(found["variants"]), later.read_text()) == (1, 5, '{"format": 2}')
+    assert later.name in found["failures"][0]["message"]

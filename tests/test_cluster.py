@@ -50,10 +50,12 @@ def started(*command, folder, **options):
                 process.kill()
 
 
-def worker(address, folder, *options):
+def worker(address, folder, *options, **environment):
     """With a cache of its own, as on another machine."""
     command = (script("dask"), "worker", address, *QUIET, "--no-nanny", *(options or ("--nthreads", 1)))
-    return started(*command, folder=folder, env=os.environ | {"HM_ENVS_CACHE": "cache"}, stderr=subprocess.DEVNULL)
+    return started(
+        *command, folder=folder, env=os.environ | {"HM_ENVS_CACHE": "cache"} | environment, stderr=subprocess.DEVNULL
+    )
 
 
 def asking(*arguments, folder, **options):
@@ -64,7 +66,7 @@ def jobs_of(process):
     found = []
     for child in process.children(recursive=True):
         with suppress(psutil.Error):
-            found += [child] * ("hm_envs.lab.tasks" in child.cmdline())
+            found += [child] * ("hm_envs.jobs.process" in child.cmdline())
     return found
 
 
@@ -107,8 +109,8 @@ def local(tmp_path_factory):
         return json.load(client.stdout)["variants"], addresses, threads - {None}, most
 
 
-def test_a_local_cluster_keeps_to_loopback_and_to_its_cores(local):
-    assert local[1:] == ({"127.0.0.1"}, {"1"}, 1)
+def test_local_jobs_open_no_port_and_keep_to_their_cores(local):
+    assert local[1:] == (set(), {"1"}, 1)
 
 
 def test_a_worker_killed_in_a_job_changes_no_number(local, address, workers, tmp_path):
@@ -117,7 +119,7 @@ def test_a_worker_killed_in_a_job_changes_no_number(local, address, workers, tmp
         workers[0].kill()
         found = json.load(client.stdout)
     assert (found["variants"], found["failures"]) == (local[0], [])
-    assert ended(job)
+    wait_for(lambda: ended(job))
 
 
 def test_a_killed_client_goes_on_from_what_it_saved(local, address, workers, tmp_path):
@@ -131,7 +133,7 @@ def test_a_killed_client_goes_on_from_what_it_saved(local, address, workers, tmp
     assert found["jobs"] == {"done": 4 - saved, "reused": saved, "failed": 0} and saved < 4
 
 
-def test_a_sweep_carries_its_files_and_gives_the_same_policy(address, workers, tmp_path):
+def test_a_sweep_sends_its_files_and_gives_the_same_policy(address, workers, tmp_path):
     (folder := tmp_path / "client/runs/first").mkdir(parents=True)
     shutil.copy(ROOT / "agents/mountain-small.safetensors", folder / "policy.safetensors")
     shutil.copy(ROOT / "agents/by_priority.py", (home := tmp_path / "client") / "mine.py")
@@ -180,3 +182,47 @@ def test_a_scheduler_that_is_not_there_gets_one_line(cli):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         assert_refused(cli(*GRID, "--cluster", f"tcp://127.0.0.1:{unused.getsockname()[1]}"), "can't reach")
+
+
+def test_tls_without_certificates_gets_one_line(cli_here):
+    assert_refused(cli_here(*GRID, "--cluster", "tls://127.0.0.1:1"), "certificates", "distributed.comm.tls")
+
+
+def other_dask(folder):
+    """A search path on which Dask has another version."""
+    for name in ("dask", "distributed"):
+        (about := folder / f"{name}-2025.1.0.dist-info").mkdir(parents=True)
+        (about / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 2025.1.0\n")
+    return os.pathsep.join(map(str, (folder, ROOT)))
+
+
+WITHOUT_US = ("--nthreads", 1, "--preload", "import sys; sys.modules['hm_envs'] = None")
+
+
+@pytest.mark.filterwarnings("ignore:Mismatched versions")
+@pytest.mark.parametrize(
+    ("fault", "words"), [("missing", "no hm-envs"), ("agents", "another version of hm-envs"), ("dask", "Dask 2025.1.0")]
+)
+def test_a_worker_that_cant_do_the_work_is_named_at_once(cli_here, address, tmp_path, fault, words):
+    path = other_dask(tmp_path / "path") if fault == "dask" else str(tmp_path / "path")
+    if fault == "agents":
+        copy = shutil.copytree(ROOT / "hm_envs", tmp_path / "path/hm_envs", ignore=shutil.ignore_patterns("*.nb?"))
+        (copy / "agents/__init__.py").write_text("")
+    options = WITHOUT_US if fault == "missing" else ()
+    with worker(address, tmp_path / "worker", *options, PYTHONPATH=path) as odd, Client(address) as client:
+        wait_for(lambda: list(client.run(os.getpid, on_error="ignore").values()) == [odd.pid])
+        assert_refused(cli_here(*GRID, "--cluster", address), *client.nthreads(), words)
+        assert odd.poll() is None
+
+
+def test_a_worker_without_hm_envs_that_joins_later_fails_its_jobs(address, tmp_path):
+    with asking(*GRID, "--cluster", address, folder=tmp_path / "client", stderr=subprocess.PIPE) as client:
+        assert "no workers yet" in client.stderr.readline()
+        with worker(address, tmp_path / "worker", *WITHOUT_US):
+            failures = json.load(client.stdout)["failures"]
+        assert (client.wait(), len(failures)) == (1, 4) and "no hm-envs" in failures[0]["message"]
+
+
+def test_a_scheduler_with_another_dask_is_named(cli, address, tmp_path):
+    result = cli(*GRID, "--cluster", address, env={"PYTHONPATH": other_dask(tmp_path / "path")})
+    assert_refused(result, "the scheduler has Dask", "this machine 2025.1.0")

@@ -1,9 +1,11 @@
 """Reports, transcripts and rules files of format 1 keep their meaning."""
 
+import itertools
 import json
 import shutil
 
-from support import SAMPLES, assert_still_says, output
+import pytest
+from support import SAMPLES, assert_refused, assert_still_says, contents, output
 
 import hm_envs
 
@@ -37,3 +39,23 @@ def test_a_balance_report_keeps_its_keys(tmp_path):
 def test_a_stored_rules_file_opens(cli_here):
     solved = json.loads(output(cli_here("solve", "mountain", "--rules", SAMPLES / "rules.toml", "--json")))
     assert solved["rules"] == RULES | {"rounds": 4}
+
+
+@pytest.mark.parametrize(("held", "asked"), list(itertools.permutations(("bench", "balance", "sweep"), 2)))
+def test_a_report_is_never_replaced_by_one_of_another_kind(cli_here, tmp_path, held, asked):
+    folder = shutil.copytree(SAMPLES / held, tmp_path / "out")
+    before = contents(folder)
+    given = {
+        "bench": ("mountain", "--agent", "random"),
+        "balance": ("mountain",),
+        "sweep": (SAMPLES / "sweep/sweep.toml",),
+    }
+    assert_refused(cli_here(asked, *given[asked], "--out", folder), "another kind")
+    assert contents(folder) == before
+
+
+def test_a_benchmark_keeps_the_report_that_it_replaces(tmp_path):
+    earlier = shutil.copy(SAMPLES / "bench/report.json", tmp_path / "report.json")
+    hm_envs.bench("mountain", "random", "self", rules=RULES).save(tmp_path)
+    assert (tmp_path / "previous/report-1/report.json").read_bytes() == (SAMPLES / "bench/report.json").read_bytes()
+    assert json.loads(earlier.read_text())["agents"] == {"random": "random"}

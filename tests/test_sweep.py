@@ -7,7 +7,7 @@ import shutil
 import pytest
 from PIL import Image
 from pytest import approx
-from support import ROOT, SAMPLES, assert_refused, output, run, script
+from support import ROOT, SAMPLES, assert_refused, contents, output, run, script
 
 import hm_envs
 
@@ -128,3 +128,59 @@ def test_a_bad_file_is_refused_before_any_work(cli_here, tmp_path, text, words):
     (tmp_path / "bad.toml").write_text(text)
     assert_refused(cli_here("sweep", "bad.toml"), *words)
     assert not (tmp_path / "sweeps").exists()
+
+
+@pytest.fixture
+def rerun(swept, tmp_path, cli_here):
+    """The finished sweep without its broken recipe: its first run's folder, and a way to run it again."""
+    shutil.copytree(swept[0], tmp_path, dirs_exist_ok=True)
+    (tmp_path / "trial.toml").write_text(SWEEP.replace('[recipes.broken]\npartners = ["nobody"]', ""))
+    folder = tmp_path / "sweeps/trial"
+
+    def again():
+        before = contents(folder / "runs")
+        result = cli_here("sweep", "trial.toml", "--json")
+        assert contents(folder / "runs") == before
+        return result.returncode, json.loads(result.stdout)
+
+    return (folder / swept[1]["runs"][0]["policy"]).parent, again
+
+
+@pytest.mark.parametrize("fault", ["missing", "damaged", "trained further"])
+def test_a_changed_run_folder_is_named_and_left_alone(swept, rerun, fault):
+    policy = rerun[0] / "policy.safetensors"
+    if fault == "trained further":
+        hm_envs.train(rerun[0], resume=True, steps=768)
+    elif fault == "damaged":
+        policy.write_bytes(policy.read_bytes()[:-9])
+    else:
+        policy.unlink()
+    code, data = rerun[1]()
+    (failure,) = data["failures"]
+    assert (code, data["runs"], failure["job"]) == (1, swept[1]["runs"][1:], "=<small> rounds=3, seed 3")
+    assert rerun[0].name in failure["message"]
+
+
+def test_a_damaged_result_is_read_again_from_its_run_folder(swept, rerun, tmp_path):
+    gone, damaged = (tmp_path / "sweeps/trial/results").glob("train-*")
+    gone.unlink()
+    damaged.write_text("{")
+    with pytest.warns(UserWarning, match=f"{damaged.name}.* damaged"):
+        code, data = rerun[1]()
+    assert (code, data["runs"], data["jobs"]["done"]) == (0, swept[1]["runs"], 0)
+
+
+def test_a_result_of_a_later_version_costs_only_its_run(rerun, tmp_path):
+    later, _ = (tmp_path / "sweeps/trial/results").glob("train-*")
+    later.write_text('{"format": 2}')
+    code, data = rerun[1]()
+    assert (code, len(data["runs"]), later.read_text()) == (1, 1, '{"format": 2}')
+    assert "upgrade" in data["failures"][0]["message"]
+
+
+def test_a_report_that_a_rerun_changes_is_kept_once(swept, rerun, tmp_path):
+    rerun[1]()
+    rerun[1]()
+    (kept,) = (tmp_path / "sweeps/trial/previous").iterdir()
+    assert json.loads((kept / "report.json").read_text()) == swept[1]
+    assert "broken" in (kept / "report.html").read_text(encoding="utf-8")

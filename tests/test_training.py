@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 import tomllib
 
 import numpy as np
@@ -13,7 +14,7 @@ import safetensors.numpy
 import tomli_w
 import torch
 from PIL import Image
-from support import EASY, SAMPLES, assert_refused, make, output, play, python
+from support import EASY, ROOT, SAMPLES, assert_refused, contents, make, output, play, python, run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import hm_envs
@@ -39,10 +40,6 @@ def on_event(event, arguments):
 sys.addaudithook(on_event)
 main()
 """
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def curve(folder):
@@ -111,7 +108,7 @@ def test_the_same_seed_gives_the_same_policy(cli_here, config, unbroken, tmp_pat
     assert (tmp_path / printed["policy"]).read_bytes() == (unbroken / "policy.safetensors").read_bytes()
 
     output(cli_here("train", config, "--out", "other", "--seed", 4))
-    first, other = (safetensors.numpy.load_file(run / "policy.safetensors") for run in (unbroken, tmp_path / "other"))
+    first, other = (safetensors.numpy.load_file(each / "policy.safetensors") for each in (unbroken, tmp_path / "other"))
     assert not np.array_equal(first["layer0.weight"], other["layer0.weight"])
 
 
@@ -306,3 +303,9 @@ def test_looking_at_the_curve_on_windows_does_not_end_a_run(config, unbroken, tm
     assert policy.read_bytes() == (unbroken / policy.name).read_bytes()
     hm_envs.train(tmp_path, resume=True)
     assert curve(tmp_path) == curve(unbroken)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no fork server")
+def test_kills_at_random_moments_lose_nothing():
+    said = output(run(sys.executable, ROOT / "benchmarks/kill_and_resume.py", "--only", "train", "--kills", 3))
+    assert said.startswith("Training: 3 kills")

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from hm_envs._files import write_file
 from hm_envs.benchmark import layout, records, summaries
 from hm_envs.benchmark.results import Failure, Pending, PositionScore, Row, SeedSummary, Summary
 from hm_envs.games.game import Game
 from hm_envs.reporting import page, terminal
-from hm_envs.reporting.folder import report_folder
+from hm_envs.reporting.folder import report_folder, write_report
 
-FILES = ("report.json", "report.csv", "report.html")
+OWN_KEY = "results"  # of its JSON, and of no other report's
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,9 +55,8 @@ class Report:
 
     def save(self, folder: str | os.PathLike[str] | None = None) -> Path:
         """Write the JSON, the CSV and the HTML into `folder`, or else a new one in reports/, and return it."""
-        with report_folder(None if folder is None else Path(folder), self.game.name, FILES) as chosen:
-            for name, content in zip(FILES, (self.to_json, self.to_csv, self.to_html), strict=True):
-                write_file(chosen / name, content())
+        with report_folder(None if folder is None else Path(folder), self.game.name, OWN_KEY) as chosen:
+            write_report(chosen, self.to_json(), self.to_csv(), self.to_html())
         return chosen
 
     def __repr__(self) -> str:

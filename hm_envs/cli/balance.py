@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import hm_envs
-from hm_envs.cli import lab, options
+from hm_envs.cli import jobs, options
 from hm_envs.errors import SettingsError
 from hm_envs.games import make_game
 
@@ -24,15 +24,15 @@ def balance(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The report's folder. Default: a new one in reports/.")
     ] = None,
-    cluster: lab.Address = None,
-    workers: lab.Workers = None,
+    cluster: jobs.Address = None,
+    workers: jobs.Workers = None,
     players: options.Players = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
     as_json: options.Json = False,
 ) -> None:
     """Report how a game plays, or compare rule variants."""
-    from hm_envs.lab.grid import read_axes
+    from hm_envs.balancing.grid import read_axes
 
     published = make_game(game).rules
     for key, value in options.chosen_rules(game, players, None, changes)["rules"].items():
@@ -40,4 +40,4 @@ def balance(
             raise SettingsError(f"--set takes one value for {key}: to compare several, use --vary")
     chosen, axes = options.chosen_game(game, players, rules, changes), read_axes(vary or [])
     asked = partial(hm_envs.balance, chosen, vary=axes, target=target, out=out, cluster=cluster, workers=workers)
-    lab.run(asked, as_json)
+    jobs.run(asked, as_json)

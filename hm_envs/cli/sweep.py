@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import hm_envs
-from hm_envs.cli import lab, options
+from hm_envs.cli import jobs, options
 
 
 def sweep(
@@ -15,9 +15,9 @@ def sweep(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The sweep's folder. Default: sweeps/ and the file's name.")
     ] = None,
-    cluster: lab.Address = None,
-    workers: lab.Workers = None,
+    cluster: jobs.Address = None,
+    workers: jobs.Workers = None,
     as_json: options.Json = False,
 ) -> None:
     """Train and score many runs, and compare them."""
-    lab.run(partial(hm_envs.sweep, config, out, cluster=cluster, workers=workers), as_json)
+    jobs.run(partial(hm_envs.sweep, config, out, cluster=cluster, workers=workers), as_json)

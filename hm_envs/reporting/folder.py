@@ -1,21 +1,27 @@
 """The folder that a report goes in."""
 
 import itertools
+import json
+import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from hm_envs._files import write_file
 from hm_envs.errors import SettingsError
 
 REPORTS = Path("reports")
+_FILES = ("report.json", "report.csv", "report.html")
+_NO_COUNTS = {"jobs": None}  # how much a rerun reused makes no other report
 
 
 @contextmanager
-def report_folder(out: Path | None, stem: str, files: Sequence[str]) -> Iterator[Path]:
-    """`out`, or else a new `reports/STEM-N`, known to take `files` before the long work starts.
+def report_folder(out: Path | None, stem: str, own_key: str) -> Iterator[Path]:
+    """`out`, or else a new `reports/STEM-N`, known to take the report before the long work starts.
 
-    The folders that this made are removed again if they stay empty.
+    `own_key` is one that only this kind of report has in its JSON. The folders that this made are removed again if
+    they stay empty.
     """
     wanted = REPORTS if out is None else out.expanduser()
     made: list[Path] = []
@@ -24,14 +30,16 @@ def report_folder(out: Path | None, stem: str, files: Sequence[str]) -> Iterator
             made += [path for path in (wanted, *wanted.parents) if not path.exists()]
             wanted.mkdir(parents=True, exist_ok=True)
             if out is None:
-                made.insert(0, wanted := _numbered(stem))
+                made.insert(0, wanted := _numbered(REPORTS, stem))
             tempfile.TemporaryFile(dir=wanted).close()
         except OSError as error:
             reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
             raise SettingsError(f"can't write the report to {wanted}: {reason}") from None
-        for name in files:
+        for name in _FILES:
             if (wanted / name).is_dir():
                 raise SettingsError(f"can't write the report to {wanted}: {name} there is a folder")
+        if (found := _figures(wanted / "report.json")) is not None and own_key not in found:
+            raise SettingsError(f"{wanted} holds a report of another kind: choose another folder")
         yield wanted
     finally:
         for path in made:
@@ -39,10 +47,32 @@ def report_folder(out: Path | None, stem: str, files: Sequence[str]) -> Iterator
                 path.rmdir()
 
 
-def _numbered(stem: str) -> Path:
-    numbers = (path.name.removeprefix(f"{stem}-") for path in REPORTS.glob(f"{stem}-*"))
+def write_report(folder: Path, as_json: str, as_csv: str, as_html: str) -> None:
+    """An earlier report there that says anything else is first copied to `previous/report-N`."""
+    earlier = [folder / name for name in _FILES if (folder / name).is_file()]
+    if earlier and _figures(folder / "report.json") != json.loads(as_json) | _NO_COUNTS:
+        try:
+            (folder / "previous").mkdir(exist_ok=True)
+            kept = _numbered(folder / "previous", "report")
+            for path in earlier:
+                shutil.copy2(path, kept)
+        except OSError as error:
+            raise SettingsError(f"can't keep the earlier report in {folder}: {error.strerror}") from None
+    for name, content in zip(_FILES, (as_json, as_csv, as_html), strict=True):
+        write_file(folder / name, content)
+
+
+def _figures(path: Path) -> dict[str, object] | None:
+    """None if the report is missing or damaged."""
+    with suppress(OSError, ValueError, TypeError, RecursionError):
+        return {**json.loads(path.read_bytes()), **_NO_COUNTS}
+    return None
+
+
+def _numbered(parent: Path, stem: str) -> Path:
+    numbers = (path.name.removeprefix(f"{stem}-") for path in parent.glob(f"{stem}-*"))
     tries = itertools.count(1 + max((int(number) for number in numbers if number.isdecimal()), default=0))
     while True:
         with suppress(FileExistsError):  # another run took it first
-            (folder := REPORTS / f"{stem}-{next(tries)}").mkdir()
+            (folder := parent / f"{stem}-{next(tries)}").mkdir()
             return folder

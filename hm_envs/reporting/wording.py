@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 NONE = "-"
@@ -34,7 +34,7 @@ def percent(value: float | None) -> str:
     return f"{value:.{digits}%}"
 
 
-def between(interval: tuple[float, float] | None) -> str:
+def between(interval: Sequence[float] | None) -> str:
     return "" if interval is None else f"[{percent(interval[0])}, {percent(interval[1])}]"
 
 

@@ -1,4 +1,4 @@
-"""The simulated tables that a balance report compares. Each has one kind of player in every seat."""
+"""The simulated players that a balance report compares. Each plays every seat."""
 
 import re
 from typing import NamedTuple
@@ -9,19 +9,19 @@ from hm_envs.errors import SettingsError
 from hm_envs.games.game import Game
 
 SKILLS = ("perfect", "noisy:0.1", "noisy:0.25", "noisy:0.5", "random")
-TYPICAL = "noisy:0.25"  # the table that parts, deals and roles are judged by, since perfect play hides most differences
+TYPICAL = "noisy:0.25"  # ablations, deals and roles are judged by it, since perfect play hides most differences
 
 
-class Level(NamedTuple):
+class SimulatedPlayer(NamedTuple):
     style: str | None  # the rule of thumb that it follows instead of perfect play
     slips: float  # how often it plays any legal move instead
 
     @classmethod
-    def of(cls, spec: str, game: Game) -> "Level":
+    def of(cls, spec: str, game: Game) -> "SimulatedPlayer":
         """From a spec, or from the title that a report shows."""
         if slips := re.fullmatch(r"slips? (?:1 (?:move )?in ([1-9]\d*)|(\d\d?)%)", " ".join(spec.lower().split())):
             return cls(None, 1 / int(slips[1]) if slips[1] else int(slips[2]) / 100)
-        kind, _, detail = (part.strip() for part in spec.lower().partition(":"))
+        kind, _, detail = (word.strip() for word in spec.lower().partition(":"))
         if kind == "noisy":
             return cls(None, probability(detail, spec))
         if (style := detail if kind == "style" else spec.strip().lower()) in game.styles:

@@ -1,28 +1,57 @@
-"""What the lab hands back: its figures as data, and each form that they are shown in."""
+"""What `balance` and `sweep` hand back: their figures as data, and each form that those are shown in."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypedDict, TypeVar
 
-from hm_envs._files import write_file
 from hm_envs.reporting import page, sheet, terminal
 from hm_envs.reporting.blocks import Document, Note, Section
+from hm_envs.reporting.folder import write_report
 
 FORMAT = 1
 
 
+class SkippedRow(TypedDict):
+    name: str
+    reason: str
+
+
+class FailureRow(TypedDict):
+    job: str
+    message: str
+
+
+class JobCounts(TypedDict):
+    done: int
+    reused: int
+    failed: int
+
+
+class JobsData(TypedDict):
+    """The keys of every such report."""
+
+    format: int
+    game: str
+    skipped: list[SkippedRow]
+    failures: list[FailureRow]
+    jobs: JobCounts
+
+
+Data = TypeVar("Data", bound=JobsData, covariant=True)
+
+
 @dataclass(frozen=True, repr=False)
-class Findings:
+class JobsReport(Generic[Data]):
     """Users rely on `data`, `folder` and the three `to_` methods."""
 
-    data: dict[str, Any]
+    data: Data
     folder: Path
     _summary: Document
     _page: Document
     _columns: Sequence[str]
-    _records: Sequence[Mapping[str, Any]]
+    _records: Sequence[Mapping[str, object]]
 
     def to_json(self) -> str:
         return json.dumps(self.data, indent=1, allow_nan=False) + "\n"
@@ -34,8 +63,7 @@ class Findings:
         return page.to_page(self._page)
 
     def write(self) -> None:
-        for kind, content in (("json", self.to_json), ("csv", self.to_csv), ("html", self.to_html)):
-            write_file(self.folder / f"report.{kind}", content())
+        write_report(self.folder, self.to_json(), self.to_csv(), self.to_html())
 
     def __repr__(self) -> str:
         return terminal.to_text(self._summary)
@@ -44,7 +72,7 @@ class Findings:
         return page.to_fragment(self._page)
 
 
-def problems(data: Mapping[str, Any]) -> list[Section]:
+def problems(data: JobsData) -> list[Section]:
     skipped = [Note(f"{row['name']}: {row['reason']}") for row in data["skipped"]]
     failed = [Note(f"{row['job']}: {' '.join(row['message'].split())}") for row in data["failures"]]
     again = "The other results are saved. The same command tries only these again."

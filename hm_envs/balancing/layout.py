@@ -1,14 +1,13 @@
 """A balance report in a designer's words: a short summary, and the whole page."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from hm_envs.balancing.data import BalanceData, TargetData, VariantRow
+from hm_envs.balancing.grid import NEAR
+from hm_envs.balancing.players import SKILLS, SimulatedPlayer
+from hm_envs.balancing.study_layout import StudyLayout, chance
 from hm_envs.games.game import Game
-from hm_envs.lab.findings import problems
-from hm_envs.lab.grid import NEAR
-from hm_envs.lab.levels import SKILLS, Level
-from hm_envs.lab.study_layout import Study, chance
+from hm_envs.jobs.report import problems
 from hm_envs.reporting.blocks import Block, Cell, Document, Dot, DotChart, Grid, More, Note, Section
 from hm_envs.reporting.wording import changes, counted, percent
 
@@ -19,10 +18,10 @@ _SIMULATED = (
 _CHARTED, _SUMMARISED = 40, 25  # variants
 
 
-def documents(game: Game, data: Mapping[str, Any], folder: Path) -> tuple[Document, Document]:
+def documents(game: Game, data: BalanceData, folder: Path) -> tuple[Document, Document]:
     summary, page = problems(data), problems(data)
     if data["study"]:
-        study = Study(game, data["variants"][0], data["study"])
+        study = StudyLayout(game, data["variants"][0], data["study"])
         summary += study.summary()
         page += study.page()
     elif data["variants"]:
@@ -41,20 +40,20 @@ def documents(game: Game, data: Mapping[str, Any], folder: Path) -> tuple[Docume
     return Document(title, subtitle, summary, notes), Document(title, subtitle, page, [*notes, credit])
 
 
-def _wins(game: Game, rows: list[dict[str, Any]], specs: tuple[str, ...] = SKILLS) -> Grid:
+def _wins(game: Game, rows: list[VariantRow], specs: tuple[str, ...] = SKILLS) -> Grid:
     finish = specs == SKILLS
 
-    def line(row: Mapping[str, Any]) -> list[str | Cell]:
+    def line(row: VariantRow) -> list[str | Cell]:
         last = f"{game.finish_unit} {row['expected_finish']:.2f}" if row["winnable"] else "can't be won"
         return [row["name"], *(chance(row["win_probability"][spec]) for spec in specs), last * finish]
 
-    titles = (">" + Level.of(spec, game).title for spec in specs)
+    titles = (">" + SimulatedPlayer.of(spec, game).title for spec in specs)
     return Grid(("Variant", *titles, ">Perfect play ends in"), list(map(line, rows)))
 
 
-def _variants(game: Game, rows: list[dict[str, Any]]) -> Section:
+def _variants(game: Game, rows: list[VariantRow]) -> Section:
     series = {
-        Level.of(spec, game).title: [Dot("", row["name"], row["win_probability"][spec]) for row in rows]
+        SimulatedPlayer.of(spec, game).title: [Dot("", row["name"], row["win_probability"][spec]) for row in rows]
         for spec in SKILLS
     }
     others = tuple(spec for spec in rows[0]["win_probability"] if spec not in SKILLS)
@@ -80,7 +79,7 @@ def _variants(game: Game, rows: list[dict[str, Any]]) -> Section:
     return Section("How often each table wins", blocks, explanation)
 
 
-def _target(game: Game, target: Mapping[str, Any] | None, folder: Path) -> list[Section]:
+def _target(game: Game, target: TargetData | None, folder: Path) -> list[Section]:
     if target is None:
         return []
     rows = [
@@ -96,7 +95,8 @@ def _target(game: Game, target: Mapping[str, Any] | None, folder: Path) -> list[
     blocks: list[Block] = [Grid(("Variant", ">Changes", ">Wins", ">Points off", "Rules file"), rows)]
     if abs(target["closest"][0]["off_by"]) > NEAR:
         blocks.append(Note(f"No variant in this grid comes within {100 * NEAR:g} points: try a wider one."))
-    title = f"Closest to the target: {Level.of(target['table'], game).title} wins {100 * target['win_probability']:g}%"
+    player = SimulatedPlayer.of(target["table"], game)
+    title = f"Closest to the target: {player.title} wins {100 * target['win_probability']:g}%"
     explanation = (
         f"Variants within {100 * NEAR:g} points come first, by how few rules they change; then the closest of the rest."
     )

@@ -7,9 +7,9 @@ import numpy as np
 
 from hm_envs.agents.on_graph import Habit, add_picks
 from hm_envs.agents.pickers import Style
+from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
 from hm_envs.games.core import TURN, Array
 from hm_envs.games.game import Game
-from hm_envs.lab.levels import SKILLS, TYPICAL, Level
 from hm_envs.solver.budget import claiming
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph, Layer, Play
@@ -17,24 +17,24 @@ from hm_envs.solver.kernels import WIN
 from hm_envs.solver.tabulate import tabulate
 
 
-def measure(game: Game, tables: Sequence[str], forbidden: Sequence[str], asks: Sequence[str]) -> dict[str, Any]:
-    """How often each table wins. `asks` names more: `deals`, `without`, or whose slips to weigh."""
+def measure(game: Game, specs: Sequence[str], forbidden: Sequence[str], asks: Sequence[str]) -> dict[str, Any]:
+    """How often each simulated player wins. `asks` names more: `deals`, `without`, or whose slips to weigh."""
     # Not through the cache: a grid would push out the games that people come back to.
     starts, chances = openings(game)
     with claiming() as claim:
         graph = Graph(game, tabulate(game, starts, claim, lambda *_: None, game.all_but(forbidden)), starts, chances)
-    wins = {spec: min(1.0, float(graph.reach(_play(graph, spec))[0][WIN])) for spec in tables}
+    wins = {spec: min(1.0, float(graph.reach(_play(graph, spec))[0][WIN])) for spec in specs}
     found: dict[str, Any] = {
         "win_probability": wins,
         "expected_finish": graph.over_deals(graph.finish, game.deadline + 1),
     }
     if "deals" in asks:
-        found["deals"] = _deals(graph, [spec for spec in tables if spec in SKILLS])
+        found["deals"] = _deals(graph, [spec for spec in specs if spec in SKILLS])
     if "without" in asks:
         found["without"] = {
-            part.name: min(1.0, graph.over_deals(graph.values(lambda *_: None, game.all_but(part.forbidden))))
-            for part in game.parts()
-            if part.forbidden
+            ablation.name: min(1.0, graph.over_deals(graph.values(lambda *_: None, game.all_but(ablation.forbidden))))
+            for ablation in game.parts()
+            if ablation.forbidden
         }
     groupings: dict[str, Callable[[Layer], Any]] = {
         "roles": lambda layer: game.role(layer.example[0]),
@@ -45,7 +45,7 @@ def measure(game: Game, tables: Sequence[str], forbidden: Sequence[str], asks: S
 
 
 def _play(graph: Graph, spec: str) -> Play:
-    style, slips = Level.of(spec, graph.game)
+    style, slips = SimulatedPlayer.of(spec, graph.game)
     if style:
         return Habit(Style(graph.game, style), graph.game, graph)
 
@@ -57,14 +57,14 @@ def _play(graph: Graph, spec: str) -> Play:
     return slipping
 
 
-def _deals(graph: Graph, tables: Sequence[str]) -> list[dict[str, Any]]:
-    wins = {spec: graph.at_starts(graph.values(_play(graph, spec))).clip(max=1).tolist() for spec in tables}
+def _deals(graph: Graph, specs: Sequence[str]) -> list[dict[str, Any]]:
+    wins = {spec: graph.at_starts(graph.values(_play(graph, spec))).clip(max=1).tolist() for spec in specs}
     finishes = graph.at_starts(graph.finish, graph.game.deadline + 1).tolist()
     return [
         {
             "deal": graph.game.deal_name(row),
             "probability": float(graph.start_chances[i]),
-            "win_probability": {spec: wins[spec][i] for spec in tables},
+            "win_probability": {spec: wins[spec][i] for spec in specs},
             "expected_finish": finishes[i],
         }
         for i, row in enumerate(graph.starts)
@@ -72,7 +72,7 @@ def _deals(graph: Graph, tables: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def _weighed(graph: Graph, group_of: Callable[[Layer], Any]) -> list[dict[str, Any]]:
-    """What a table wins when only one group of its decisions is fallible, and the rest are perfect."""
+    """What is won when only one group of its decisions is fallible, and the rest are perfect."""
     groups = {layer: group_of(layer) for layer in graph.layers if layer.chances is None}
     plays = {spec: _play(graph, spec) for spec in ("perfect", TYPICAL, "random")}
 

@@ -1,40 +1,33 @@
-"""A sweep's two kinds of job. Each runs in an empty folder, with the files that it carried."""
+"""A sweep's two kinds of job. Each runs in an empty folder, with the files attached to it."""
 
 import statistics
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import tomli_w
 
 from hm_envs import training
 from hm_envs.benchmark.run import bench
 from hm_envs.games.game import Game
-from hm_envs.lab.carry import CARRIED
-from hm_envs.lab.jobs import packed
+from hm_envs.jobs.attachments import ATTACHED, packed
 from hm_envs.solver.solved import solved
-from hm_envs.training.run import Point
+from hm_envs.sweeps.data import Score, Scored
+from hm_envs.training.run import read_curve
 from hm_envs.training.settings import complete
 
 
-def train(settings: dict[str, Any]) -> dict[str, Any]:
+def train(settings: dict[str, object]) -> dict[str, object]:
     if (read := complete(settings, "the sweep")).exact:
         # Training would fall back on sampled games, and the curve would then depend on the worker's memory.
         solved(read.make_game())
-    curve: dict[int, Point] = {}
-
-    def note(done: int, total: int, latest: Point | None) -> None:
-        if latest:
-            curve[latest.steps] = latest
-
     Path("run.toml").write_text(tomli_w.dumps(settings), encoding="utf-8")
-    folder = training.train("run.toml", "run", on_progress=note).policy.parent
+    folder = training.train("run.toml", "run").policy.parent
     files = {path.relative_to(folder): path for path in folder.rglob("*")} | {
-        path: path for path in Path(CARRIED).rglob("*") if "__pycache__" not in path.parts
+        path: path for path in Path(ATTACHED).rglob("*") if "__pycache__" not in path.parts
     }
     return {
-        "curve": list(map(asdict, curve.values())),
+        "curve": list(map(asdict, read_curve(folder))),
         "files": {
             name.as_posix(): packed(path.read_bytes())
             for name, path in files.items()
@@ -43,9 +36,9 @@ def train(settings: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def score(game: Game, policy: str, partners: Sequence[str]) -> dict[str, Any]:
+def score(game: Game, policy: str, partners: Sequence[str]) -> Scored:
     """A pool's figures are the means over its members."""
-    found = []
+    found: list[Score] = []
     for partner in partners:
         report = bench(game, policy, partner)
         if report.failures:

@@ -9,7 +9,8 @@ from pydantic import Field, field_validator
 from hm_envs._settings import Settings, Whole, plain_name, read_toml, unknown
 from hm_envs.errors import RulesError, SettingsError
 from hm_envs.games import game_type
-from hm_envs.lab.grid import combinations
+from hm_envs.jobs.grid import combinations
+from hm_envs.jobs.report import SkippedRow
 from hm_envs.reporting.wording import changes
 from hm_envs.training import settings as training
 from hm_envs.training.settings import RunSettings
@@ -43,8 +44,8 @@ class Group(NamedTuple):
     """The runs that differ only in their seed."""
 
     recipe: str
-    varied: dict[str, Any]  # training settings
-    rules: dict[str, Any]  # those that are varied
+    varied: dict[str, object]  # training settings
+    rules: dict[str, object]  # those that are varied
     settings: RunSettings
 
     @property
@@ -60,7 +61,7 @@ class Plan(NamedTuple):
     groups: list[Group]
     seeds: list[int]
     score: list[str]
-    skipped: list[dict[str, str]]
+    skipped: list[SkippedRow]
 
 
 def read_plan(path: Path) -> Plan:
@@ -105,7 +106,7 @@ def read_plan(path: Path) -> Plan:
                 groups[group.name] = group
     if not groups:
         raise RulesError(f"{source}: {next(iter(skipped.values()))}")
-    impossible = [{"name": name, "reason": reason} for name, reason in skipped.items()]
+    impossible = [SkippedRow(name=name, reason=reason) for name, reason in skipped.items()]
     return Plan(list(groups.values()), seeds, list(dict.fromkeys(map(str.strip, own.score))), impossible)
 
 

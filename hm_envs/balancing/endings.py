@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
+from hm_envs.balancing.data import Endings
+from hm_envs.balancing.players import SimulatedPlayer
 from hm_envs.games.core import SEAT, TURN, Array, kernel
 from hm_envs.games.game import Game
-from hm_envs.lab.levels import Level
 from hm_envs.solver import kernels
 from hm_envs.solver.budget import claiming
 from hm_envs.solver.explore import Block, explore, openings
@@ -21,7 +21,7 @@ from hm_envs.solver.tabulate import perfect_play
 KINDS = ("forced", "no_difference", "matters", "already_lost")
 
 
-def endings(game: Game, tables: Sequence[str]) -> dict[str, Any]:
+def endings(game: Game, specs: Sequence[str]) -> dict[str, Endings]:
     starts, chances = openings(game)
     with ThreadPoolExecutor(1) as pool, claiming() as claim:
         layers, roots = explore(game, starts, claim, pool, lambda *_: None)
@@ -33,17 +33,17 @@ def endings(game: Game, tables: Sequence[str]) -> dict[str, Any]:
         kinds[own] = np.select([win[own] == 0, block.sizes == 1, worst >= win[own] * (1 - TIE)], [3, 0, 1], 2)
     del win
     at_start = np.bincount(roots, chances)
-    return {spec: _follow(game, layers, kinds, at_start, Level.of(spec, game)) for spec in tables}
+    return {spec: _follow(game, layers, kinds, at_start, SimulatedPlayer.of(spec, game)) for spec in specs}
 
 
-def _follow(game: Game, layers: list[list[Block]], kinds: Array, at_start: Array, level: Level) -> dict[str, Any]:
+def _follow(game: Game, layers: list[list[Block]], kinds: Array, at_start: Array, player: SimulatedPlayer) -> Endings:
     keys, reach = Keys(game), np.zeros(len(kinds))
     reach[: len(at_start)] = at_start
     wins: dict[int, float] = defaultdict(float)
     losses: dict[int, float] = defaultdict(float)
     roles: dict[str, Array] = defaultdict(lambda: np.zeros(len(KINDS)))
     seats = np.zeros((game.players, len(KINDS)))
-    lost = slice(1, 2 + game.full_progress)  # by how far the table got
+    lost = slice(1, 2 + game.full_progress)  # by how far the game got
     progress = 0.0
     for layer in layers:
         example = keys.rows(layer[0].keys[:1])
@@ -53,11 +53,11 @@ def _follow(game: Game, layers: list[list[Block]], kinds: Array, at_start: Array
                 kernels.flow(block.sizes.cumsum(dtype=np.int32), block.children, block.chances, reach[own], reach)
             elif len(reached := np.flatnonzero(reach[own])):
                 picks = block.legal
-                if level.style:
+                if player.style:
                     picks = np.zeros_like(picks)
-                    picks[reached] = game.style_picks(level.style, keys.rows(block.keys[reached]))
+                    picks[reached] = game.style_picks(player.style, keys.rows(block.keys[reached]))
                 counts = np.bitwise_count(picks)
-                _flow(block.first, block.sizes, block.moves, block.children, picks, counts, float(level.slips), reach)
+                _flow(block.first, block.sizes, block.moves, block.children, picks, counts, float(player.slips), reach)
                 met = np.bincount(kinds[own], reach[own], len(KINDS))
                 roles[game.role(example[0])] += met
                 seats[game.status(example)[SEAT, 0]] += met

@@ -1,27 +1,41 @@
-"""Workers share no disk with us, so a job carries the files that its agents name."""
+"""Workers share no disk with us, so the files that a job's agents name are attached to it."""
 
 import ast
-from collections.abc import Iterator
+import base64
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from hm_envs._files import read_bytes
+from hm_envs._files import make_folder, read_bytes, write_file
 from hm_envs.agents.specs import POLICY_NAME
 from hm_envs.errors import SettingsError
-from hm_envs.lab.jobs import digest, packed
+from hm_envs.jobs.job import digest
 
-CARRIED = "files"
+Files = Mapping[str, str]  # the packed content of each relative path
+ATTACHED = "files"
 _LIMIT = 32 << 20
 # These win over a run folder of the same name.
 _NAMES = ("random", "perfect", "adaptive", "ppo", "teammate", "train", "test", "earlier", "self")
 
 
-def carry(spec: str, files: dict[str, str]) -> str:
+def packed(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def unpack(files: Files, folder: Path) -> None:
+    for name, text in files.items():
+        if not (path := folder / name).resolve().is_relative_to(folder.resolve()):
+            raise SettingsError(f"{name!r} is outside its folder")
+        make_folder(path.parent)
+        write_file(path, base64.b64decode(text))
+
+
+def attach(spec: str, files: dict[str, str]) -> str:
     """The spec as a worker will read it. What it names is added to `files`."""
     spec = spec.strip()
     if spec.lower().startswith("mix:"):
         terms = (term.partition("*") for term in spec.partition(":")[2].split("+"))
-        return "mix:" + "+".join(f"{weight}{times}{carry(part, files)}" for weight, times, part in terms)
+        return "mix:" + "+".join(f"{weight}{times}{attach(agent, files)}" for weight, times, agent in terms)
     source, colon, name = spec.rpartition(":")
     if not source.lower().endswith(".py"):
         source, colon, name = spec, "", ""
@@ -34,21 +48,21 @@ def carry(spec: str, files: dict[str, str]) -> str:
     # Named by content, so that an edited file makes another job, and a moved one the same.
     is_code = path.suffix.lower() == ".py"
     ending = f"-{path.stem}.py" if is_code else ".safetensors"
-    files[place := f"{CARRIED}/{digest(content)[:12]}{ending}"] = content
+    files[place := f"{ATTACHED}/{digest(content)[:12]}{ending}"] = content
     if is_code:
-        _carry_imports(path, path.parent, files)
+        _attach_imports(path, path.parent, files)
     return f"{place}{colon}{name}"
 
 
-def _carry_imports(path: Path, folder: Path, files: dict[str, str]) -> None:
+def _attach_imports(path: Path, folder: Path, files: dict[str, str]) -> None:
     """The modules and packages in an agent's folder that it imports, and theirs in turn."""
     for module in _imported(path):
         package = (folder / module / "__init__.py").is_file() and module != "hm_envs"
         for source in sorted((folder / module).rglob("*.py")) if package else folder.glob(f"{module}.py"):
-            place, content = f"{CARRIED}/{source.relative_to(folder).as_posix()}", packed(read_bytes(source, _LIMIT))
+            place, content = f"{ATTACHED}/{source.relative_to(folder).as_posix()}", packed(read_bytes(source, _LIMIT))
             if place not in files:
                 files[place] = content
-                _carry_imports(source, folder, files)
+                _attach_imports(source, folder, files)
             elif files[place] != content:
                 raise SettingsError(f"two agents import different modules called {module}: rename {source}")
 

@@ -9,7 +9,7 @@ import typer
 from hm_envs.cli import options
 
 if TYPE_CHECKING:
-    from hm_envs.lab.findings import Findings
+    from hm_envs.jobs.report import JobsData, JobsReport
 
 Address = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to use instead of this machine.")
@@ -19,21 +19,19 @@ Workers = Annotated[
 ]
 
 
-def run(work: "Callable[..., Findings]", as_json: bool) -> None:
+def run(work: "Callable[..., JobsReport[JobsData]]", as_json: bool) -> None:
     from hm_envs.reporting.progress import progress_bar
     from hm_envs.reporting.wording import counted, plain
 
     try:
         with progress_bar() as show:
-            findings = work(on_progress=show)
+            report = work(on_progress=show)
     except KeyboardInterrupt:
         print("Stopped. The finished jobs are saved, and the same command does the rest.", file=sys.stderr)
         raise typer.Exit(130) from None
-    options.show(findings.to_json().rstrip() if as_json else f"{findings}\n")
-    if reused := findings.data["jobs"]["reused"]:
+    options.show(report.to_json().rstrip() if as_json else f"{report}\n")
+    if reused := report.data["jobs"]["reused"]:
         print(f"Reused {counted(reused, 'saved result')}.", file=sys.stderr)
-    print(
-        plain(f"Report: {findings.folder / 'report.html'}, with report.json and report.csv beside it"), file=sys.stderr
-    )
-    if findings.data["failures"]:
+    print(plain(f"Report: {report.folder / 'report.html'}, with report.json and report.csv beside it"), file=sys.stderr)
+    if report.data["failures"]:
         raise typer.Exit(1)

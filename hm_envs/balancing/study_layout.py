@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
+from hm_envs.balancing.data import AblationRow, DealRow, Measures, SlipsRow, StudyData, VariantRow
+from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
 from hm_envs.games.game import Game
-from hm_envs.lab.levels import SKILLS, TYPICAL, Level
 from hm_envs.reporting.blocks import Bars, Block, Cell, Dot, DotChart, Grid, More, Note, Section
 from hm_envs.reporting.wording import NONE, counted, percent
 
-Row = Mapping[str, Any]
 _KINDS = {
     "matters": "The choice matters",
     "no_difference": "Any move will do",
@@ -38,12 +37,13 @@ def _change(value: float, digits: int, unit: str = "") -> str:
     return f"{value:+.{digits}f}{unit}" if round(value, digits) else ""
 
 
-class Study:
-    def __init__(self, game: Game, own: Row, figures: Row) -> None:
+class StudyLayout:
+    def __init__(self, game: Game, own: VariantRow, figures: StudyData) -> None:
         self.game, self.own, self.figures = game, own, figures
         self.wins: Mapping[str, float] = own["win_probability"]
-        self.tables: Mapping[str, Row] = figures["tables"]  # empty if that job failed
-        self.titles = {spec: Level.of(spec, game).title for spec in self.wins}
+        self.endings = figures["tables"]
+        self.slips = {"roles": figures["roles"], "seats": figures["seats"], "turns": figures["turns"]}
+        self.titles = {spec: SimulatedPlayer.of(spec, game).title for spec in self.wins}
         self.styles = sorted((spec for spec in self.wins if spec not in SKILLS), key=lambda spec: -self.wins[spec])
         self.deals = sorted(figures["deals"], key=lambda deal: deal["win_probability"][TYPICAL])
 
@@ -51,14 +51,14 @@ class Study:
         sections = [Section("In short", [Note(text) for text in self._headlines()])]
         if self.own["winnable"]:
             sections.append(Section("Who wins", [self._win_grid(SKILLS)]))
-            sections.append(Section("What each part adds", [self._part_grid()]))
+            sections.append(Section("What each part adds", [self._ablation_grid()]))
         return sections
 
     def page(self) -> list[Section]:
         first = Section("In short", [Note(text) for text in self._headlines()], alarming=not self.own["winnable"])
         if not self.own["winnable"]:
-            return [first, self._endings(), self._parts(), self._mixes()]
-        later = (self._deals(), self._parts(), self._roles(), self._decisions(), self._mixes())
+            return [first, self._endings(), self._ablations(), self._mixes()]
+        later = (self._deals(), self._ablations(), self._roles(), self._decisions(), self._mixes())
         return [first, self._who_wins(), self._endings(), *later]
 
     def _headlines(self) -> Iterator[str]:
@@ -70,31 +70,32 @@ class Study:
         worst, best = (chance(self.wins[spec]).text for spec in (self.styles[-1], self.styles[0]))
         yield f"Tables that play by a rule of thumb win from {worst} to {best}."
         if len(self.deals) > 1:
-            low, high = (chance(self.figures["deal_effect"][TYPICAL][end]).text for end in ("hardest", "easiest"))
+            effect = self.figures["deal_effect"][TYPICAL]
+            low, high = chance(effect["hardest"]).text, chance(effect["easiest"]).text
             yield f"Over the {len(self.deals)} deals, the table that slips wins from {low} to {high}."
         kind, noun = ("roles", "role") if len(self.figures["roles"]) > 1 else ("turns", self.game.turn_unit)
-        key = min(self.figures[kind], key=lambda row: row["win_probability"][TYPICAL])
+        key = min(self.slips[kind], key=lambda row: row["win_probability"][TYPICAL])
         name, wins = self._group(kind, key), chance(key["win_probability"][TYPICAL]).text
         yield f"The {noun} where slips cost most is {name}: slipping there alone, a table wins {wins}."
-        if table := self.tables.get(TYPICAL):
-            kinds = table["decisions"]
+        if endings := self.endings.get(TYPICAL):
+            kinds = endings["decisions"]
             yield (
-                f"The table that slips makes {table['moves']:.1f} decisions a game: {kinds['matters']:.1f} matter, "
+                f"The table that slips makes {endings['moves']:.1f} decisions a game: {kinds['matters']:.1f} matter, "
                 f"{kinds['no_difference']:.1f} make no difference, {kinds['forced']:.1f} are forced, and "
                 f"{kinds['already_lost']:.1f} come too late."
             )
-            if table["moves_after_lost"] is not None:
-                yield f"When it loses, it plays {table['moves_after_lost']:.1f} moves after its last chance has gone."
+            if endings["moves_after_lost"] is not None:
+                yield f"When it loses, it plays {endings['moves_after_lost']:.1f} moves after its last chance has gone."
 
-    def _group(self, kind: str, row: Row) -> str:
+    def _group(self, kind: str, row: SlipsRow) -> str:
         if kind == "roles":
             return str(row["name"]).title()
-        return f"Seat {row['name'] + 1}" if kind == "seats" else f"{self.game.turn_unit.title()} {row['name']}"
+        return f"Seat {int(row['name']) + 1}" if kind == "seats" else f"{self.game.turn_unit.title()} {row['name']}"
 
     def _win_grid(self, specs: Sequence[str]) -> Grid:
         def line(spec: str) -> list[str | Cell]:
-            table, habit = self.tables.get(spec), self.game.styles.get(spec.removeprefix("style:"), "")
-            lengths = [_number(table["finish_when_won"], 2), _number(table["moves"])] if table else ["", ""]
+            endings, habit = self.endings.get(spec), self.game.styles.get(spec.removeprefix("style:"), "")
+            lengths = [_number(endings["finish_when_won"], 2), _number(endings["moves"])] if endings else ["", ""]
             return [self.titles[spec], chance(self.wins[spec]), *lengths, habit]
 
         columns = ("Table", ">Wins", f">Winning {self.game.finish_unit}", ">Moves a game", "Habit")
@@ -109,18 +110,17 @@ class Study:
         return Section("Who wins", [self._win_grid(SKILLS), self._win_grid(self.styles)], explanation)
 
     def _endings(self) -> Section:
-        if not self.tables:
+        if not self.endings:
             return Section("How games end", [])
         specs, unit = [*SKILLS, *self.styles], self.game.finish_unit
-        finishes, turns = (
-            sorted({int(when) for spec in specs for when in self.tables[spec][key]}) for key in ("wins_at", "losses_at")
-        )
+        finishes = sorted({int(when) for spec in specs for when in self.endings[spec]["wins_at"]})
+        turns = sorted({int(when) for spec in specs for when in self.endings[spec]["losses_at"]})
         won = {
-            f"Won, {unit} {when}": [self.tables[spec]["wins_at"].get(str(when), 0) for spec in specs]
+            f"Won, {unit} {when}": [self.endings[spec]["wins_at"].get(str(when), 0) for spec in specs]
             for when in finishes
         }
         lost = {
-            f"Lost, {self.game.turn_unit} {when}": [self.tables[spec]["losses_at"].get(str(when), 0) for spec in specs]
+            f"Lost, {self.game.turn_unit} {when}": [self.endings[spec]["losses_at"].get(str(when), 0) for spec in specs]
             for when in turns
         }
         rows: list[list[str | Cell]] = [
@@ -128,9 +128,9 @@ class Study:
                 self.titles[spec],
                 *(Cell(chance(shares[i]).text) for shares in lost.values()),
                 NONE
-                if (table := self.tables[spec])["progress_when_lost"] is None
-                else f"{table['progress_when_lost']:.0%}",
-                _number(table["moves_after_lost"]),
+                if (endings := self.endings[spec])["progress_when_lost"] is None
+                else f"{endings['progress_when_lost']:.0%}",
+                _number(endings["moves_after_lost"]),
             ]
             for i, spec in enumerate(specs)
         ]
@@ -179,9 +179,9 @@ class Study:
         )
         return Section("The deal", blocks, explanation)
 
-    def _deal_grid(self, title: str, deals: Sequence[Row]) -> Grid:
+    def _deal_grid(self, title: str, deals: Sequence[DealRow]) -> Grid:
         specs = ("perfect", TYPICAL, "random")
-        rows = [
+        rows: list[list[str | Cell]] = [
             [
                 deal["deal"],
                 *(chance(deal["win_probability"][spec]) for spec in specs),
@@ -195,33 +195,42 @@ class Study:
     def _finish_title(self) -> str:
         return f">Perfect ends in {self.game.finish_unit}"
 
-    def _part_grid(self) -> Grid:
-        def line(part: Row) -> list[str | Cell]:
-            wins, before = part["win_probability"], part["before"]
-            later = _change(part["expected_finish"] - before["expected_finish"], 2)
+    def _ablation_grid(self) -> Grid:
+        def line(ablation: AblationRow) -> list[str | Cell]:
+            wins, before = ablation["win_probability"], ablation["before"]
+            later = _change(ablation["expected_finish"] - before["expected_finish"], 2)
             return [
-                part["name"],
+                ablation["name"],
                 chance(wins["perfect"]),
                 chance(wins[TYPICAL], _change(100 * (wins[TYPICAL] - before["win_probability"][TYPICAL]), 1)),
-                Cell(_number(part["expected_finish"], 2), later) if wins["perfect"] else "can't be won",
-                f"{part['deals_with_another_finish']} of {part['deals_compared']}" if part["deals_compared"] else "",
+                Cell(_number(ablation["expected_finish"], 2), later) if wins["perfect"] else "can't be won",
+                f"{ablation['deals_with_another_finish']} of {ablation['deals_compared']}"
+                if ablation["deals_compared"]
+                else "",
             ]
 
-        whole = {"name": "The whole game", "deals_compared": None, "before": self.own}
+        whole = AblationRow(
+            name="The whole game",
+            win_probability=self.own["win_probability"],
+            expected_finish=self.own["expected_finish"],
+            before=self.own,
+            deals_compared=None,
+            deals_with_another_finish=None,
+        )
         columns = ("", ">Perfect", f">{self.titles[TYPICAL]}", self._finish_title, ">Deals where that changes")
-        return Grid(columns, [line({**self.own, **whole}), *map(line, self.figures["parts"])])
+        return Grid(columns, [line(whole), *map(line, self.figures["parts"])])
 
-    def _parts(self) -> Section:
+    def _ablations(self) -> Section:
         explanation = (
             "The game solved again with one part taken out: how often two tables then win, and when perfect play ends, "
             "with a loss counted as one past the deadline. The small figures are the changes. With a move forbidden, a "
             "table that has no other move loses."
         )
-        return Section("What each part adds", [self._part_grid()], explanation)
+        return Section("What each part adds", [self._ablation_grid()], explanation)
 
     def _roles(self) -> Section:
-        kinds = [kind for kind in ("roles", "seats", "turns") if len(self.figures[kind]) > 1]
-        rows = [(self._group(kind, row), row["win_probability"]) for kind in kinds for row in self.figures[kind]]
+        kinds = [kind for kind in ("roles", "seats", "turns") if len(self.slips[kind]) > 1]
+        rows = [(self._group(kind, row), row["win_probability"]) for kind in kinds for row in self.slips[kind]]
         names = {TYPICAL: "Slipping 1 in 4 there", "random": "At random there"}
         series = {name: [Dot("", label, wins[spec]) for label, wins in rows] for spec, name in names.items()}
         grid = Grid(
@@ -236,12 +245,12 @@ class Study:
         return Section("Whose decisions matter, and when", blocks * bool(rows), explanation)
 
     def _decisions(self) -> Section:
-        if not self.tables:
+        if not self.endings:
             return Section("Real choices", [])
-        typical = self.tables[TYPICAL]
+        typical = self.endings[TYPICAL]
         by_role = typical["decisions_by_role"] if len(typical["decisions_by_role"]) > 1 else {}
         groups = {
-            "Table": {self.titles[spec]: self.tables[spec]["decisions"] for spec in SKILLS},
+            "Table": {self.titles[spec]: self.endings[spec]["decisions"] for spec in SKILLS},
             f"{self.titles[TYPICAL]}, as": {role.title(): met for role, met in by_role.items()}
             | {f"Seat {seat}": met for seat, met in enumerate(typical["decisions_by_seat"], 1)},
         }
@@ -261,16 +270,22 @@ class Study:
     def _mixes(self) -> Section:
         if not self.figures["mixes"]:
             return Section("Other deck mixes", [])
-        mixes = [{**self.figures, **self.own, "name": "The assumed mix"}, *self.figures["mixes"]]
-        roles = [row["name"] for row in self.figures["roles"]]
+        assumed = Measures(
+            win_probability=self.own["win_probability"],
+            expected_finish=self.own["expected_finish"],
+            without=self.figures["without"],
+            roles=self.figures["roles"],
+        )
+        mixes: dict[str, Measures] = {"The assumed mix": assumed, **{mix["name"]: mix for mix in self.figures["mixes"]}}
+        roles = [str(row["name"]) for row in self.figures["roles"]]
 
-        def at_random(mix: Row, role: str) -> Cell:
+        def at_random(mix: Measures, role: str) -> Cell:
             return chance(next((row["win_probability"]["random"] for row in mix["roles"] if row["name"] == role), 0))
 
         blocks = [
             Grid(
                 ("Games won", *(f">{self.titles[spec]}" for spec in SKILLS)),
-                [[mix["name"], *(chance(mix["win_probability"][spec]) for spec in SKILLS)] for mix in mixes],
+                [[name, *(chance(mix["win_probability"][spec]) for spec in SKILLS)] for name, mix in mixes.items()],
             ),
             Grid(
                 (
@@ -279,8 +294,8 @@ class Study:
                     *(f">{role.title()} at random" for role in roles),
                 ),
                 [
-                    [mix["name"], *map(chance, mix["without"].values()), *(at_random(mix, role) for role in roles)]
-                    for mix in mixes
+                    [name, *map(chance, mix["without"].values()), *(at_random(mix, role) for role in roles)]
+                    for name, mix in mixes.items()
                 ],
             ),
         ]

@@ -1,0 +1,112 @@
+"""The figures of a balance report, as its JSON has them. docs/balance.md explains the keys.
+
+The JSON calls a simulated player a `table`, since it sits in every seat, and an ablation a `part`.
+"""
+
+from collections.abc import Mapping
+from typing import NotRequired, TypedDict
+
+from hm_envs.jobs.report import JobsData
+
+Rules = Mapping[str, object]
+
+
+class Wins(TypedDict):
+    win_probability: dict[str, float]  # by simulated player
+    expected_finish: float  # of perfect play
+
+
+class DealRow(Wins):
+    deal: str
+    probability: float
+
+
+class SlipsRow(TypedDict):
+    """The wins when only the decisions of one role, seat or turn are fallible."""
+
+    name: str | int
+    win_probability: dict[str, float]
+
+
+class Measures(Wins):
+    """The optional keys are there if the job asked for them."""
+
+    deals: NotRequired[list[DealRow]]
+    without: NotRequired[dict[str, float]]
+    roles: NotRequired[list[SlipsRow]]
+    seats: NotRequired[list[SlipsRow]]
+    turns: NotRequired[list[SlipsRow]]
+
+
+class Endings(TypedDict):
+    win_probability: float
+    wins_at: dict[str, float]
+    losses_at: dict[str, float]
+    finish_when_won: float | None
+    progress_when_lost: float | None
+    moves: float
+    moves_after_lost: float | None
+    decisions: dict[str, float]
+    decisions_by_role: dict[str, dict[str, float]]
+    decisions_by_seat: list[dict[str, float]]
+
+
+class DealEffect(TypedDict):
+    hardest: float
+    easiest: float
+    explained: float | None  # the share of the outcome's variance that lies between deals
+
+
+class AblationRow(Wins):
+    name: str
+    before: Wins  # for the same deals, with nothing taken out
+    deals_compared: int | None
+    deals_with_another_finish: int | None
+
+
+class MixRow(Measures):
+    name: str
+    rules: Rules
+
+
+class StudyData(TypedDict):
+    tables: dict[str, Endings]  # empty if that job failed
+    deals: list[DealRow]
+    without: dict[str, float]
+    roles: list[SlipsRow]
+    seats: list[SlipsRow]
+    turns: list[SlipsRow]
+    deal_effect: dict[str, DealEffect]
+    parts: list[AblationRow]
+    mixes: list[MixRow]
+
+
+class VariantRow(Wins):
+    name: str
+    rules: Rules
+    changes: int
+    winnable: bool
+    rules_file: str
+
+
+class ClosestRow(TypedDict):
+    name: str
+    rules: Rules
+    changes: int
+    rules_file: str
+    win_probability: float
+    off_by: float
+
+
+class TargetData(TypedDict):
+    table: str
+    win_probability: float
+    closest: list[ClosestRow]
+
+
+class BalanceData(JobsData):
+    players: int
+    rules: Rules
+    variants: list[VariantRow]
+    target: TargetData | None
+    study: StudyData | None

@@ -1,0 +1,100 @@
+"""A close look at one set of rules: its jobs, and the figures that their results add up to."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hm_envs.balancing.data import AblationRow, DealEffect, DealRow, Endings, Measures, MixRow, Rules, StudyData
+from hm_envs.balancing.players import SKILLS, TYPICAL
+from hm_envs.errors import RulesError
+from hm_envs.games.game import Game, Part
+from hm_envs.jobs.job import Job, code_version, game_argument
+from hm_envs.jobs.report import SkippedRow
+from hm_envs.solver.kernels import TIE
+
+
+def measuring(
+    name: str, game: Game, specs: Sequence[str], forbidden: Sequence[str] = (), asks: Sequence[str] = ()
+) -> Job[Measures]:
+    arguments = {"game": game_argument(game), "specs": specs, "forbidden": forbidden, "asks": asks}
+    return Job(name, "hm_envs.balancing.measures:measure", arguments, version=code_version())
+
+
+class Study:
+    def __init__(self, game: Game, specs: Sequence[str]) -> None:
+        asks = ["deals", "without", "roles", "seats", "turns"]
+        self.main = measuring("win rates, deals and roles", game, specs, asks=asks)
+        arguments = {"game": game_argument(game), "specs": specs}
+        self._endings: Job[dict[str, Endings]] = Job(
+            "how games end", "hm_envs.balancing.endings:endings", arguments, version=code_version()
+        )
+        self._ablations: list[tuple[Part, Job[Measures]]] = []
+        self._mixes: list[tuple[Rules, Job[Measures]]] = []
+        self.skipped: list[SkippedRow] = []
+        for ablation in game.parts():
+            if variant := self._variant(game, ablation.name, ablation.rules):
+                asks = ["deals"] if ablation.deals else []
+                job = measuring(ablation.name, variant, ("perfect", TYPICAL), ablation.forbidden, asks)
+                self._ablations.append((ablation, job))
+        for name, rules in game.other_mixes().items():
+            if variant := self._variant(game, name, rules):
+                self._mixes.append((rules, measuring(name, variant, SKILLS, asks=("without", "roles"))))
+        self.jobs: list[Job[Any]] = [self.main, self._endings, *(job for _, job in (*self._ablations, *self._mixes))]
+
+    def _variant(self, game: Game, name: str, rules: Rules) -> Game | None:
+        try:
+            return game.variant(rules=rules)
+        except RulesError as error:
+            self.skipped.append({"name": name, "reason": str(error)})
+            return None
+
+    def figures(self, done: Mapping[Job[Any], Any]) -> StudyData | None:
+        if self.main not in done:
+            return None
+        main: Measures = done[self.main]
+        return {
+            "tables": done.get(self._endings, {}),
+            "deals": main["deals"],
+            "without": main["without"],
+            "roles": main["roles"],
+            "seats": main["seats"],
+            "turns": main["turns"],
+            "deal_effect": {spec: _deal_effect(main["deals"], spec) for spec in SKILLS},
+            "parts": [_compared(ablation, done[job], main) for ablation, job in self._ablations if job in done],
+            "mixes": [_mix(job.name, rules, done[job]) for rules, job in self._mixes if job in done],
+        }
+
+
+def _mix(name: str, rules: Rules, measures: Measures) -> MixRow:
+    return {"name": name, "rules": rules, **measures}
+
+
+def _deal_effect(deals: Sequence[DealRow], spec: str) -> DealEffect:
+    wins = [(deal["probability"], deal["win_probability"][spec]) for deal in deals]
+    mean = sum(chance * won for chance, won in wins)
+    between = sum(chance * (won - mean) ** 2 for chance, won in wins)
+    return {
+        "hardest": min(won for _, won in wins),
+        "easiest": max(won for _, won in wins),
+        "explained": between / (mean * (1 - mean)) if 0 < mean < 1 - TIE else None,
+    }
+
+
+def _compared(ablation: Part, own: Measures, main: Measures) -> AblationRow:
+    before = {spec: main["win_probability"][spec] for spec in own["win_probability"]}
+    finish, changed = main["expected_finish"], None
+    if ablation.deals:
+        after = {deal["deal"]: deal["expected_finish"] for deal in own["deals"]}
+        deals = [deal for deal in main["deals"] if deal["deal"] in ablation.deals]
+        weights = [deal["probability"] / sum(each["probability"] for each in deals) for deal in deals]
+        pairs = list(zip(weights, deals, strict=True))
+        before = {spec: sum(weight * deal["win_probability"][spec] for weight, deal in pairs) for spec in before}
+        finish = sum(weight * deal["expected_finish"] for weight, deal in pairs)
+        changed = sum(abs(after[ablation.deals[deal["deal"]]] - deal["expected_finish"]) > TIE for deal in deals)
+    return {
+        "name": ablation.name,
+        "win_probability": own["win_probability"],
+        "expected_finish": own["expected_finish"],
+        "before": {"win_probability": before, "expected_finish": finish},
+        "deals_compared": len(ablation.deals) or None,
+        "deals_with_another_finish": changed,
+    }

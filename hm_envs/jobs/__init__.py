@@ -1,0 +1,1 @@
+"""Many jobs at once, on this machine or on a Dask cluster, with their results saved so that a rerun skips them."""

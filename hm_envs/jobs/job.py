@@ -1,0 +1,81 @@
+"""A job is plain data that names a function, and its result is plain data too."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Generic, NotRequired, TypedDict, TypeVar
+
+from hm_envs.games.game import Game
+
+Result = TypeVar("Result")
+_PACKAGE = Path(__file__).parents[1]
+_CODE_AND_DATA = (".py", ".toml", ".jsonl", ".safetensors")
+
+
+@dataclass(frozen=True, eq=False)
+class Job(Generic[Result]):
+    """`function` is `MODULE:NAME`, and runs in an empty folder with `arguments`.
+
+    Two arguments are special: `files` are put in that folder instead, and `game` arrives as a `Game`.
+    """
+
+    name: str  # for people
+    function: str
+    arguments: Mapping[str, object]
+    overhead: float = 0.5  # the GiB that it takes besides its solve
+    files_into: str = ""  # the new folder for the `files` of its result
+    version: str = ""  # a saved result of another version is not used
+
+    @property
+    def kind(self) -> str:
+        return self.function.partition(":")[2]
+
+    @cached_property
+    def key(self) -> str:
+        """It leaves out the module, so that saved results outlive a move of the code."""
+        return digest([self.kind, self.arguments, *[self.version] * bool(self.version)])
+
+
+@dataclass(frozen=True)
+class JobFailure:
+    job: str
+    message: str
+    too_large: bool = False
+
+
+class Request(TypedDict):
+    """A job as a worker gets it."""
+
+    function: str
+    arguments: Mapping[str, object]
+    overhead: float
+    limit: float  # the GiB that a solve may take
+
+
+class Answer(TypedDict):
+    """It has a result or an error."""
+
+    result: NotRequired[dict[str, object]]
+    error: NotRequired[str]
+    too_large: NotRequired[bool]
+
+
+def game_argument(game: Game) -> dict[str, object]:
+    return {"name": game.name, "players": game.players, "rules": game.changed_rules}
+
+
+def digest(data: object) -> str:
+    return hashlib.sha256(json.dumps(data).encode()).hexdigest()[:24]
+
+
+def installed_version() -> str:
+    """A hash of all the package's code and data, whatever line ends its checkout has."""
+    paths = (path for path in _PACKAGE.rglob("[!.]*") if path.suffix in _CODE_AND_DATA)
+    contents = {path.relative_to(_PACKAGE).as_posix(): path.read_bytes().replace(b"\r\n", b"\n") for path in paths}
+    return digest([(name, hashlib.sha256(contents[name]).hexdigest()) for name in sorted(contents)])
+
+
+code_version = cache(installed_version)

@@ -1,0 +1,69 @@
+"""The saved results of jobs."""
+
+import json
+import shutil
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+
+from hm_envs._files import make_folder, move_into_place, partial_path, write_file
+from hm_envs._settings import check_format
+from hm_envs.errors import SettingsError
+from hm_envs.jobs.attachments import Files, unpack
+from hm_envs.jobs.job import Job, Result, digest
+
+FORMAT = 1
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def _path(self, job: Job[Any]) -> Path:
+        return self.folder / "results" / f"{job.kind}-{job.key}.json"
+
+    def get(self, job: Job[Result]) -> Result | None:
+        """None if it is missing or damaged. One that a newer hm-envs wrote raises, so that it isn't replaced."""
+        path = self._path(job)
+        if not path.exists():
+            return None
+        found = None
+        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+            stored = json.loads(path.read_bytes())
+            found = stored["format"]
+            if found == FORMAT and digest(stored["result"]) == stored["digest"]:
+                return cast(Result, stored["result"])
+        if type(found) is int and found > FORMAT:
+            check_format(found, FORMAT, str(path))
+        warnings.warn(f"{path}, the saved result of {job.name}, is damaged and is not used", stacklevel=1)
+        return None
+
+    def put(self, job: Job[Result], result: Mapping[str, object]) -> Result:
+        """The files go first, so that a saved result always has them."""
+        kept = dict(result)
+        if files := kept.pop("files", None):
+            _write_folder(self.folder / job.files_into, cast(Files, files))
+        stored = {"format": FORMAT, "job": job.name, "digest": digest(kept), "result": kept}
+        make_folder(self._path(job).parent)
+        write_file(self._path(job), json.dumps(stored) + "\n")
+        return cast(Result, kept)
+
+    def forget(self, job: Job[Any]) -> None:
+        with suppress(OSError):
+            self._path(job).unlink()
+
+
+def _write_folder(folder: Path, files: Files) -> None:
+    """It appears whole or not at all, and never in the place of one that holds anything."""
+    partial = partial_path(folder)
+    try:
+        unpack(files, partial)
+        with suppress(FileNotFoundError):
+            folder.rmdir()
+        move_into_place(partial, folder)
+    except OSError as error:
+        raise SettingsError(f"can't write {folder}: {error.strerror}") from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

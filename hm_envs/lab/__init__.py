@@ -1,1 +1,0 @@
-"""Many solves or training runs at once: a designer's balance report, and a researcher's sweep."""

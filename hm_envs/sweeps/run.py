@@ -1,0 +1,204 @@
+"""`hm_envs.sweep`: from a sweep's file to jobs, and from their results to a report."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from hm_envs._extras import require
+from hm_envs._files import write_file
+from hm_envs._shell import command_line
+from hm_envs.agents import policy_file
+from hm_envs.agents.specs import POLICY_NAME
+from hm_envs.benchmark.suite import SELF
+from hm_envs.benchmark.summaries import seed_figures
+from hm_envs.errors import AgentError, SettingsError
+from hm_envs.jobs.attachments import Files, attach
+from hm_envs.jobs.job import Job, JobFailure
+from hm_envs.jobs.report import FORMAT, JobsReport
+from hm_envs.jobs.results import Results
+from hm_envs.jobs.runner import Runner
+from hm_envs.reporting.charts import to_image
+from hm_envs.reporting.folder import report_folder
+from hm_envs.solver.solved import Reporter
+from hm_envs.sweeps import layout
+from hm_envs.sweeps.data import CurvePoint, GroupRow, GroupScore, OverSeeds, RunRow, Score, Scored, SweepData, Trained
+from hm_envs.sweeps.plan import Group, read_plan
+from hm_envs.training.measure import companion
+from hm_envs.training.run import read_curve
+
+SWEEPS = Path("sweeps")
+_OVERHEAD = {"ppo": 1.0, "distil": 4.0}  # GiB
+
+
+@dataclass
+class _Run:
+    group: Group
+    seed: int
+    job: Job[Trained]
+    curve: list[CurvePoint] = field(default_factory=list)
+    scores: dict[str, Score] = field(default_factory=dict)
+
+
+def sweep(
+    config: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    cluster: str | None = None,
+    workers: int | None = None,
+    on_progress: Reporter | None = None,
+) -> JobsReport[SweepData]:
+    """Do what `hm-envs sweep` does. docs/sweeps.md explains the file and the report."""
+    if cluster is None:
+        require("train")
+    path = Path(config).expanduser()
+    plan = read_plan(path)
+    runs = [run for group in plan.groups for run in _runs(group, plan.seeds)]
+    # One seed of everything first, so that a sweep cut short has still tried each recipe.
+    runs.sort(key=lambda run: plan.seeds.index(run.seed))
+    partner_files: dict[str, str] = {}
+    partners = {spec: attach(spec, partner_files) for spec in plan.score}
+    with (
+        Runner(cluster, workers, on_progress) as runner,
+        report_folder(SWEEPS / path.stem if out is None else Path(out), "", "groups") as folder,
+    ):
+        results, training, scoring = Results(folder), {}, {}
+        for run in runs:
+            try:
+                _check_folder(run, results)
+                training[run.job] = run
+            except SettingsError as error:
+                runner.fail(run.job.name, str(error))
+        for job, trained in runner.run(list(training), results, "training"):
+            if not isinstance(trained, JobFailure):
+                training[job].curve = trained["curve"]
+        finished = [run for run in runs if run.curve]
+        for run in finished:
+            alone = run.group.settings.players == 1
+            beside = {name: spec for name, spec in partners.items() if not alone or name.lower() == SELF}
+            if beside and run.group.settings.exact:
+                try:
+                    scoring[_scoring(run, folder, list(beside.values()), partner_files)] = run, beside
+                except SettingsError as error:
+                    runner.fail(f"scoring {run.job.name}", str(error))
+        for scoring_job, scored in runner.run(list(scoring), results, "scoring"):
+            if not isinstance(scored, JobFailure):
+                run, beside = scoring[scoring_job]
+                run.scores = dict(zip(beside, scored["scores"], strict=True))
+        groups = [[run for run in finished if run.group is group] for group in plan.groups]
+        data = SweepData(
+            format=FORMAT,
+            game=plan.groups[0].settings.game,
+            groups=[_group_row(own) for own in groups if own],
+            runs=[_run_row(run) for own in groups for run in own],
+            skipped=plan.skipped,
+            failures=runner.failures,
+            jobs=runner.counts,
+        )
+        report = JobsReport(data, folder, *layout.documents(path.name, data), *layout.sheet(data))
+        report.write()
+        if data["groups"]:
+            write_file(folder / "curves.png", to_image(layout.curves(data), "png"))
+    return report
+
+
+def _check_folder(run: _Run, results: Results) -> None:
+    """A run is trained only if its folder is gone. One that is there must be whole, and is never replaced."""
+    folder, settings = results.folder / run.job.files_into, run.group.settings
+    if not any(folder.glob("*")):
+        results.forget(run.job)
+        return
+    again = f"To train it again, move {folder} away"
+    try:
+        trained_with = policy_file.load(folder / POLICY_NAME, settings.make_game()).about.training
+    except AgentError as error:
+        restore = command_line("hm-envs", "train", folder, "--resume")
+        raise SettingsError(f"{error}. {again}. To restore it from its checkpoint: {restore}") from None
+    if (trained_with.get("steps"), trained_with.get("seed")) != (settings.steps, run.seed):
+        raise SettingsError(f"its policy has since been trained further or replaced. {again}")
+    if results.get(run.job) is None:
+        try:
+            curve = read_curve(folder)
+        except SettingsError as error:
+            raise SettingsError(f"{error}. {again}") from None
+        if curve[-1].steps < settings.steps:
+            raise SettingsError(f"its curve ends early, at step {curve[-1].steps:,}. {again}")
+        results.put(run.job, {"curve": list(map(asdict, curve))})
+
+
+def _runs(group: Group, seeds: Sequence[int]) -> list[_Run]:
+    settings, runs = group.settings.model_dump(mode="json", exclude_none=True), []
+    files: dict[str, str] = {}
+    settings["partners"] = {}
+    for spec, weight in group.settings.partners.items():
+        attached = attach(spec, files)  # two copies of a file are one partner
+        settings["partners"][attached] = settings["partners"].get(attached, 0) + weight
+    if "start_from" in settings:
+        settings["start_from"] = attach(settings["start_from"], files)
+    for seed in seeds:
+        arguments = {"settings": settings | {"seed": seed}, "files": files}
+        job: Job[Trained] = Job(
+            f"{group.name}, seed {seed}", "hm_envs.sweeps.tasks:train", arguments, _OVERHEAD[group.settings.algorithm]
+        )
+        # Not named after the recipe, so that renaming one costs no training.
+        place = f"{group.settings.game}-seed-{seed}-{job.key[:10]}"
+        runs.append(_Run(group, seed, replace(job, files_into=f"runs/{place}")))
+    return runs
+
+
+def _scoring(run: _Run, folder: Path, partners: list[str], partner_files: Files) -> Job[Scored]:
+    settings, files = run.group.settings, dict(partner_files)
+    game = {"name": settings.game, "players": settings.players, "rules": settings.rules}
+    policy = attach(str(folder / run.job.files_into / POLICY_NAME), files)
+    arguments = {"game": game, "policy": policy, "partners": partners, "files": files}
+    return Job(f"scoring {run.job.name}", "hm_envs.sweeps.tasks:score", arguments, overhead=1.0)
+
+
+def _run_row(run: _Run) -> RunRow:
+    last = run.curve[-1]
+    return {
+        "name": run.group.name,
+        "seed": run.seed,
+        "policy": f"{run.job.files_into}/{POLICY_NAME}",
+        "steps": last["steps"],
+        "seconds": last["seconds"],
+        "win_rate": last["win_rate"],
+        "scores": run.scores,
+    }
+
+
+def _group_row(runs: Sequence[_Run]) -> GroupRow:
+    group, scored = runs[0].group, [run.scores for run in runs if run.scores]
+    return {
+        "name": group.name,
+        "label": group.label,
+        "recipe": group.recipe,
+        "settings": group.varied,
+        "players": group.settings.players,
+        "rules": group.settings.rules,
+        "seeds": [run.seed for run in runs],
+        "seconds": sum(run.curve[-1]["seconds"] for run in runs) / len(runs),
+        "curve_partner": companion(group.settings) or SELF,
+        "curve": [
+            {"steps": points[0]["steps"], "win_rate": _over_seeds([point["win_rate"] for point in points])}
+            for points in zip(*(run.curve for run in runs), strict=True)
+        ],
+        "scores": {
+            partner: _group_score([own[partner] for own in scored]) for partner in (scored[0] if scored else ())
+        },
+    }
+
+
+def _group_score(scores: Sequence[Score]) -> GroupScore:
+    shares = [score["share"] for score in scores if score["share"] is not None]
+    return {
+        "win_probability": _over_seeds([score["win_probability"] for score in scores]),
+        "share": _over_seeds(shares) if shares else None,
+        "pace": _over_seeds([score["pace"] for score in scores]),
+        "method": scores[0]["method"],
+    }
+
+
+def _over_seeds(values: Sequence[float]) -> OverSeeds:
+    mean, *interval = seed_figures(values)
+    return {"value": mean, "interval": interval if len(values) > 1 else None, "seeds": len(values)}
