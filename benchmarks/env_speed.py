@@ -16,8 +16,7 @@ import numpy as np
 import pgx
 from pgx.experimental import auto_reset
 
-from hm_envs.games import GAMES
-
+IDS = {"mountain": "hm_envs:hm_envs/HealingMountain-v0", "bridge": "hm_envs:hm_envs/BridgeToLanka-v0"}
 REPEATS = 9
 RNG = np.random.default_rng(0)
 
@@ -104,10 +103,10 @@ def compare(title, peer_name, peer, ours):
 
 def main():
     for size, steps in ((4096, 400), (65536, 60)):
-        ours = {name: our_batch(entry.env_id, size, steps) for name, entry in GAMES.items()}
+        ours = {name: our_batch(env_id, size, steps) for name, env_id in IDS.items()}
         compare(f"Batch of {size:,}", "pgx tic-tac-toe", pgx_batch(size, steps), ours)
     taxi = max(name for name in gym.registry if name.startswith("Taxi-"))
-    ours = {name: single(entry.env_id, 30_000) for name, entry in GAMES.items()}
+    ours = {name: single(env_id, 30_000) for name, env_id in IDS.items()}
     compare("One game through gym.make", taxi, single(taxi, 30_000), ours)
 
 

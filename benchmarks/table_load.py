@@ -26,8 +26,6 @@ from pathlib import Path
 
 import numpy as np
 
-from hm_envs.games import GAMES
-
 TARGET_MS = 100
 
 
@@ -104,7 +102,7 @@ def main():
         ThreadPoolExecutor(asked.tables) as tables,
     ):
         evening = Evening(port, key, asked.thinking)
-        playing = [tables.submit(evening.table, game) for game in islice(cycle(GAMES), asked.tables)]
+        playing = [tables.submit(evening.table, game) for game in islice(cycle(("mountain", "bridge")), asked.tables)]
         try:
             time.sleep(asked.seconds)
         finally:

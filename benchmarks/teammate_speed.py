@@ -14,16 +14,14 @@ import gymnasium as gym
 import numpy as np
 
 import hm_envs
-from hm_envs.games import GAMES
 
+IDS = {"mountain": "hm_envs:hm_envs/HealingMountain-v0", "bridge": "hm_envs:hm_envs/BridgeToLanka-v0"}
 SIZE, STEPS, REPEATS, DECISIONS = 4096, 100, 7, 2000
 PARTNERS = "noisy:0.25"
 
 
 def batch_rate(game, agent, clock):
-    envs = gym.make_vec(
-        GAMES[game.name].env_id, SIZE, players=game.players, rules=game.changed_rules, partners=PARTNERS
-    )
+    envs = gym.make_vec(IDS[game.name], SIZE, players=game.players, rules=game.changed_rules, partners=PARTNERS)
     observations, info = envs.reset(seed=0)
     script, rng = [], np.random.default_rng(0)
     for _ in range(STEPS):
@@ -42,7 +40,7 @@ def batch_rate(game, agent, clock):
 
 
 def decision_seconds(game, agent, clock):
-    env = gym.make(GAMES[game.name].env_id, players=game.players, rules=game.changed_rules, partners=PARTNERS)
+    env = gym.make(IDS[game.name], players=game.players, rules=game.changed_rules, partners=PARTNERS)
     observation, info = env.reset(seed=0)
     seconds = []
     for _ in range(DECISIONS):
@@ -62,7 +60,7 @@ def main():
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     asked = parser.parse_args()
     clock = time.process_time if asked.cpu_time else time.perf_counter
-    for name in GAMES:
+    for name in IDS:
         first = hm_envs.make_game(name, rules={"windows": "teaching"} if asked.teaching and name == "bridge" else {})
         print(f"{first.title}: a batch of {SIZE:,} beside {PARTNERS}")
         for game in (first.variant(players) for players in first.player_counts if players > 1):

@@ -6,8 +6,6 @@ The names in `__all__` are the public interface. Modules below this one are priv
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-
 from hm_envs.errors import (
     AgentError,
     HmEnvsError,
@@ -20,7 +18,7 @@ from hm_envs.errors import (
     TooLargeError,
     UnknownMoveError,
 )
-from hm_envs.games import GAMES, make_game
+from hm_envs.games import list_games, make_game, register_game
 
 if TYPE_CHECKING:
     from hm_envs.agents.sb3_zip import convert
@@ -29,7 +27,9 @@ if TYPE_CHECKING:
     from hm_envs.benchmark.run import bench
     from hm_envs.benchmark.solution import Solution, solve
     from hm_envs.envs.aec import make_aec
+    from hm_envs.games.check import check_game
     from hm_envs.games.game import Game
+    from hm_envs.games.rulebook import Position, Rulebook
     from hm_envs.games.state import State
     from hm_envs.sweeps.run import sweep
     from hm_envs.training import make_sb3_vec_env, train
@@ -40,7 +40,9 @@ __all__ = [
     "HmEnvsError",
     "IllegalMoveError",
     "MissingExtraError",
+    "Position",
     "PositionError",
+    "Rulebook",
     "RulesError",
     "RulesWarning",
     "SettingsError",
@@ -50,11 +52,14 @@ __all__ = [
     "UnknownMoveError",
     "balance",
     "bench",
+    "check_game",
     "convert",
+    "list_games",
     "load_agent",
     "make_aec",
     "make_game",
     "make_sb3_vec_env",
+    "register_game",
     "solve",
     "sweep",
     "train",
@@ -63,10 +68,13 @@ __all__ = [
 # Loaded on first use, so that importing the package costs neither Numba nor torch.
 _LAZY = {
     "Game": "games.game",
+    "Position": "games.rulebook",
+    "Rulebook": "games.rulebook",
     "Solution": "benchmark.solution",
     "State": "games.state",
     "balance": "balancing.run",
     "bench": "benchmark.run",
+    "check_game": "games.check",
     "convert": "agents.sb3_zip",
     "load_agent": "agents.specs",
     "make_aec": "envs.aec",
@@ -87,15 +95,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
-
-
-for _name, _entry in GAMES.items():
-    # The environment checks the order of calls itself, since each wrapper would add a fifth to the cost of a step.
-    gymnasium.register(
-        _entry.env_id,
-        entry_point="hm_envs.envs.single:GameEnv",
-        vector_entry_point="hm_envs.envs.batch:BatchEnv",
-        kwargs={"game": _name},
-        order_enforce=False,
-        disable_env_checker=True,
-    )

@@ -252,7 +252,7 @@ def test_training_seeds_are_summed_up_by_their_middle_half():
 
 
 def test_a_pattern_gives_the_seeds_of_one_agent():
-    pattern = f"runs={ROOT}/hm_envs/agents/pools/bridge-ppo-10[12]*"
+    pattern = f"runs={ROOT}/hm_envs/games/bridge/data/bridge-ppo-10[12]*"
     report = hm_envs.bench("bridge", pattern, "self", rules=TEACHING)
     assert [row.agent for row in report.rows] == ["runs#1", "runs#2"]
     assert report.specs["runs#2"].endswith("102.safetensors")

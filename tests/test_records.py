@@ -10,8 +10,8 @@ import pytest
 from support import SAMPLES, assert_refused, output
 from table_support import PERFECT, PERSON, idle, play, start
 
+import hm_envs
 from hm_envs.table import events, limits
-from hm_envs.table import table as table_module
 from hm_envs.table.club import Club
 from hm_envs.table.errors import RecordError
 from hm_envs.table.records import read_record, write_record
@@ -41,7 +41,7 @@ def test_a_record_replays_without_the_random_generator(club, other, name, monkey
     table = play(start(club, name, [PERSON, {"agent": "casual"}], seed=7))
     assert other.import_record(club.export_record(table.id)) == (table.id, "added")
     assert other.table(table.id).view() == table.view()
-    monkeypatch.delattr(table_module, "next_draw")
+    monkeypatch.delattr(hm_envs.Game, "next_draw")
     reseeded = replace(table.history, setup=table.history.setup.model_copy(update={"seed": 8}))
     assert [step.after for step in read_record(write_record(reseeded)).steps] == [
         step.after for step in table.history.steps

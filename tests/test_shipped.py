@@ -46,7 +46,7 @@ for env_id in sys.argv[1:]:
 
 
 def test_it_is_small(name):
-    assert (ROOT / f"hm_envs/agents/shipped/{name}-teammate.safetensors").stat().st_size < 2_000_000
+    assert (ROOT / f"hm_envs/games/{name}/data/{name}-teammate.safetensors").stat().st_size < 2_000_000
 
 
 def test_it_warns_under_rules_that_it_was_not_trained_for(name):

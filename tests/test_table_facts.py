@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from hm_envs.errors import PositionError, UnknownMoveError
-from hm_envs.games import GAMES, make_game
+from hm_envs.games import make_game
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
@@ -34,7 +34,7 @@ def row(state: State) -> Array:
 
 
 def effect(state: State, move: str) -> str:
-    return state.game.effect(row(state), state.game.action_names.index(move))
+    return state.game.presenter.effect(row(state), state.game.action_names.index(move))
 
 
 def after(state: State, *moves: str) -> State:
@@ -44,21 +44,21 @@ def after(state: State, *moves: str) -> State:
     return state
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", ["mountain", "bridge"])
 def test_every_rule_key_has_help(name: str) -> None:
     game = make_game(name)
-    assert set(game.rule_help) == set(game.rules_type.model_fields) >= set(game.deck_keys)
+    assert set(game.presenter.rule_help) == set(game.rules_type.model_fields) >= set(game.deck_keys)
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", ["mountain", "bridge"])
 def test_every_position_can_be_told_and_no_ending_blames_the_story(name: str) -> None:
     game, outcomes = make_game(name), set()
     for seed, style in enumerate([None, *game.styles] * 2):
         for state in positions(game, seed, style):
             before = row(state).copy()
-            facts, ending = game.facts(before), game.ending(before)
+            facts, ending = game.presenter.facts(before), game.presenter.ending(before)
             assert json.loads(json.dumps(facts)) == facts
-            assert all(game.effect(before, game.action_names.index(move)) for move in state.legal_moves())
+            assert all(game.presenter.effect(before, game.action_names.index(move)) for move in state.legal_moves())
             assert (before == row(state)).all()
             assert bool(ending) == bool(state.outcome)
             assert not re.search("Hanuman|Nala|army|fail", ending)
@@ -71,8 +71,8 @@ def test_mountain_facts_agree_with_play(players: int) -> None:
     game = make_game("mountain", players, {"gust_cost": 2, "tailwind_saving": 3, "dash_cost": 2})
     flights = 0
     for state in (state for seed in range(5) for state in positions(game, seed) if state.seat is not None):
-        table, facts = state.public_state(), game.facts(row(state))
-        assert facts["roles"][game.role(row(state))] == state.seat
+        table, facts = state.public_state(), game.presenter.facts(row(state))
+        assert facts["roles"][game.presenter.role(row(state))] == state.seat
         assert facts["action_stock"] + sum(sum(table[p].values()) for p in ("hand", "supply", "action_discards")) == 12
         assert facts["reach"] == {"stride": 1, "dash": 2}
         assert facts["weather_stock"] == max(0, 8 - table["round"])
@@ -105,7 +105,7 @@ def test_bridge_counters_name_the_seats_that_go_on_to_act(players: int) -> None:
     decisions = [state for state in positions(game, 0) if state.seat is not None]
     assert len(decisions) == 15
     for taken, state in enumerate(decisions):
-        facts, first = game.facts(row(state)), taken - taken % 3
+        facts, first = game.presenter.facts(row(state)), taken - taken % 3
         assert facts["counters"] == [today.seat for today in decisions[first : first + 3]]
         assert facts["counters_spent"] == taken % 3
 
@@ -118,7 +118,9 @@ def test_bridge_effects_give_real_costs_and_warn_of_a_missed_commitment() -> Non
     state = after(state, "build stone", "check 1", "pass")
     assert effect(state, "supply 1") == "costs 1 timber, convoy to space 1"
     assert effect(state, "pass") == "spends a counter, misses today's commitment"
-    assert "due at space 1 by the end of day 1, and stood at 0" in state.game.ending(row(after(state, "pass")))
+    assert "due at space 1 by the end of day 1, and stood at 0" in state.game.presenter.ending(
+        row(after(state, "pass"))
+    )
 
 
 def test_a_bridge_position_may_leave_out_the_reserve() -> None:
@@ -154,7 +156,7 @@ def test_fixing_the_deal_keeps_the_other_rules_and_the_position() -> None:
     ],
 )
 def test_a_draw_is_read_from_what_people_type(name: str, typed: str, outcome: str) -> None:
-    assert make_game(name).read_draw(typed) == outcome
+    assert make_game(name).presenter.read_draw(typed) == outcome
 
 
 @pytest.mark.parametrize(
@@ -169,4 +171,4 @@ def test_a_draw_is_read_from_what_people_type(name: str, typed: str, outcome: st
 )
 def test_a_mistyped_draw_is_refused_with_a_way_out(name: str, typed: str, message: str) -> None:
     with pytest.raises(UnknownMoveError, match=message):
-        make_game(name).read_draw(typed)
+        make_game(name).presenter.read_draw(typed)

@@ -366,7 +366,7 @@ def test_resuming_asks_again_where_a_transcript_kept_no_text(model, tmp_path):
 
 
 def frozen(name):
-    return (ROOT / "hm_envs" / "benchmark" / "positions" / f"{name}-positions-v1.jsonl").read_text().splitlines()
+    return (ROOT / "hm_envs" / "games" / name / "data" / f"{name}-positions-v1.jsonl").read_text().splitlines()
 
 
 def test_the_positions_are_frozen(name):

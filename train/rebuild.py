@@ -8,10 +8,8 @@ from pathlib import Path
 
 import hm_envs
 from hm_envs._files import write_file
-from hm_envs.agents.specs import SHIPPED
-from hm_envs.games import GAMES
-from hm_envs.reporting.progress import progress_bar
-from hm_envs.solver.solved import reporting
+from hm_envs.reporting.progress import reporting
+from hm_envs.reporting.progress_bar import progress_bar
 
 CONFIGS = Path(__file__).resolve().parents[1] / "configs"
 RECIPES = {"ppo": "{game}.toml", "teammate": "{game}-teammate.toml"}
@@ -19,10 +17,10 @@ RECIPES = {"ppo": "{game}.toml", "teammate": "{game}-teammate.toml"}
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("game", choices=GAMES)
+    parser.add_argument("game", choices=hm_envs.list_games())
     parser.add_argument("policy", choices=RECIPES)
     parser.add_argument("--steps", type=int, help="fewer than the recipe's, for a trial")
-    parser.add_argument("--into", type=Path, default=SHIPPED, help="another folder than the package's")
+    parser.add_argument("--into", type=Path, help="another folder than the package's")
     asked = parser.parse_args()
 
     recipe = CONFIGS / RECIPES[asked.policy].format(game=asked.game)
@@ -30,7 +28,7 @@ def main():
         result = hm_envs.train(
             recipe, steps=asked.steps, on_progress=lambda done, total, _: show("training", done / total)
         )
-    shipped = asked.into / f"{asked.game}-{asked.policy}.safetensors"
+    shipped = (asked.into or hm_envs.make_game(asked.game).folder / "data") / f"{asked.game}-{asked.policy}.safetensors"
     write_file(shipped, result.policy.read_bytes())
     print(f"Wrote {shipped} after {result.seconds:.0f} s. Score it with: hm-envs bench {asked.game} --agent {shipped}")
 

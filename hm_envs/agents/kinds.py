@@ -10,9 +10,10 @@ from hm_envs.agents.on_graph import Habit, seated
 from hm_envs.agents.pickers import Perfect, Picker, Random, Style
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
+from hm_envs.reporting.progress import report
 from hm_envs.solver import budget
 from hm_envs.solver.graph import Layer, Play
-from hm_envs.solver.solved import report, solved
+from hm_envs.solver.solved import solved
 
 _SLIPS = (0.02, 0.1, 0.25, 0.5, 0.75)  # how often a partner without habits plays at random
 _HABITS = ((0.9, 0.02), (0.55, 0.3))  # how often a partner keeps to a style, and plays perfectly; the rest are slips

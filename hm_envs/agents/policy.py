@@ -62,11 +62,7 @@ class Policy(Picker):
 def load_policy(path: Path, game: Game, name: str | None) -> Policy:
     """Warns by `name`, if there is one, when the policy was trained for other rules."""
     network = policy_file.load(path, game)
-
-    def proper(rules: dict[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in rules.items() if key not in game.deal_keys}
-
-    trained, played = [proper(rules) for rules in network.about.rules], proper(game.changed_rules)
+    trained, played = [game.without_deal(rules) for rules in network.about.rules], game.without_deal(game.changed_rules)
     if name and played not in trained:
         message = f"{name} was trained for {' and '.join(map(_show, trained))}, and now plays under {_show(played)}"
         warnings.warn(message, RulesWarning, stacklevel=3)

@@ -99,7 +99,7 @@ def checked_action(agent: Any, game: Game, observation: Array, mask: Array) -> i
         raise fault(game, observation, f"the agent answered {answer!r}, not an action from 0 to {len(mask) - 1},")
     action = int(number.item())
     if not mask[action]:
-        why = game.refusal(game.recall(observation[None])[0], action).message
+        why = game.presenter.refusal(game.recall(observation[None])[0], action).message
         raise fault(game, observation, f"the agent chose {game.action_names[action]!r}, which is illegal ({why}),")
     return action
 

@@ -66,7 +66,7 @@ def convert(
     rules: Mapping[str, Any] | None = None,
 ) -> Path:
     """Write a MaskablePPO zip as a new policy file. The zip doesn't say which `rules` it was trained for; you do."""
-    game = game.variant(players, rules) if isinstance(game, Game) else make_game(game, players, rules)
+    game = make_game(game, players, rules)
     out = Path(out).expanduser()
     if os.path.lexists(out):
         raise SettingsError(f"{out} exists already: choose another name")

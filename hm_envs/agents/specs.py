@@ -15,7 +15,6 @@ from hm_envs.errors import AgentError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
 
-SHIPPED = Path(__file__).parent / "shipped"
 POLICY_NAME = "policy.safetensors"
 _EXAMPLES = ("random", "perfect", "noisy:0.25", "ppo", "teammate", "adaptive", "style:NAME", "file.py:Class")
 
@@ -61,7 +60,7 @@ def _built_in(spec: str, game: Game, seed: int | None) -> Agent | None:
         case "adaptive":
             return Adaptive(game)
         case "ppo" | "teammate" as name:
-            return load_policy(SHIPPED / f"{game.name}-{name}.safetensors", game, name)
+            return load_policy(shipped(game, name), game, name)
         case "noisy:":
             slips = probability(detail, spec)
             return Blend(game, [(1 - slips, Perfect(game)), (slips, Random(game))], seed)
@@ -79,6 +78,12 @@ def _built_in(spec: str, game: Game, seed: int | None) -> Agent | None:
 
             return TextAgent(game, own.find(detail))
     return None
+
+
+def shipped(game: Game, policy: str) -> Path:
+    if (path := game.data_file(f"{policy}.safetensors")) is None:
+        raise AgentError(f"{game.name} comes with no {policy} policy: train one, or choose an agent such as adaptive")
+    return path
 
 
 def probability(text: str, spec: str) -> float:
@@ -103,7 +108,7 @@ def _mix(terms: str, game: Game, seed: int | None) -> Blend:
 def _pool_part(part: str, game: Game) -> Picker:
     if part.endswith(".safetensors"):
         # A pool is the same partners under any rules, so the usual warning would only be noise.
-        return load_policy(pools.FOLDER / part, game, None)
+        return load_policy(shipped(game, Path(part).stem.removeprefix(f"{game.name}-")), game, None)
     return parts_of(_built_in(part, game, None))[0][1]
 
 

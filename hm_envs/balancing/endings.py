@@ -59,7 +59,7 @@ def _follow(game: Game, layers: list[list[Block]], kinds: Array, at_start: Array
                 counts = np.bitwise_count(picks)
                 _flow(block.first, block.sizes, block.moves, block.children, picks, counts, float(player.slips), reach)
                 met = np.bincount(kinds[own], reach[own], len(KINDS))
-                roles[game.role(example[0])] += met
+                roles[game.presenter.role(example[0])] += met
                 seats[game.status(example)[SEAT, 0]] += met
         wins[int(game.finishes(example)[0])] += reach[WIN]
         losses[int(example[0, TURN]) + 1] += reach[lost].sum()

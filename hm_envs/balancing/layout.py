@@ -36,8 +36,9 @@ def documents(game: Game, data: BalanceData, folder: Path) -> tuple[Document, Do
     rules = changes(game.changed_rules) or "published rules"
     subtitle = f"{rules}, {counted(game.players, 'player')}" if data["study"] else f"variants of {rules}"
     notes = [_SIMULATED, *[game.caveat] * bool(game.caveat)]
-    credit = "The game is by Game Night Labs, who have not endorsed this report."
-    return Document(title, subtitle, summary, notes), Document(title, subtitle, page, [*notes, credit])
+    author = game.presenter.author
+    credit = [f"The game is by {author}, who have not endorsed this report."] if author else []
+    return Document(title, subtitle, summary, notes), Document(title, subtitle, page, notes + credit)
 
 
 def _wins(game: Game, rows: list[VariantRow], specs: tuple[str, ...] = SKILLS) -> Grid:

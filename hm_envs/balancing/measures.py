@@ -33,11 +33,11 @@ def measure(game: Game, specs: Sequence[str], forbidden: Sequence[str], asks: Se
     if "without" in asks:
         found["without"] = {
             ablation.name: min(1.0, graph.over_deals(graph.values(lambda *_: None, game.all_but(ablation.forbidden))))
-            for ablation in game.parts()
+            for ablation in game.study.ablations()
             if ablation.forbidden
         }
     groupings: dict[str, Callable[[Layer], Any]] = {
-        "roles": lambda layer: game.role(layer.example[0]),
+        "roles": lambda layer: game.presenter.role(layer.example[0]),
         "seats": lambda layer: layer.seat(game),
         "turns": lambda layer: int(layer.example[0, TURN]) + 1,
     }
@@ -62,7 +62,7 @@ def _deals(graph: Graph, specs: Sequence[str]) -> list[dict[str, Any]]:
     finishes = graph.at_starts(graph.finish, graph.game.deadline + 1).tolist()
     return [
         {
-            "deal": graph.game.deal_name(row),
+            "deal": graph.game.study.deal_name(row),
             "probability": float(graph.start_chances[i]),
             "win_probability": {spec: wins[spec][i] for spec in specs},
             "expected_finish": finishes[i],

@@ -11,8 +11,8 @@ from hm_envs.balancing import grid, layout, sheet
 from hm_envs.balancing.data import BalanceData, Measures, TargetData, VariantRow
 from hm_envs.balancing.players import all_specs
 from hm_envs.balancing.study import Study, measuring
-from hm_envs.envs.common import game_for
 from hm_envs.errors import SettingsError, TooLargeError
+from hm_envs.games import make_game
 from hm_envs.games.game import Game
 from hm_envs.games.rules_file import rules_file_text
 from hm_envs.jobs.job import Job, JobFailure, digest
@@ -20,8 +20,8 @@ from hm_envs.jobs.report import FORMAT, JobsReport
 from hm_envs.jobs.results import Results
 from hm_envs.jobs.runner import Runner
 from hm_envs.reporting.folder import REPORTS, report_folder
+from hm_envs.reporting.progress import Reporter
 from hm_envs.reporting.wording import changes
-from hm_envs.solver.solved import Reporter
 
 
 def balance(
@@ -37,7 +37,7 @@ def balance(
     on_progress: Reporter | None = None,
 ) -> JobsReport[BalanceData]:
     """Do what `hm-envs balance` does. docs/balance.md explains the arguments and the report."""
-    chosen = game_for(game, players, rules)
+    chosen = make_game(game, players, rules)
     if target is not None and not vary:
         raise SettingsError("a target needs variants to search: add --vary KEY=A,B")
     aim = None if target is None else grid.Target.read(str(target), chosen)

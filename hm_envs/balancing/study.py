@@ -6,7 +6,8 @@ from typing import Any
 from hm_envs.balancing.data import AblationRow, DealEffect, DealRow, Endings, Measures, MixRow, Rules, StudyData
 from hm_envs.balancing.players import SKILLS, TYPICAL
 from hm_envs.errors import RulesError
-from hm_envs.games.game import Game, Part
+from hm_envs.games.game import Game
+from hm_envs.games.study import Ablation
 from hm_envs.jobs.job import Job, code_version, game_argument
 from hm_envs.jobs.report import SkippedRow
 from hm_envs.solver.kernels import TIE
@@ -27,15 +28,15 @@ class Study:
         self._endings: Job[dict[str, Endings]] = Job(
             "how games end", "hm_envs.balancing.endings:endings", arguments, version=code_version()
         )
-        self._ablations: list[tuple[Part, Job[Measures]]] = []
+        self._ablations: list[tuple[Ablation, Job[Measures]]] = []
         self._mixes: list[tuple[Rules, Job[Measures]]] = []
         self.skipped: list[SkippedRow] = []
-        for ablation in game.parts():
+        for ablation in game.study.ablations():
             if variant := self._variant(game, ablation.name, ablation.rules):
                 asks = ["deals"] if ablation.deals else []
                 job = measuring(ablation.name, variant, ("perfect", TYPICAL), ablation.forbidden, asks)
                 self._ablations.append((ablation, job))
-        for name, rules in game.other_mixes().items():
+        for name, rules in game.study.other_mixes().items():
             if variant := self._variant(game, name, rules):
                 self._mixes.append((rules, measuring(name, variant, SKILLS, asks=("without", "roles"))))
         self.jobs: list[Job[Any]] = [self.main, self._endings, *(job for _, job in (*self._ablations, *self._mixes))]
@@ -79,7 +80,7 @@ def _deal_effect(deals: Sequence[DealRow], spec: str) -> DealEffect:
     }
 
 
-def _compared(ablation: Part, own: Measures, main: Measures) -> AblationRow:
+def _compared(ablation: Ablation, own: Measures, main: Measures) -> AblationRow:
     before = {spec: main["win_probability"][spec] for spec in own["win_probability"]}
     finish, changed = main["expected_finish"], None
     if ablation.deals:

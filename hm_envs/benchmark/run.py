@@ -1,12 +1,14 @@
 """`hm_envs.bench`: from the arguments to a report."""
 
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from hm_envs._settings import unknown
+from hm_envs.agents import pools
 from hm_envs.agents.answers import READER
 from hm_envs.agents.text import PROMPT
 from hm_envs.benchmark.calls import Estimate
@@ -15,10 +17,10 @@ from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.report import Report
 from hm_envs.benchmark.scoring import AtTables, OnPositions, Options
 from hm_envs.benchmark.suite import CROSS_PLAY, FULL, QUICK, Company, companies, suite
-from hm_envs.envs.common import game_for
 from hm_envs.errors import SettingsError
+from hm_envs.games import make_game
 from hm_envs.games.game import Game
-from hm_envs.solver.solved import Reporter, reporting
+from hm_envs.reporting.progress import Reporter, reporting
 
 MAX_GAMES, MAX_CONCURRENCY = 1_000_000, 256
 UNCONFIRMED_CALLS = 1000
@@ -60,7 +62,7 @@ def bench(
         raise SettingsError("positions are one move each, so they take no partners, no number of games and no quick")
     if resume and transcripts is None:
         raise SettingsError("resume needs the folder of the earlier run's transcripts")
-    chosen = game_for(game, players, rules)
+    chosen = make_game(game, players, rules)
     specs, families = name_agents(agents)
     options = Options(method, games, seed, concurrency, on_progress or (lambda *_: None))
 
@@ -72,6 +74,9 @@ def bench(
         elif partners is not None and listed(partners):
             name, scoring = None, AtTables(roster, options, companies((chosen,), listed(partners)))
         else:
+            if not quick and not pools.exists(chosen, "test"):
+                warnings.warn(f"{chosen.name} has no test pool, so this is the quick suite", stacklevel=2)
+                quick = True
             tables = suite(chosen, players is None, quick)
             if cross_play and len(specs) > 1 and chosen.players > 1:
                 tables += [Company(other, spec, CROSS_PLAY, (chosen,)) for other, spec in specs.items()]

@@ -16,7 +16,8 @@ from hm_envs.benchmark.results import POSITIONS, Failure, Pending, PositionScore
 from hm_envs.benchmark.suite import CROSS_PLAY, Company
 from hm_envs.errors import AgentError
 from hm_envs.games.game import Game
-from hm_envs.solver.solved import Reporter, solved
+from hm_envs.reporting.progress import Reporter
+from hm_envs.solver.solved import solved
 
 GAMES, TEXT_GAMES = 600, 12  # both share out evenly among two, three or four seats
 

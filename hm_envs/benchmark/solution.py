@@ -11,13 +11,15 @@ from hm_envs.agents.pickers import Perfect
 from hm_envs.agents.source import Source, name_of
 from hm_envs.benchmark.exact import Table
 from hm_envs.benchmark.results import Score
-from hm_envs.envs.common import check_seat, game_for, partners_for
+from hm_envs.envs.common import check_seat, partners_for
 from hm_envs.envs.match import play_game
 from hm_envs.errors import AgentError, PositionError, SettingsError
+from hm_envs.games import make_game
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.reporting.progress import Reporter, reporting
 from hm_envs.solver.kernels import EMPTY
-from hm_envs.solver.solved import Reporter, reporting, solved
+from hm_envs.solver.solved import solved
 
 
 def solve(
@@ -29,7 +31,7 @@ def solve(
 ) -> "Solution":
     """Solve a game, or read it from the cache. `on_progress` gets a description and the fraction done."""
     with reporting(on_progress):
-        return Solution(game_for(game, players, rules))
+        return Solution(make_game(game, players, rules))
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ class Solution:
 
     def _check(self, state: State) -> None:
         def proper(game: Game) -> tuple[str, dict[str, Any]]:
-            return game.name, {key: value for key, value in game.changed_rules.items() if key not in game.deal_keys}
+            return game.name, game.without_deal(game.changed_rules)
 
         if proper(state.game) != proper(self.game):
             raise PositionError(f"the position is from {state.game!r}, and this solves {self.game!r}")

@@ -29,7 +29,7 @@ class Company:
 
 def suite(game: Game, all_counts: bool, quick: bool) -> list[Company]:
     games = tuple(game.variant(players) for players in game.player_counts) if all_counts and not quick else (game,)
-    harder = [game.variant(rules=rules) for rules in game.harder_rules if not game.changed_rules]
+    harder = [game.variant(rules=rules) for rules in game.study.harder_rules if not game.changed_rules]
     tables = [Company(SELF, None, SELF, variants) for variants in (games, *((variant,) for variant in harder))]
     if shared := tuple(variant for variant in games if variant.players > 1):
         tables += companies(shared, NOISY if quick else (*NOISY, "test"))

@@ -103,7 +103,7 @@ class _Dialogue:
         self._open()
 
     def _open(self) -> None:
-        from hm_envs.reporting.progress import progress_bar
+        from hm_envs.reporting.progress_bar import progress_bar
 
         self.show = self._bar.enter_context(progress_bar())
 

@@ -20,7 +20,7 @@ Workers = Annotated[
 
 
 def run(work: "Callable[..., JobsReport[JobsData]]", as_json: bool) -> None:
-    from hm_envs.reporting.progress import progress_bar
+    from hm_envs.reporting.progress_bar import progress_bar
     from hm_envs.reporting.wording import counted, plain
 
     try:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hm_envs.errors import SettingsError
-from hm_envs.games import GAMES, make_game
+from hm_envs.games import list_games, make_game
 
 if TYPE_CHECKING:
     from hm_envs.games.game import Game
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(GAMES) + ".", show_default=False)]
+GameName = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(list_games()) + ".", show_default=False)]
 OptionalGame = Annotated[
-    str | None, typer.Argument(metavar="GAME", help=" or ".join(GAMES) + ". A rules file may name it instead.")
+    str | None, typer.Argument(metavar="GAME", help=" or ".join(list_games()) + ". A rules file may name it instead.")
 ]
 Players = Annotated[int | None, typer.Option(metavar="N", help="How many seats the table has.")]
 RulesFile = Annotated[Path | None, typer.Option("--rules", metavar="FILE", help="A TOML file of changed rules.")]

@@ -11,7 +11,7 @@ from hm_envs._shell import command_line
 from hm_envs.cli import options, table_options
 from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import SettingsError
-from hm_envs.games import GAMES, game_type, make_game
+from hm_envs.games import game_type, list_games, make_game
 
 if TYPE_CHECKING:
     from hm_envs.table.club import Club
@@ -38,7 +38,7 @@ def play(
     """Play in the terminal. AIs take the other seats, and every game is recorded."""
     game, stored = options.named_game(game, rules), again if resume is None else resume
     if game is None and stored is None:
-        raise SettingsError(f"say which game to play ({' or '.join(GAMES)}), or go on with one: --resume last")
+        raise SettingsError(f"say which game to play ({' or '.join(list_games())}), or go on with one: --resume last")
     if resume is not None and (seats or again or rules or changes or printed or (players, seed) != (None, None)):
         raise SettingsError("--resume goes on with a game as it was set up: for other rules or seats, use --again")
     if again is not None and (printed or (players, seed) != (None, None)):
@@ -78,8 +78,8 @@ def play(
 @contextmanager
 def waiting() -> Iterator[None]:
     """Show the progress of any solve inside."""
-    from hm_envs.reporting.progress import progress_bar
-    from hm_envs.solver.solved import reporting
+    from hm_envs.reporting.progress import reporting
+    from hm_envs.reporting.progress_bar import progress_bar
 
     with progress_bar() as show, reporting(show):
         yield

@@ -9,7 +9,7 @@ from hm_envs._extras import require
 from hm_envs.cli import options, table_options
 from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import SettingsError
-from hm_envs.games import GAMES
+from hm_envs.games import list_games
 
 
 @stopping_in_order()
@@ -33,7 +33,7 @@ def serve(
 
     name = options.named_game(game, rules)
     if name is None and (players is not None or rules or changes):
-        raise SettingsError(f"say which game these rules are for: {' or '.join(GAMES)}")
+        raise SettingsError(f"say which game these rules are for: {' or '.join(list_games())}")
     offered = None if name is None else options.chosen_game(name, players, rules, changes)
     if address is not None and not lan:
         raise SettingsError("--address goes with --lan")

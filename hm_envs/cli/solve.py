@@ -42,7 +42,7 @@ def solve(
 ) -> None:
     """Find the best win probability, and show a best line."""
     from hm_envs._files import read_text
-    from hm_envs.reporting.progress import progress_bar
+    from hm_envs.reporting.progress_bar import progress_bar
 
     chosen = options.chosen_game(game, players, rules, changes)
     state = None if position is None else hm_envs.State.from_json(read_text(position))

@@ -40,8 +40,8 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a policy, and write it to a run folder."""
-    from hm_envs.reporting.progress import progress_bar
-    from hm_envs.solver.solved import reporting
+    from hm_envs.reporting.progress import reporting
+    from hm_envs.reporting.progress_bar import progress_bar
     from hm_envs.training.measure import companion
     from hm_envs.training.run import SETTINGS_NAME, Interrupted, Point
     from hm_envs.training.settings import complete, read_source

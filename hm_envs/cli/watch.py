@@ -31,7 +31,10 @@ def watch(
     """Show an agent play one game."""
     if gif and (gif.is_dir() or not gif.parent.is_dir()):
         raise SettingsError(f"--gif takes a file in a folder that exists, not {gif}")
-    show_game(options.chosen_game(game, players, rules, changes), agent, seed, delay, gif, trust)
+    chosen = options.chosen_game(game, players, rules, changes)
+    if gif and not chosen.presenter.draws_pictures:
+        raise SettingsError(f"{chosen.title} has no pictures: leave out --gif")
+    show_game(chosen, agent, seed, delay, gif, trust)
 
 
 def show_game(

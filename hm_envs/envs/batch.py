@@ -14,6 +14,7 @@ from hm_envs.envs import common
 from hm_envs.envs.partners import seat_partners
 from hm_envs.envs.tables import Tables
 from hm_envs.errors import IllegalMoveError, SettingsError
+from hm_envs.games import make_game
 from hm_envs.games.core import DEAL, DEALER, PLAYING, PROGRESS, REFUSED, RESULT, SEAT, WAIT, WON, Array
 from hm_envs.games.game import Game, dealer_seed
 from hm_envs.games.state import State
@@ -46,7 +47,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
             raise SettingsError(f"max_episode_steps should be a whole number from 1, not {max_episode_steps!r}")
         if not isinstance(num_envs, int | np.integer) or not 1 <= num_envs <= MAX_ENVS:
             raise SettingsError(f"num_envs should be a whole number from 1 to {MAX_ENVS}, not {num_envs!r}")
-        self.game = common.game_for(game, players, rules)
+        self.game = make_game(game, players, rules)
         self.action_names = self.game.action_names
         self.num_envs = int(num_envs)
         self.single_observation_space = common.observation_space(self.game, partner_history)
@@ -180,7 +181,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
             np.putmask(orders, self._tables.report[RESULT] != PLAYING, self.game.idle_action)
         if self._raises:
             for i in np.flatnonzero(~self._over & (self.game.legal(self._tables.rows) >> orders & 1 == 0)):
-                rule, message = self.game.refusal(self._tables.rows[i], orders[i])
+                rule, message = self.game.presenter.refusal(self._tables.rows[i], orders[i])
                 raise IllegalMoveError(f"game {i}: {message}", rule)
         np.putmask(orders, self._over, DEAL)
         return orders

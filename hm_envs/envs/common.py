@@ -1,6 +1,5 @@
 """What the single environment and the batch agree on: their arguments and their spaces."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,27 +9,25 @@ from gymnasium.vector import VectorEnv
 from hm_envs._settings import unknown
 from hm_envs.agents.protocol import HISTORY
 from hm_envs.errors import SettingsError, UnknownMoveError
-from hm_envs.games import make_game
+from hm_envs.games.core import MOST_ACTIONS
 from hm_envs.games.game import Game, dealer_seed
 
 # An agent that ignores the mask would otherwise never finish an episode.
 ILLEGAL_RUN_LIMIT = 100
-_MOST_ACTIONS = 63  # a set of actions is one int64
 METADATA: dict[str, Any] = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 2}
-
-
-def game_for(game: str | Game, players: int | None, rules: Mapping[str, Any] | None) -> Game:
-    return game.variant(players, rules) if isinstance(game, Game) else make_game(game, players, rules)
 
 
 class Adjustable:
     """The arguments that may change between steps, as through SB3's `set_attr`. Setting any other is an error."""
 
     game: Game
+    metadata: dict[str, Any]
 
     def _adjust(self, shaping: bool, on_illegal: str, render_mode: str | None) -> None:
         if render_mode is not None and render_mode not in METADATA["render_modes"]:
             raise SettingsError(unknown("render_mode", render_mode, METADATA["render_modes"]))
+        if not self.game.presenter.draws_pictures:  # the mode is still taken, since SB3 always asks for it
+            self.metadata = {**self.metadata, "render_modes": ["human", "ansi"]}
         self.shaping, self.on_illegal, self.render_mode = shaping, on_illegal, render_mode
 
     @property
@@ -86,7 +83,7 @@ def observation_space(game: Game, history: bool = False) -> spaces.Box:
     """Bounded by the rule limits, not by the rules, so that SB3 loads a model onto any variant."""
     limits = [field.limit for field in game.fields]
     if history:
-        limits += [_MOST_ACTIONS] * HISTORY + [game.player_counts[-1] - 1] * HISTORY
+        limits += [MOST_ACTIONS] * HISTORY + [game.player_counts[-1] - 1] * HISTORY
     return spaces.Box(0, np.array(limits, np.int8), dtype=np.int8)
 
 

@@ -11,6 +11,7 @@ from gymnasium.error import ResetNeeded
 from hm_envs.envs import common
 from hm_envs.envs.partners import Partners, seat_partners
 from hm_envs.envs.tables import Tables
+from hm_envs.games import make_game
 from hm_envs.games.core import DEAL, DEALER, PLAYING, REFUSED, RESULT, SEAT, WON, Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
@@ -37,7 +38,7 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
         on_illegal: str = "ignore",
         render_mode: str | None = None,
     ) -> None:
-        self.game = common.game_for(game, players, rules)
+        self.game = make_game(game, players, rules)
         self.action_names = self.game.action_names
         self.observation_space = common.observation_space(self.game, partner_history)
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))

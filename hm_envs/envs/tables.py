@@ -40,7 +40,7 @@ class Tables:
 
     def _play_part(self, actions: Array, part: slice) -> None:
         report = self.report[:, part].copy()  # the kernel is compiled for contiguous arrays
-        arrays = (each[part] for each in (self.rows, self.streams, actions, self.observations, self.masks))
+        arrays = (self.rows[part], self.streams[part], actions[part], self.observations[part], self.masks[part])
         self.game.kernels.step(self.game.packed_rules, *arrays, report)
         self.report[:, part] = report
 

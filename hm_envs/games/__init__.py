@@ -1,37 +1,115 @@
-"""Which games exist. A new game is a folder beside this file and a line in `GAMES`."""
+"""Which games exist: our two, those of installed packages, and those that a program registers."""
 
+import re
+import warnings
 from collections.abc import Mapping
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from importlib.metadata import EntryPoint, entry_points
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import gymnasium
 
 from hm_envs.errors import RulesError
 
 if TYPE_CHECKING:
     from hm_envs.games.game import Game
 
+GROUP = "hm_envs.games"
+Definition = TypeVar("Definition", bound=type)
 
-class Entry(NamedTuple):
+
+class _Entry(NamedTuple):
     env_id: str
-    class_name: str
+    source: "EntryPoint | type[Game]"  # an entry point is loaded on first use, since its module imports this one
 
 
-GAMES = {
-    "mountain": Entry("hm_envs/HealingMountain-v0", "Mountain"),
-    "bridge": Entry("hm_envs/BridgeToLanka-v0", "Bridge"),
-}
+_games: dict[str, _Entry] = {}
+_OURS = {"mountain": "HealingMountain", "bridge": "BridgeToLanka"}
+
+
+def list_games() -> list[str]:
+    """The names of all games: ours, then those that are installed or registered."""
+    return list(_games)
+
+
+def register_game(rulebook: Definition) -> Definition:
+    """Add the game that a subclass of `Rulebook` describes, and return the class, so that this can decorate it.
+
+    A game named `river_ford` gets the Gymnasium id `hm_envs/RiverFord-v0`. Registering a name again replaces the game.
+    """
+    from hm_envs.games.plain import plain_game
+
+    kind = plain_game(rulebook)
+    _check_name(kind.name)
+    _add(kind.name, kind)
+    return rulebook
 
 
 def game_type(name: str) -> "type[Game]":
     """The class of the game with this short name or Gymnasium id."""
     from hm_envs._settings import plain_name, unknown
 
-    for key, entry in GAMES.items():
+    for key, entry in _games.items():
         if plain_name(str(name)) == key or name == entry.env_id:
-            found: type[Game] = getattr(import_module(f"hm_envs.games.{key}.game"), entry.class_name)
-            return found
-    raise RulesError(unknown("game", name, GAMES))
+            if not isinstance(kind := entry.source, type):
+                _games[key] = entry._replace(source=(kind := _load(key, kind)))
+            return kind
+    raise RulesError(unknown("game", name, _games))
 
 
-def make_game(name: str, players: int | None = None, rules: Mapping[str, Any] | None = None) -> "Game":
+def make_game(name: "str | Game", players: int | None = None, rules: Mapping[str, Any] | None = None) -> "Game":
     """A game under given rules. `rules` holds only the keys that differ from the published ones."""
-    return game_type(name)(players, rules)
+    from hm_envs.games.game import Game
+
+    return name.variant(players, rules) if isinstance(name, Game) else game_type(name)(players, rules)
+
+
+def _load(name: str, point: EntryPoint) -> "type[Game]":
+    if name in _OURS:
+        return point.load()  # type: ignore[no-any-return]
+    from hm_envs.games.plain import plain_game
+
+    try:
+        kind = plain_game(point.load())
+    except Exception as error:  # it is another package's code
+        raise RulesError(f"the game {name} can't be loaded from {point.value}: {error}") from error
+    if kind.name != name:
+        raise RulesError(f"the entry point {name} should be named {kind.name}, as its game is")
+    return kind
+
+
+def _check_name(name: str) -> None:
+    if name in _OURS:
+        raise RulesError(f"the name {name} is taken by one of hm-envs' own games")
+    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name) or len(name) > 40:
+        raise RulesError(f"a game's name is up to 40 small letters, digits and _, such as river_ford, not {name!r}")
+
+
+def _add(name: str, source: "EntryPoint | type[Game]") -> None:
+    id = f"hm_envs/{_OURS.get(name) or name.title().replace('_', '')}-v0"
+    if name not in _games:
+        if id in gymnasium.registry:
+            raise RulesError(f"the Gymnasium id {id} is taken: give {name} another name")
+        # The environment checks the order of calls itself, since each wrapper would add a fifth to the cost of a step.
+        gymnasium.register(
+            id,
+            entry_point="hm_envs.envs.single:GameEnv",
+            vector_entry_point="hm_envs.envs.batch:BatchEnv",
+            kwargs={"game": name},
+            order_enforce=False,
+            disable_env_checker=True,
+        )
+    _games[name] = _Entry(id, source)
+
+
+def _discover() -> None:
+    for name in _OURS:
+        _add(name, EntryPoint(name, f"hm_envs.games.{name}.game:{name.title()}", GROUP))
+    for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
+        try:
+            _check_name(point.name)
+            _add(point.name, point)
+        except RulesError as error:
+            warnings.warn(f"the game at {point.value} is left out: {error}", stacklevel=2)
+
+
+_discover()

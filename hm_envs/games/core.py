@@ -4,7 +4,7 @@ Numba's cache doesn't notice edits here. After one, delete the `__pycache__` fol
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import numba
 import numpy as np
@@ -18,11 +18,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OUTCOME, TURN, PHASE = 0, 1, 2
 PLAYING, WON, LOST = 0, 1, 2
 OUTCOMES = (None, "won", "lost")
+MOST_ACTIONS = 63  # a set of actions is the bits of one int64
 NOBODY = -1  # the seat of a finished game, and of a draw
 
-# Besides an action, `step` takes these orders for a table.
+# Besides an action, `step` takes these orders for a game.
 WAIT, DEAL = -1, -2
-# The lines of the report that `step` and `status` fill, with a column for each table.
+# The lines of the report that `step` and `status` fill, with a column for each game.
 SEAT, RESULT, PROGRESS, REFUSED = 0, 1, 2, 3
 REPORT_LINES = 4
 
@@ -31,6 +32,43 @@ DEALER, FIRST_DECK, SECOND_DECK, PARTNERS = 0, 1, 2, 3
 STREAMS = 4
 
 _GOLDEN, _MIX_A, _MIX_B = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+
+
+class Kernels(Protocol):
+    """A game's rules, over batches of rows. `rules` are its packed ones, and the arrays after the inputs are filled."""
+
+    def legal(self, rules: Array, rows: Array, bits: Array) -> None:
+        """The legal actions, as bits: none at a draw, and the idle action at the end."""
+
+    def apply(self, rules: Array, rows: Array, moves: Array) -> None:
+        """Play an action or a chance outcome, which raises (TURN, PHASE) or ends the game."""
+
+    def chance(self, rules: Array, rows: Array, chances: Array) -> None:
+        """Each outcome's probability."""
+
+    def draw(self, rules: Array, rows: Array, streams: Array, outcomes: Array) -> None:
+        """The outcome that each game's streams give next."""
+
+    def observe(self, rules: Array, rows: Array, observations: Array) -> None:
+        """The observation, whose first number is the player count."""
+
+    def recall(self, rules: Array, observations: Array, rows: Array) -> None:
+        """The row back from an observation, with its history blank."""
+
+    def status(self, rules: Array, rows: Array, report: Array) -> None:
+        """The SEAT, which (TURN, PHASE) alone decides, the RESULT, and the PROGRESS from 0 to the game's full."""
+
+    def step(
+        self,
+        rules: Array,
+        rows: Array,
+        streams: Array,
+        actions: Array,
+        observations: Array,
+        masks: Array,
+        report: Array,
+    ) -> None:
+        """All of those in one call: an action, WAIT or DEAL, the draws after it, and what the game then shows."""
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
@@ -70,6 +108,11 @@ def next_bits(streams: Array, stream: int) -> np.uint64:
 def below(streams: Array, stream: int, count: int) -> int:
     """A random whole number from 0 to `count` - 1."""
     return int(np.int64(((next_bits(streams, stream) >> np.uint64(16)) * np.uint64(count)) >> np.uint64(48)))
+
+
+@inner
+def uniform(streams: Array, stream: int) -> float:
+    return float((next_bits(streams, stream) >> np.uint64(11)) / float(1 << 53))
 
 
 @inner

@@ -1,18 +1,22 @@
-"""The Game protocol: one game under fixed rules. Shared code talks to it in batches of rows."""
+"""One game under fixed rules. Shared code talks to it in batches of rows."""
 
+import hashlib
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from types import ModuleType
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from hm_envs._settings import Settings, unknown
 from hm_envs.errors import RulesError, UnknownMoveError
-from hm_envs.games.core import DEAL, DEALER, NOBODY, PLAYING, REPORT_LINES, RESULT, SEAT, STREAMS, Array, masks_of
+from hm_envs.games import core
+from hm_envs.games.core import DEAL, DEALER, NOBODY, PLAYING, REPORT_LINES, RESULT, SEAT, STREAMS, Array, Kernels
+from hm_envs.games.presenter import Presenter
 from hm_envs.games.state import State, read_position
+from hm_envs.games.study import Study
 
 
 class Field(NamedTuple):
@@ -23,70 +27,52 @@ class Field(NamedTuple):
     most: int  # and under these
 
 
-class Refusal(NamedTuple):
-    rule: str
-    message: str
-
-
-class Part(NamedTuple):
-    """Something that a designer might take out, by changing rules or by forbidding moves."""
-
-    name: str
-    rules: Mapping[str, Any] = {}
-    forbidden: tuple[str, ...] = ()
-    deals: Mapping[str, str] = {}  # where deals can be compared one by one: what each becomes, by `deal_name`
-
-
 class Game(ABC):
-    """A game, its rules and its player count. It never changes, so it can be shared freely.
+    """A game, its rules and its player count. It never changes, so it can be shared freely. `make_game` gives one.
 
-    Users rely on `name`, `title`, `players`, `player_counts`, `rules`, `action_names`, `observation_names`, `variant`,
-    `initial_state`, `deal`, `state_from`, `state_seen`, `styles` and `explain_rules`.
-    The rest serves the package itself.
+    Attributes:
+        name: What commands call it.
+        title: What people call it.
+        players: How many seats it has.
+        player_counts: How many it could have.
+        rules: The value of each rule key, as an attribute.
+        action_names: Each action's name.
+        observation_names: The name of each number of the observation.
+        styles: Its rule-of-thumb players, each with a sentence on its habit.
     """
 
+    # What a game owes: its names, the layout of its rows, its kernels, and the three abstract methods.
     name: ClassVar[str]
     title: ClassVar[str]
     player_counts: ClassVar[tuple[int, ...]]
     default_players: ClassVar[int]
     rules_type: ClassVar[type[Settings]]
-    # The module with `legal`, `apply`, `chance`, `observe`, `recall`, `status` and `step`.
-    kernels: ModuleType
-    # The version of the observation's layout and the actions' order, which policy files record.
-    encoding: ClassVar[int] = 1
-    # Rule keys that only choose the deal.
-    deal_keys: ClassVar[tuple[str, ...]] = ()
-    # How `hm-envs train GAME` differs from the common defaults.
-    training_defaults: ClassVar[Mapping[str, Any]] = {}
-
-    # The rule-of-thumb players, each with a sentence on its habit.
-    styles: ClassVar[Mapping[str, str]]
-    # Harder rules that the benchmark suite also plays, where the published ones don't tell good agents apart.
-    harder_rules: ClassVar[tuple[Mapping[str, Any], ...]] = ()
-    # What reports must say of our assumptions.
-    caveat: ClassVar[str] = ""
-
-    # A few words on each rule key, for a designer's form.
-    rule_help: ClassVar[Mapping[str, str]]
-    # Rule keys that count cards, which a printed copy may not match.
-    deck_keys: ClassVar[tuple[str, ...]] = ()
-    # Whether the active player must propose an action before anyone advises.
-    advice_needs_proposal: ClassVar[bool] = False
-    # How the story ends, whatever became of the table's plan.
-    epilogue: ClassVar[str]
-
-    # Each game sets these from its rules.
+    version: ClassVar[str]  # changes with the code of its rules, which outdates the figures that were saved
     action_names: tuple[str, ...]
     chance_names: tuple[str, ...]
     idle_action: int  # always offered by a finished game, whose mask must not be empty
-    fields: tuple[Field, ...]
-    packed_rules: Array  # the rules and the player count, as the kernels read them
+
     first_row: Array  # before the deal
     key_sizes: tuple[int, ...]  # the range of each leading field of a row; the later ones are only history
+    fields: tuple[Field, ...]
     full_progress: int
     deadline: int  # the latest finish of a win
-    finish_unit: ClassVar[str]
-    turn_unit: ClassVar[str]  # what a row's TURN counts
+
+    kernels: Kernels
+    packed_rules: Array  # the rules and the player count, as the kernels read them
+
+    # Its optional parts.
+    presenter_type: ClassVar[type[Presenter]] = Presenter
+    study_type: ClassVar[type[Study]] = Study
+    styles: ClassVar[Mapping[str, str]] = {}  # with `style_picks`
+    training_defaults: ClassVar[Mapping[str, Any]] = {}
+    folder: ClassVar[Path | None] = None  # its `data` has policies, pools and positions, and its `web` a board
+    encoding: ClassVar[int] = 1  # the version of the observation and the actions' order, which policy files record
+    finish_unit: ClassVar[str] = "turn"
+    turn_unit: ClassVar[str] = "turn"  # what a row's TURN counts
+    deal_keys: ClassVar[tuple[str, ...]] = ()  # rule keys that only choose the deal; with `with_deal`
+    deck_keys: ClassVar[tuple[str, ...]] = ()  # rule keys that count cards, which a printed copy may not match
+    caveat: ClassVar[str] = ""  # what reports must say of our assumptions
 
     def __init__(self, players: int | None = None, rules: Mapping[str, Any] | Settings | None = None) -> None:
         counts = self.player_counts
@@ -95,80 +81,47 @@ class Game(ABC):
         self.players = self.default_players if players is None else operator.index(players)
         self.rules: Any = self.rules_type.read({} if rules is None else rules, f"{self.title} rules", RulesError)
 
-    # What a game defines.
-
     @abstractmethod
     def public_state(self, row: Array) -> dict[str, Any]:
-        """The table as plain JSON data."""
+        """The position as plain JSON data."""
 
     @abstractmethod
-    def row_from(self, table: Mapping[str, Any]) -> Array:
-        """The inverse of `public_state`. Raises ValueError for a table that breaks an invariant."""
-
-    @abstractmethod
-    def refusal(self, row: Array, action: int) -> Refusal:
-        """Why a masked action is illegal at this decision."""
+    def row_from(self, shown: Mapping[str, Any]) -> Array:
+        """The inverse of `public_state`. Raises ValueError for a position that breaks an invariant."""
 
     @abstractmethod
     def finishes(self, rows: Array) -> Array:
         """The finish of each game, were it won by its next move."""
 
-    @abstractmethod
+    # The optional parts.
+
+    @cached_property
+    def presenter(self) -> Presenter:
+        return self.presenter_type(self)
+
+    @cached_property
+    def study(self) -> Study:
+        return self.study_type(self)
+
+    def data_file(self, name: str) -> Path | None:
+        path = self.folder and self.folder / "data" / f"{self.name}-{name}"
+        return path if path and path.is_file() else None
+
     def style_picks(self, style: str, rows: Array) -> Array:
-        """The actions that a rule-of-thumb player likes best at each decision, as bits."""
+        """The actions that one of `styles` likes best at each decision, as bits."""
+        raise RulesError(unknown("style", style, self.styles))
 
     def with_history(self, row: Array) -> Array:
         """A row from `recall`, with as much of its history as follows from the rest."""
         return row
 
-    @abstractmethod
-    def describe(self, row: Array) -> str: ...
-
-    @abstractmethod
-    def picture(self, row: Array) -> Array: ...
-
-    @abstractmethod
-    def explain_rules(self) -> str:
-        """The complete rules of this variant, as text."""
-
-    # What a game defines for people at a table.
-
-    @abstractmethod
-    def facts(self, row: Array) -> dict[str, Any]:
-        """What a board shows beyond `public_state`, as JSON data."""
-
-    @abstractmethod
-    def role(self, row: Array) -> str:
-        """The job of whoever makes this decision."""
-
-    @abstractmethod
-    def effect(self, row: Array, action: int) -> str:
-        """A short phrase with a legal action's real cost and result."""
-
-    @abstractmethod
-    def ending(self, row: Array) -> str:
-        """A sentence on how a finished game ended. Empty while play goes on."""
-
-    @abstractmethod
-    def read_draw(self, text: str) -> str:
-        """The chance outcome that a person typed, possible here or not. Raises UnknownMoveError."""
-
     def with_deal(self, outcome: str) -> Self:
         """The game whose rules fix the deal that this chance outcome made, if rules can."""
         return self
 
-    # What a game defines for a designer's report.
-
-    @abstractmethod
-    def deal_name(self, row: Array) -> str:
-        """A few words that tell this opening from the others."""
-
-    @abstractmethod
-    def parts(self) -> list[Part]: ...
-
-    def other_mixes(self) -> dict[str, dict[str, Any]]:
-        """Where the rules rest on an assumed deck: other plausible ones, by name."""
-        return {}
+    def explain_rules(self) -> str:
+        """The complete rules of this variant, as text."""
+        return self.presenter.explain_rules()
 
     # Single positions.
 
@@ -218,7 +171,7 @@ class Game(ABC):
         return allowed
 
     def masks(self, rows: Array) -> Array:
-        return masks_of(self.legal(rows), len(self.action_names))
+        return core.masks_of(self.legal(rows), len(self.action_names))
 
     def apply(self, rows: Array, moves: Array) -> None:
         """Play a legal action, or a possible chance outcome, on each row in place. It never draws by itself."""
@@ -229,6 +182,18 @@ class Game(ABC):
         weights = np.zeros((len(rows), len(self.chance_names)))
         self.kernels.chance(self.packed_rules, rows, weights)
         return weights
+
+    def next_draw(self, seed: int, rows: Array) -> int:
+        """What the deal of `seed` draws at the last of these chance states, having drawn at the others.
+
+        It depends only on the seed and on how many cards that deck has given, so no other play reshuffles it.
+        """
+        streams, outcome = np.zeros((1, STREAMS), np.uint64), np.zeros(1, np.int64)
+        streams[0, DEALER] = dealer_seed(seed)
+        core.reseed(streams[0])
+        for i in range(len(rows)):
+            self.kernels.draw(self.packed_rules, rows[i : i + 1], streams, outcome)
+        return int(outcome[0])
 
     def observe(self, rows: Array) -> Array:
         observations = np.empty((len(rows), len(self.fields)), np.int8)
@@ -272,6 +237,10 @@ class Game(ABC):
         """The keys that differ from the published rules, as JSON data."""
         return dict(self.rules.model_dump(mode="json", exclude_defaults=True))
 
+    def without_deal(self, rules: Mapping[str, Any]) -> dict[str, Any]:
+        """A fixed deal is not another rule."""
+        return {key: value for key, value in rules.items() if key not in self.deal_keys}
+
     def variant(self, players: int | None = None, rules: Mapping[str, Any] | None = None) -> Self:
         """This game with another player count, or with further rules changed."""
         return type(self)(self.players if players is None else players, {**self.changed_rules, **(rules or {})})
@@ -280,13 +249,17 @@ class Game(ABC):
         return type(self), (self.players, self.changed_rules)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Game) and (self.players, self.rules) == (other.players, other.rules)
+        return isinstance(other, type(self)) and (self.players, self.rules) == (other.players, other.rules)
 
     def __hash__(self) -> int:
         return hash((self.players, self.rules))
 
     def __repr__(self) -> str:
         return f"make_game({self.name!r}, players={self.players}, rules={self.changed_rules})"
+
+
+def digest_of(*files: Path) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:32]
 
 
 def dealer_seed(seed: int | None) -> int:

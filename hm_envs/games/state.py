@@ -31,6 +31,11 @@ class State:
         self._rows = np.array(row, np.int8, ndmin=2)
 
     @property
+    def row(self) -> Array:
+        """For the package itself: the position as the kernels read it."""
+        return self._rows[0]  # type: ignore[no-any-return]
+
+    @property
     def outcome(self) -> str | None:
         """`"won"`, `"lost"`, or None while play goes on."""
         return OUTCOMES[int(self._rows[0, OUTCOME])]
@@ -69,7 +74,7 @@ class State:
         """The move's place among the actions followed by the chance outcomes."""
         game = self.game
         if isinstance(move, str):
-            number = _numbers(game.action_names + game.chance_names).get(_letters(move))
+            number = _numbers(game.action_names + game.chance_names).get(letters(move))
             if number is None:
                 offered = game.chance_names if self.is_chance else game.action_names
                 raise UnknownMoveError(unknown("move", move.strip().lower(), offered))
@@ -91,7 +96,7 @@ class State:
         elif number >= len(game.action_names):
             raise IllegalMoveError(f"{name!r} can't happen now: a player decides next", "chance")
         elif not int(game.legal(self._rows)[0]) >> number & 1:
-            rule, message = game.refusal(row, number)
+            rule, message = game.presenter.refusal(row, number)
             raise IllegalMoveError(message, rule)
 
     def copy(self) -> "State":
@@ -111,7 +116,7 @@ class State:
 
     def picture(self) -> Array:
         """The table as an RGB image."""
-        return self.game.picture(self._rows[0])
+        return self.game.presenter.picture(self._rows[0])
 
     def to_json(self) -> str:
         """The position with its game, players and rules."""
@@ -139,7 +144,7 @@ class State:
         return isinstance(other, State) and self.game == other.game and self._rows.tobytes() == other._rows.tobytes()
 
     def __str__(self) -> str:
-        return self.game.describe(self._rows[0])
+        return self.game.presenter.describe(self._rows[0])
 
     def __repr__(self) -> str:
         return f"<State of {self.game.title}: {self.public_state()}>"
@@ -148,16 +153,16 @@ class State:
         """Notebooks show the board."""
         from PIL import Image
 
-        return Image.fromarray(self.picture())._repr_png_()
+        return Image.fromarray(self.picture())._repr_png_() if self.game.presenter.draws_pictures else None
 
 
-def _letters(name: str) -> str:
+def letters(name: str) -> str:
     return re.sub(r"[\s_,]+", "", name.lower())
 
 
 @lru_cache(maxsize=32)
 def _numbers(names: tuple[str, ...]) -> dict[str, int]:
-    return {_letters(name): number for number, name in enumerate(names)}
+    return {letters(name): number for number, name in enumerate(names)}
 
 
 def read_position(game: "Game", table: Mapping[str, Any]) -> State:
@@ -181,7 +186,7 @@ def read_position(game: "Game", table: Mapping[str, Any]) -> State:
 
 def completed(start: str, kind: str, names: tuple[str, ...]) -> str:
     """The one name that begins with what a person typed."""
-    matches = [name for name in names if name.startswith(start)]
+    matches = [name for name in names if name.lower() == start] or [n for n in names if n.lower().startswith(start)]
     if len(matches) != 1:
         raise UnknownMoveError(unknown(kind, start, names))
     return matches[0]

@@ -11,7 +11,8 @@ from hm_envs.jobs.job import Answer, Job, JobFailure, Request, Result
 from hm_envs.jobs.local import run_here
 from hm_envs.jobs.report import FailureRow, JobCounts
 from hm_envs.jobs.results import Results
-from hm_envs.solver.solved import Reporter, memory_limit
+from hm_envs.reporting.progress import Reporter
+from hm_envs.solver.memory import memory_limit
 
 if TYPE_CHECKING:
     from distributed import Client

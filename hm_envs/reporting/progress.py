@@ -1,35 +1,27 @@
-"""A progress bar on standard error, or a line now and then where that is not a terminal."""
+"""How long work says how far it has got, to whoever asked."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-_SECONDS_BETWEEN_LINES = 10
+Reporter = Callable[[str, float], None]
+_reporter: ContextVar[Reporter] = ContextVar("reporter", default=lambda *_: None)
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """Yields a function that takes a description and the fraction done."""
-    console = Console(stderr=True, emoji=False)
-    columns = (BarColumn(24), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
-    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4)
-    task = bar.add_task("", total=1)
-    printed = time.monotonic()
-
-    def show(description: str, fraction: float) -> None:
-        nonlocal printed
-        if console.is_terminal:
-            bar.start()
-            bar.update(task, description=description, completed=fraction)
-        elif time.monotonic() - printed > _SECONDS_BETWEEN_LINES:
-            printed = time.monotonic()
-            console.print(f"{fraction:4.0%} {description}", markup=False, highlight=False, soft_wrap=True)
-
+def reporting(on_progress: Reporter | None) -> Iterator[None]:
+    """Tell `on_progress` how every solve inside goes, however deep in an agent it starts."""
+    token = _reporter.set(on_progress or _reporter.get())
     try:
-        yield show
+        yield
     finally:
-        if console.is_terminal:
-            bar.stop()
+        _reporter.reset(token)
+
+
+def reporter() -> Reporter:
+    """Whoever is being told now."""
+    return _reporter.get()
+
+
+def report(description: str, done: float) -> None:
+    _reporter.get()(description, done)

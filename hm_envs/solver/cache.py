@@ -36,8 +36,7 @@ def _name(game: Game, part: str) -> str:
     standard = game.variant(game.default_players)
     digest = hashlib.sha256(repr((FORMAT, game.key_sizes, standard)).encode())
     digest.update(standard.packed_rules.tobytes())
-    for module in (game.kernels, kernels):
-        digest.update(Path(str(module.__file__)).read_bytes())
+    digest.update(game.version.encode() + Path(kernels.__file__).read_bytes())
     return f"solved-{game.name}-{digest.hexdigest()[:32]}-{part}.npz"
 
 

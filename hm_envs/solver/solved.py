@@ -3,9 +3,6 @@
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -14,6 +11,7 @@ import numpy as np
 from hm_envs.errors import TooLargeError
 from hm_envs.games.core import OUTCOME, PLAYING, Array
 from hm_envs.games.game import Game
+from hm_envs.reporting.progress import report
 from hm_envs.solver import budget
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph
@@ -24,28 +22,6 @@ from hm_envs.solver.store import Store
 from hm_envs.solver.tabulate import Arrays, tabulate
 
 _ROOMIER = 1.25  # with this much more memory free, a refused solve is tried again
-Reporter = Callable[[str, float], None]
-_reporter: ContextVar[Reporter] = ContextVar("reporter", default=lambda *_: None)
-
-
-@contextmanager
-def reporting(on_progress: Reporter | None) -> Iterator[None]:
-    """Tell `on_progress` how every solve inside goes, however deep in an agent it starts."""
-    token = _reporter.set(on_progress or _reporter.get())
-    try:
-        yield
-    finally:
-        _reporter.reset(token)
-
-
-def reporter() -> Reporter:
-    """Whoever is being told now."""
-    return _reporter.get()
-
-
-def report(description: str, done: float) -> None:
-    """For other long work on a solved game."""
-    _reporter.get()(description, done)
 
 
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:

@@ -20,7 +20,7 @@ from hm_envs.jobs.results import Results
 from hm_envs.jobs.runner import Runner
 from hm_envs.reporting.charts import to_image
 from hm_envs.reporting.folder import report_folder
-from hm_envs.solver.solved import Reporter
+from hm_envs.reporting.progress import Reporter
 from hm_envs.sweeps import layout
 from hm_envs.sweeps.data import CurvePoint, GroupRow, GroupScore, OverSeeds, RunRow, Score, Scored, SweepData, Trained
 from hm_envs.sweeps.plan import Group, read_plan

@@ -13,7 +13,7 @@ from typing import Any, Self
 from hm_envs.errors import HmEnvsError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
-from hm_envs.solver.solved import report as report_progress
+from hm_envs.reporting.progress import report as report_progress
 from hm_envs.table import events as e
 from hm_envs.table.errors import DamagedGameError, NoSuchGameError, TableError
 from hm_envs.table.history import History

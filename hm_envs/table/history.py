@@ -6,20 +6,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+
 from hm_envs._settings import unknown
 from hm_envs.errors import HmEnvsError, PositionError
 from hm_envs.games import make_game
-from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 from hm_envs.table import events as e
 from hm_envs.table import limits
 from hm_envs.table.errors import SeatError, TableError
-
-
-def row_of(state: State) -> Array:
-    row: Array = state._rows[0]
-    return row
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,19 +28,14 @@ class Step:
 
     @cached_property
     def role(self) -> str:
-        return self.before.game.role(row_of(self.before))
+        return self.before.game.presenter.role(self.before.row)
 
     @cached_property
     def effect(self) -> str:
         game = self.before.game
         if not isinstance(self.event, e.Move):
             return ""
-        return game.effect(row_of(self.before), game.action_names.index(self.event.move))
-
-    @cached_property
-    def possible(self) -> frozenset[str]:
-        """What a draw could have been."""
-        return frozenset(self.before.chance_outcomes())
+        return game.presenter.effect(self.before.row, game.action_names.index(self.event.move))
 
 
 @lru_cache(maxsize=256)  # every event makes a new History, and building a game costs more than playing a move
@@ -111,6 +102,11 @@ class History:
 
     def state_after(self, steps: int) -> State:
         return self.steps[steps - 1].after if steps else self.game.initial_state()
+
+    def next_draw(self) -> str:
+        """What the seed deals here, as it would in the environments."""
+        drawn = [step.before.row for step in self.steps if isinstance(step.event, e.Draw)]
+        return self.game.chance_names[self.game.next_draw(self.setup.seed, np.array([*drawn, self.state.row]))]
 
     def could_draw(self, outcome: str) -> bool:
         """Whether it belongs to the deck now being drawn from, even if the counts leave none of it."""

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from hm_envs._settings import unknown
 from hm_envs.agents.policy import load_policy
 from hm_envs.agents.protocol import Agent
-from hm_envs.agents.specs import SHIPPED, load_agent
+from hm_envs.agents.specs import load_agent, shipped
 from hm_envs.errors import AgentError, RulesWarning, SettingsError
-from hm_envs.games import GAMES, make_game
+from hm_envs.games import list_games, make_game
 from hm_envs.games.game import Game
 from hm_envs.table.events import LABEL
 
@@ -22,7 +22,7 @@ _TRAINED = ("teammate", "ppo")
 class Offer(NamedTuple):
     spec: str
     about: str
-    games: tuple[str, ...] = tuple(GAMES)
+    games: tuple[str, ...] | None = None  # None for every game
 
 
 _BUILT_IN = {
@@ -36,9 +36,14 @@ _BUILT_IN = {
 }
 
 
+def _plays(offer: Offer, game: Game) -> bool:
+    if offer.spec in _TRAINED:
+        return game.data_file(f"{offer.spec}.safetensors") is not None
+    return offer.games is None or game.name in offer.games
+
+
 def rules_changed(game: Game) -> bool:
-    """A fixed deal is not another rule."""
-    return any(key not in game.deal_keys for key in game.changed_rules)
+    return bool(game.without_deal(game.changed_rules))
 
 
 class Roster:
@@ -62,17 +67,18 @@ class Roster:
         return [{"label": label, "about": self._offers[label].about} for label in labels]
 
     def labels(self, game: Game) -> list[str]:
-        return [label for label, offer in self._offers.items() if game.name in offer.games]
+        return [label for label, offer in self._offers.items() if _plays(offer, game)]
 
     def default(self, game: Game) -> str:
-        return "adaptive" if rules_changed(game) else "teammate"
+        return "adaptive" if rules_changed(game) or "teammate" not in self.labels(game) else "teammate"
 
     def check(self, label: str, game: Game) -> str:
         """The label itself, or the default's for `ai`."""
         if label == DEFAULT:
             return self.default(game)
         if label in self._offers and label not in self.labels(game):
-            raise AgentError(f"the AI {label!r} plays {' and '.join(self._offers[label].games)}, not {game.name}")
+            played = " and ".join(self._offers[label].games or ["other games"])
+            raise AgentError(f"the AI {label!r} plays {played}, not {game.name}")
         if label not in self._offers:
             offer = "The host offers others with --agent NAME=SPEC"
             raise AgentError(f"{unknown('AI', label, self.labels(game)).rstrip('?')}. {offer}")
@@ -82,7 +88,7 @@ class Roster:
         """It may solve."""
         spec = self._offers[self.check(label, game)].spec
         if spec in _TRAINED:  # without the warning, since `cautions` tells the players
-            return load_policy(SHIPPED / f"{game.name}-{spec}.safetensors", game, None)
+            return load_policy(shipped(game, spec), game, None)
         return load_agent(spec, game, seed)
 
 
@@ -98,11 +104,11 @@ def cautions(game: Game, labels: Iterable[str | None]) -> list[str]:
 
 def _games_played(spec: str) -> tuple[str, ...]:
     played, errors = [], []
-    for name in GAMES:
+    for name in list_games():
         game = make_game(name)
         try:
             with warnings.catch_warnings(action="ignore", category=RulesWarning):  # a table's rules may well be its own
-                load_agent(spec, game.with_deal(game.chance_names[0]), 0)
+                load_agent(spec, game.with_deal(game.chance_names[0]) if game.deal_keys else game, 0)
             played.append(name)
         except AgentError as error:
             errors.append(error)

@@ -10,7 +10,6 @@ from hm_envs.games.game import Game
 from hm_envs.table import events as e
 from hm_envs.table import manners, review, view
 from hm_envs.table.ai import AiSeat
-from hm_envs.table.dealer import next_draw
 from hm_envs.table.errors import DamagedGameError, SeatError, StaleError, TableError
 from hm_envs.table.history import History, position
 from hm_envs.table.limits import BREAK_SECONDS
@@ -84,7 +83,7 @@ class Table:
                 history.state.copy().apply(name)
             except IllegalMoveError as error:
                 refused.append(error)
-                last = history.events[-1]
+                last = next(reversed(history.events), None)
                 repeated = isinstance(last, e.Attempt) and last.move == name  # as by a double click
                 return [] if repeated else [e.Attempt(seat=seat, move=name, rule=error.rule)]
             return [e.Move(seat=seat, move=name, seconds=_thinking_time(history))]
@@ -102,7 +101,7 @@ class Table:
             game, possible = history.game, history.state.chance_outcomes()
             if not possible:
                 raise TableError("nothing is being drawn now")
-            outcome = text if text in game.chance_names else game.read_draw(text[:200])
+            outcome = text if text in game.chance_names else game.presenter.read_draw(text[:200])
             if outcome in possible:
                 return [e.Draw(outcome=outcome, entered=True)]
             drawn, *others = (name.partition(" ")[2] for name in (outcome, *possible))
@@ -207,7 +206,7 @@ class Table:
         seat = _person(history, by)
         if proposal is not None:
             history.state.copy().apply(proposal := _name(history, proposal))
-        elif history.game.advice_needs_proposal:
+        elif history.game.presenter.advice_needs_proposal:
             raise TableError(f"in {history.game.title}, propose an action before asking for advice")
         move, text = manners.advise(proposal, self._values(history).of(history.state), history.game.finish_unit)
         self._append(version, lambda _: [e.Advice(seat=seat, proposal=proposal, move=move, text=text)])
@@ -266,7 +265,7 @@ def extended(history: History, events: Sequence[e.Event]) -> History:
         fixed_deal = history.game.deal_keys and len(history.game.chance_names) == 1
         if history.setup.way == "printed" and not fixed_deal:
             break
-        history = history.then([e.Draw(at=now, outcome=next_draw(history))])
+        history = history.then([e.Draw(at=now, outcome=history.next_draw())])
     return history
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from hm_envs.games.state import State
 from hm_envs.table import events as e
-from hm_envs.table.history import History, Step, row_of
+from hm_envs.table.history import History, Step
 from hm_envs.table.roster import cautions
 
 
 def board(history: History, state: State) -> dict[str, Any]:
     """What a board needs to draw one position, less the `log`."""
-    return {"table": state.public_state(), "facts": history.game.facts(row_of(state)), "deciding": state.seat}
+    return {"table": state.public_state(), "facts": history.game.presenter.facts(state.row), "deciding": state.seat}
 
 
 def about(history: History) -> dict[str, Any]:
@@ -29,8 +29,8 @@ def about(history: History) -> dict[str, Any]:
         "status": history.status,
         "again_of": setup.again_of,
         "played_on": setup.played_on and setup.played_on.id,
-        "ending": game.ending(row_of(history.state)) if history.state.outcome else None,
-        "epilogue": game.epilogue if history.state.outcome else None,
+        "ending": game.presenter.ending(history.state.row) if history.state.outcome else None,
+        "epilogue": game.presenter.epilogue if history.state.outcome else None,
         "notes": [note.model_dump() for note in history.events if isinstance(note, e.Note)],
         "ratings": list({r.seat: r.model_dump() for r in history.events if isinstance(r, e.Rating)}.values()),
     }
@@ -45,7 +45,7 @@ def view(history: History) -> dict[str, Any]:
         **about(history),
         **board(history, state),
         "deciding": seat,
-        "role": None if seat is None else game.role(row_of(state)),
+        "role": None if seat is None else game.presenter.role(state.row),
         "ai_to_move": seat is not None and seats[seat].agent is not None,
         "moves": history.moves,
         "choices": [] if seat is None else _choices(state),
@@ -54,7 +54,7 @@ def view(history: History) -> dict[str, Any]:
         "hints": history.hints,
         "hint": next((event.text for event in reversed(here) if isinstance(event, e.Hint)), None),
         "advice": next((event.model_dump() for event in reversed(here) if isinstance(event, e.Advice)), None),
-        "advice_needs_proposal": game.advice_needs_proposal,
+        "advice_needs_proposal": game.presenter.advice_needs_proposal,
         "deck_keys": list(game.deck_keys),
         "corrections": sum(isinstance(event, e.Correction | e.Recount) for event in history.events),
         "cautions": cautions(game, (seat.agent for seat in seats)),
@@ -62,11 +62,11 @@ def view(history: History) -> dict[str, Any]:
 
 
 def _choices(state: State) -> list[dict[str, Any]]:
-    game, row = state.game, row_of(state)
+    game, row = state.game, state.row
     choices = []
     for action, (move, legal) in enumerate(zip(game.action_names, state.action_mask().tolist(), strict=True)):
-        rule, why = (None, None) if legal else game.refusal(row, action)
-        effect = game.effect(row, action) if legal else None
+        rule, why = (None, None) if legal else game.presenter.refusal(row, action)
+        effect = game.presenter.effect(row, action) if legal else None
         choices.append({"move": move, "legal": bool(legal), "effect": effect, "why": why, "rule": rule})
     return choices
 

@@ -14,8 +14,9 @@ from hm_envs.agents.specs import load_agent
 from hm_envs.errors import AgentError
 from hm_envs.games.core import Array, kernel
 from hm_envs.games.game import Game
+from hm_envs.reporting.progress import report
 from hm_envs.solver.graph import Graph, Layer, Play
-from hm_envs.solver.solved import report, solved
+from hm_envs.solver.solved import solved
 from hm_envs.training.population import fixed_partners
 from hm_envs.training.settings import RunSettings
 

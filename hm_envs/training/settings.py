@@ -10,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from hm_envs._settings import Number, Settings, Whole, plain_name, read_toml, unknown
 from hm_envs.errors import SettingsError
-from hm_envs.games import GAMES, game_type, make_game
+from hm_envs.games import game_type, list_games, make_game
 from hm_envs.games.game import Game
 
 FORMAT = 1
@@ -103,13 +103,13 @@ def _as_text(spec: Any) -> Any:
 def read_source(source: str) -> dict[str, Any]:
     """What a game's name or a settings file asks for."""
     path = Path(source).expanduser()
-    if plain_name(source) in GAMES:
+    if plain_name(source) in list_games():
         return {"game": plain_name(source)}
     if path.is_dir():
         raise SettingsError(f"{source} is a folder: to go on with that run, add --resume")
     if path.suffix or path.exists():
         return merged(read_toml(path, FORMAT), {}, source)
-    raise SettingsError(unknown("game", source, (*GAMES, "a settings file")))
+    raise SettingsError(unknown("game", source, (*list_games(), "a settings file")))
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any], source: str) -> dict[str, Any]:
@@ -127,7 +127,7 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any], source: str) -> 
 def complete(values: Mapping[str, Any], source: str) -> RunSettings:
     """Settings with every default filled in, so that a saved run doesn't change when the defaults do."""
     if "game" not in values:
-        raise SettingsError(f'{source}: game is missing: add a line such as game = "{next(iter(GAMES))}"')
+        raise SettingsError(f'{source}: game is missing: add a line such as game = "{list_games()[0]}"')
     settings = RunSettings.read({**game_type(values["game"]).training_defaults, **values}, source)
     game = settings.variants()[0][0]
     return settings.model_copy(update={"game": game.name, "players": game.players, "rules": game.changed_rules})

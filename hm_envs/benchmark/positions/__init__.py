@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from hm_envs.games.state import State
 from hm_envs.solver.kernels import TIE
 
 SET = "positions-v1"
-FOLDER = Path(__file__).parent
 _MISTAKES = 5
 
 
@@ -34,7 +32,9 @@ class Position:
 def load(game: Game) -> list[Position]:
     if game.changed_rules:
         raise SettingsError(f"{SET} is for the published rules, so it can't go with changed ones")
-    lines = (FOLDER / f"{game.name}-{SET}.jsonl").read_text(encoding="utf-8").splitlines()
+    if (path := game.data_file(f"{SET}.jsonl")) is None:
+        raise SettingsError(f"{game.name} has no set of positions: score whole games instead")
+    lines = path.read_text(encoding="utf-8").splitlines()
     return [
         Position(i, game.state_from(kept["table"]), np.array([kept["values"].get(n, 0.0) for n in game.action_names]))
         for i, kept in enumerate(map(json.loads, lines))

@@ -1,32 +1,20 @@
-"""Bridge to Lanka behind the Game protocol."""
+"""Bridge to Lanka as a `Game`."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from hm_envs.games.bridge import design, facts, moves, styles, table, text
 from hm_envs.games.bridge import kernels as k
+from hm_envs.games.bridge import moves, position, styles
 from hm_envs.games.bridge import rules as r
+from hm_envs.games.bridge.presenter import BridgePresenter
 from hm_envs.games.bridge.rules import DAYS, MATERIALS, WINDOWS, BridgeRules
+from hm_envs.games.bridge.study import BridgeStudy
 from hm_envs.games.core import PHASE, TURN, Array
-from hm_envs.games.game import Field, Game, Part, Refusal
+from hm_envs.games.game import Field, Game, digest_of
 from hm_envs.games.state import State
-
-# The rule behind each of the kernels' margins, and how to say that it falls short.
-_SHORTAGES = (
-    ("reserve", "needs {need} stone and the reserve has {have}"),
-    ("reserve", "needs {need} timber and the reserve has {have}"),
-    ("depot materials", "needs {need} stone and the depot has {have}"),
-    ("depot materials", "needs {need} timber and the depot has {have}"),
-    ("depot capacity", "needs room for {need} and the depot has room for {have}"),
-    ("front capacity", "needs room for {need} and the front has room for {have}"),
-    ("empty sites", "needs an empty site and every span is built"),
-    ("built spans", "needs {need} built and unchecked, and the bridge has {have}"),
-    ("checked spans", "needs {need} checked ahead of the convoy, and the bridge has {have}"),
-    ("front materials", "costs {need} stone and the front has {have}"),
-    ("front materials", "costs {need} timber and the front has {have}"),
-)
 
 
 class Bridge(Game):
@@ -36,24 +24,24 @@ class Bridge(Game):
     default_players = 2
     rules_type = BridgeRules
     kernels = k
+    version = digest_of(Path(k.__file__))
+    folder = Path(__file__).parent
+    presenter_type, study_type = BridgePresenter, BridgeStudy
     finish_unit = "action"
     turn_unit = "day"
     deal_keys = ("windows",)
     styles = styles.STYLES
     training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 800_000, "shaping": True}
-    rule_help = facts.RULE_HELP
-    advice_needs_proposal = True
-    epilogue = facts.EPILOGUE
 
     idle_action = k.PASS
     rules: BridgeRules
 
     def __init__(self, players: int | None = None, rules: Mapping[str, Any] | None = None) -> None:
         super().__init__(players, rules)
-        self._moves = moves.moves(self.rules)
-        self.action_names = tuple(move.name for move in self._moves)
+        actions = moves.moves(self.rules)
+        self.action_names = tuple(move.name for move in actions)
         self.chance_names = tuple(" ".join(("windows", *order)) for order in dict.fromkeys(self.rules.orders))
-        self.packed_rules = moves.pack(self.rules, self.players, self._moves)
+        self.packed_rules = moves.pack(self.rules, self.players, actions)
         self.first_row = np.empty(k.ROW, np.int8)
         k.set_up(self.packed_rules, self.first_row)
         self.fields = _fields(self.rules)
@@ -63,21 +51,10 @@ class Bridge(Game):
         self.deadline = DAYS * self.rules.actions_per_day
 
     def public_state(self, row: Array) -> dict[str, Any]:
-        return table.public_state(self.rules, row, State(self, row).seat)
+        return position.public_state(self.rules, row, State(self, row).seat)
 
     def row_from(self, shown: Mapping[str, Any]) -> Array:
-        return self.first_row if shown["windows"] is None else table.row_from(self.rules, shown)
-
-    def refusal(self, row: Array, action: int) -> Refusal:
-        move, limits = self._moves[action], self.rules.limits(WINDOWS[row[k.COMING]])
-        subject = f"that {move.name.split()[0].title()}"
-        if not moves.within_limits(move, limits):
-            size = f"{move.size} {move.limit}" if move.limit in MATERIALS else move.size
-            return Refusal("day's limit", f"{subject} is of {size} and today's limit is {getattr(limits, move.limit)}")
-        need, have = moves.needs(self.packed_rules, move), np.array(k.margins(self.packed_rules, row))
-        short = int(np.argmax(need > have))
-        rule, message = _SHORTAGES[short]
-        return Refusal(rule, f"{subject} {message.format(need=need[short], have=have[short])}")
+        return self.first_row if shown["windows"] is None else position.row_from(self.rules, shown)
 
     def finishes(self, rows: Array) -> Array:
         actions: Array = rows[:, TURN].astype(int) * self.rules.actions_per_day + rows[:, PHASE] + 1
@@ -97,40 +74,8 @@ class Bridge(Game):
                 break
         return row
 
-    def describe(self, row: Array) -> str:
-        return text.describe(self.public_state(row), self.rules, self.players)
-
-    def picture(self, row: Array) -> Array:
-        from hm_envs.games.bridge.picture import draw
-
-        return draw(self.public_state(row), self.rules, self.players)
-
-    def explain_rules(self) -> str:
-        return text.explain_rules(self.rules, self.players)
-
-    def facts(self, row: Array) -> dict[str, Any]:
-        return facts.facts(self, row)
-
-    def role(self, row: Array) -> str:
-        return "player"
-
-    def effect(self, row: Array, action: int) -> str:
-        return facts.effect(self, row, self._moves[action], action)
-
-    def ending(self, row: Array) -> str:
-        return facts.ending(self.public_state(row), self.rules)
-
-    def read_draw(self, text: str) -> str:
-        return " ".join(("windows", *facts.typed_order(text, self.rules)))
-
     def with_deal(self, outcome: str) -> Self:
         return self.variant(rules={"windows": outcome.split()[1:]})
-
-    def deal_name(self, row: Array) -> str:
-        return design.order_name(self.public_state(row)["windows"])
-
-    def parts(self) -> list[Part]:
-        return design.parts(self.rules)
 
 
 def _fields(rules: BridgeRules) -> tuple[Field, ...]:

@@ -141,6 +141,19 @@ def _lay_windows(rules: Array, row: Array, order: int) -> None:
 
 
 @inner
+def _dealt(rules: Array, streams: Array) -> int:
+    return below(streams, FIRST_DECK, rules[ORDER_COUNT])
+
+
+@inner
+def _same_order(rules: Array, one: int, other: int) -> bool:
+    same = True
+    for day in range(DAYS):
+        same &= rules[ORDERS + one * DAYS + day] == rules[ORDERS + other * DAYS + day]
+    return same
+
+
+@inner
 def _observe(rules: Array, row: Array, seen: Array) -> None:
     playing = row[OUTCOME] == PLAYING
     seen[0] = rules[PLAYERS]
@@ -184,12 +197,17 @@ def chance(rules: Array, rows: Array, chances: Array) -> None:
     for outcome in range(chances.shape[1]):
         listed = 0
         for order in range(rules[ORDER_COUNT]):
-            same = True
-            for day in range(DAYS):
-                same &= rules[ORDERS + order * DAYS + day] == rules[ORDERS + outcome * DAYS + day]
-            listed += same
+            listed += _same_order(rules, order, outcome)
         for i in range(len(rows)):
             chances[i, outcome] = listed / rules[ORDER_COUNT]
+
+
+@kernel
+def draw(rules: Array, rows: Array, streams: Array, outcomes: Array) -> None:
+    for i in range(len(rows)):
+        order, outcomes[i] = _dealt(rules, streams[i]), 0
+        while not _same_order(rules, order, outcomes[i]):
+            outcomes[i] += 1
 
 
 @kernel
@@ -223,7 +241,7 @@ def status(rules: Array, rows: Array, report: Array) -> None:
 def step(
     rules: Array, rows: Array, streams: Array, actions: Array, observations: Array, masks: Array, report: Array
 ) -> None:
-    """Play each table's action, and show the result. An illegal action changes nothing."""
+    """Play each game's action, and show the result. An illegal action changes nothing."""
     for i in range(len(rows)):
         row, action = rows[i], actions[i]
         if action == WAIT:
@@ -232,7 +250,7 @@ def step(
         if action == DEAL:
             reseed(streams[i])
             set_up(rules, row)
-            _lay_windows(rules, row, below(streams[i], FIRST_DECK, rules[ORDER_COUNT]))
+            _lay_windows(rules, row, _dealt(rules, streams[i]))
         elif not _legal(rules, row) >> action & 1:
             report[REFUSED, i] = 1
         elif row[OUTCOME] == PLAYING:

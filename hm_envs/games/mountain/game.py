@@ -1,17 +1,20 @@
-"""Healing Mountain behind the Game protocol."""
+"""Healing Mountain as a `Game`."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from hm_envs.games.core import PHASE, TURN, Array
-from hm_envs.games.game import Field, Game, Part, Refusal
-from hm_envs.games.mountain import design, facts, styles, table, text
+from hm_envs.games.core import TURN, Array
+from hm_envs.games.game import Field, Game, digest_of
 from hm_envs.games.mountain import kernels as k
+from hm_envs.games.mountain import position, styles
 from hm_envs.games.mountain import rules as r
+from hm_envs.games.mountain.presenter import MountainPresenter
 from hm_envs.games.mountain.rules import CARDS, ROLES, WEATHERS, MountainRules
-from hm_envs.games.state import State, completed
+from hm_envs.games.mountain.study import MountainStudy
+from hm_envs.games.state import State
 
 
 class Mountain(Game):
@@ -21,14 +24,14 @@ class Mountain(Game):
     default_players = 3
     rules_type = MountainRules
     kernels = k
+    version = digest_of(Path(k.__file__))
+    folder = Path(__file__).parent
+    presenter_type, study_type = MountainPresenter, MountainStudy
     finish_unit = turn_unit = "round"
     styles = styles.STYLES
-    harder_rules = ({"rounds": 7}, {"rounds": 6})
     caveat = "The mix of cards in each deck is assumed: the publisher's guide gives only the decks' sizes."
     training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000}
-    rule_help = facts.RULE_HELP
     deck_keys = tuple(f"{kind}_cards" for kind in CARDS + WEATHERS)
-    epilogue = facts.EPILOGUE
 
     action_names = (
         *(f"weather {kind}" for kind in WEATHERS),
@@ -51,23 +54,10 @@ class Mountain(Game):
         self.deadline = self.rules.rounds
 
     def public_state(self, row: Array) -> dict[str, Any]:
-        return table.public_state(self.rules, self.packed_rules, row, State(self, row).seat)
+        return position.public_state(self.rules, self.packed_rules, row, State(self, row).seat)
 
     def row_from(self, shown: Mapping[str, Any]) -> Array:
-        return table.row_from(self.rules, shown)
-
-    def refusal(self, row: Array, action: int) -> Refusal:
-        role = k.SCOUT if action < k.PLAY else k.NAVIGATOR if action < k.TAKE else k.STEWARD
-        name = self.action_names[action]
-        if role != row[PHASE]:
-            owner, deciding = ROLES[role].title(), ROLES[row[PHASE]].title()
-            return Refusal("role", f"{name!r} is the {owner}'s move, and it is the {deciding}'s turn")
-        card = name.split()[1].title()
-        if role == k.NAVIGATOR and row[k.HAND + action - k.PLAY]:
-            price = k.cost(self.packed_rules, row, action - k.PLAY)
-            return Refusal("preparation", f"that {card} costs {price} and you have {row[k.PREPARATION]} preparation")
-        pile = ("forecast", "hand", "supply")[role]
-        return Refusal(pile, f"there is no {card} in the {pile}")
+        return position.row_from(self.rules, shown)
 
     def finishes(self, rows: Array) -> Array:
         rounds: Array = rows[:, TURN].astype(int) + 1
@@ -75,43 +65,6 @@ class Mountain(Game):
 
     def style_picks(self, style: str, rows: Array) -> Array:
         return styles.pick(style, self.packed_rules, rows, self.legal(rows))
-
-    def describe(self, row: Array) -> str:
-        return text.describe(self.public_state(row), self.rules, self.players)
-
-    def picture(self, row: Array) -> Array:
-        from hm_envs.games.mountain.picture import draw
-
-        return draw(self.public_state(row), self.rules, self.players)
-
-    def explain_rules(self) -> str:
-        return text.explain_rules(self.rules, self.players)
-
-    def facts(self, row: Array) -> dict[str, Any]:
-        return facts.facts(self, row)
-
-    def role(self, row: Array) -> str:
-        return ROLES[int(row[PHASE])]
-
-    def effect(self, row: Array, action: int) -> str:
-        return facts.effect(self, row, action)
-
-    def ending(self, row: Array) -> str:
-        return facts.ending(self.public_state(row), self.rules)
-
-    def read_draw(self, text: str) -> str:
-        typed = text.strip().lower().removeprefix("draw").strip()
-        return f"draw {completed(typed, 'card', CARDS + WEATHERS)}"
-
-    def deal_name(self, row: Array) -> str:
-        return design.deal_name(self.public_state(row))
-
-    def parts(self) -> list[Part]:
-        return design.parts(self.rules)
-
-    def other_mixes(self) -> dict[str, dict[str, Any]]:
-        # Whoever has set the counts knows their deck.
-        return {} if self.changed_rules.keys() & self.deck_keys else design.other_mixes()
 
 
 def _fields(rules: MountainRules) -> tuple[Field, ...]:

@@ -194,6 +194,14 @@ def _draw(rules: Array, row: Array, pile: int, kind: int) -> None:
 
 
 @inner
+def _dealt(row: Array, pile: int, streams: Array) -> int:
+    """The kind of the next card for that pile. Each deck has its own stream."""
+    stock = _stock_of(pile)
+    card = below(streams, SECOND_DECK if pile == FORECAST else FIRST_DECK, _size(row, stock))
+    return int(card >= row[stock]) + int(card >= row[stock] + row[stock + 1])
+
+
+@inner
 def set_up(rules: Array, row: Array) -> None:
     for field in range(ROW):
         row[field] = 0
@@ -248,6 +256,13 @@ def chance(rules: Array, rows: Array, chances: Array) -> None:
 
 
 @kernel
+def draw(rules: Array, rows: Array, streams: Array, outcomes: Array) -> None:
+    for i in range(len(rows)):
+        pile = drawing_to(rules, rows[i])
+        outcomes[i] = _stock_of(pile) - ACTION_STOCK + _dealt(rows[i], pile, streams[i])
+
+
+@kernel
 def observe(rules: Array, rows: Array, observations: Array) -> None:
     for i in range(len(rows)):
         _observe(rules, rows[i], observations[i])
@@ -277,7 +292,7 @@ def status(rules: Array, rows: Array, report: Array) -> None:
 def step(
     rules: Array, rows: Array, streams: Array, actions: Array, observations: Array, masks: Array, report: Array
 ) -> None:
-    """Play each table's action and the draws after it, and show the result. An illegal action changes nothing."""
+    """Play each game's action and the draws after it, and show the result. An illegal action changes nothing."""
     for i in range(len(rows)):
         row, action = rows[i], actions[i]
         if action == WAIT:
@@ -292,9 +307,7 @@ def step(
             _decide(rules, row, action)
         while row[PHASE] > STEWARD:
             pile = drawing_to(rules, row)
-            stock = _stock_of(pile)
-            card = below(streams[i], SECOND_DECK if pile == FORECAST else FIRST_DECK, _size(row, stock))
-            _draw(rules, row, pile, int(card >= row[stock]) + int(card >= row[stock] + row[stock + 1]))
+            _draw(rules, row, pile, _dealt(row, pile, streams[i]))
         _observe(rules, row, observations[i])
         write_mask(_legal(rules, row), masks[i])
         _report(rules, row, report, i)

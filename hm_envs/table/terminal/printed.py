@@ -50,7 +50,7 @@ def enter(table: Table, text: str) -> None:
     if table.game.deal_keys:
         table.enter(table.version, _read_deal(table.game, text))
         return
-    cards = [table.game.read_draw(word) for word in text.lower().replace(",", " ").split() if word != "draw"]
+    cards = [table.game.presenter.read_draw(word) for word in text.lower().replace(",", " ").split() if word != "draw"]
     while cards and table.history.state.is_chance:
         card = next(filter(table.history.could_draw, cards), cards[0])
         if not _enter_card(table, card):
@@ -63,7 +63,7 @@ def enter(table: Table, text: str) -> None:
 def _read_deal(game: Game, text: str) -> str:
     """First letters may run together."""
     with suppress(UnknownMoveError):
-        return game.read_draw(" ".join(text[:20]))
+        return game.presenter.read_draw(" ".join(text[:20]))
     return text
 
 

@@ -191,7 +191,7 @@ class Sitting:
         screen.show_every_choice(choices)
 
     def _advice(self, text: str) -> None:
-        if not text and self.table.game.advice_needs_proposal and self.table.view()["can_move"]:
+        if not text and self.table.game.presenter.advice_needs_proposal and self.table.view()["can_move"]:
             text = ask("Advice comes after a proposal. What would you play? ")
         with self._waiting():
             said = self.table.advise(self._shown, self._read_move(text) if text else None)

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
-from hm_envs.games import GAMES, make_game
+from hm_envs.games import list_games, make_game
 from hm_envs.table import limits, report_text
 from hm_envs.table.table import Table
 from hm_envs.table.web.guard import read_body, read_json
@@ -28,7 +28,7 @@ def describe_game(site: Site, name: str) -> dict[str, Any]:
         "players": game.players,
         "rules": game.rules.model_dump(mode="json"),
         "ranges": {key: {"min": field.get("minimum"), "max": field.get("maximum")} for key, field in fields.items()},
-        "rule_help": dict(game.rule_help),
+        "rule_help": dict(game.presenter.rule_help),
         "deal_keys": game.deal_keys,
         "deck_keys": game.deck_keys,
         "caveat": game.caveat,
@@ -40,7 +40,7 @@ def describe_game(site: Site, name: str) -> dict[str, Any]:
 @router.get("/games")
 async def games(request: Request) -> Response:
     site, _ = admit(request)
-    return JSONResponse([describe_game(site, name) for name in GAMES])
+    return JSONResponse([describe_game(site, name) for name in list_games()])
 
 
 @router.get("/tables")

@@ -12,7 +12,7 @@ import segno
 import uvicorn
 
 from hm_envs._machine import cores, threads
-from hm_envs.games import GAMES, make_game
+from hm_envs.games import list_games, make_game
 from hm_envs.games.game import Game
 from hm_envs.table.club import Club
 from hm_envs.table.web.app import make_app
@@ -69,7 +69,7 @@ def serve(
 
 def _warm_up() -> None:
     """Load or compile the rules now, since a move that had to would wait behind the solver's compiler."""
-    for name in GAMES:
+    for name in list_games():
         game = make_game(name)
         state = game.initial_state()
         while state.outcome is None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from hm_envs.solver.solved import reporting
+from hm_envs.reporting.progress import reporting
 from hm_envs.table.values import WAITING
 
 Result = TypeVar("Result")

@@ -1,4 +1,4 @@
-"""A Bridge to Lanka row to and from the table that people see."""
+"""A Bridge to Lanka row to and from the position that people see."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -31,37 +31,37 @@ def public_state(rules: BridgeRules, row: Array, seat: int | None) -> dict[str, 
     }
 
 
-def row_from(rules: BridgeRules, table: Mapping[str, Any]) -> Array:
+def row_from(rules: BridgeRules, shown: Mapping[str, Any]) -> Array:
     row = np.zeros(k.ROW, np.int8)
-    row[OUTCOME] = one_of(table["outcome"], "outcome", OUTCOMES)
-    row[TURN] = day = whole(table["day"], "day", DAYS, 1) - 1
+    row[OUTCOME] = one_of(shown["outcome"], "outcome", OUTCOMES)
+    row[TURN] = day = whole(shown["day"], "day", DAYS, 1) - 1
     # A finished game stays on the day of its last action.
     earlier, ended = day * rules.actions_per_day, int(row[OUTCOME] != PLAYING)
     latest = earlier + rules.actions_per_day - 1
-    row[PHASE] = whole(table["actions_taken"], "actions_taken on that day", latest + ended, earlier + ended) - earlier
-    windows = [WINDOWS.index(window) for window in read_order(table["windows"])]
+    row[PHASE] = whole(shown["actions_taken"], "actions_taken on that day", latest + ended, earlier + ended) - earlier
+    windows = [WINDOWS.index(window) for window in read_order(shown["windows"])]
     row[k.SPENT : k.SPENT + day] = windows[:day]
     row[k.COMING : k.COMING + DAYS - day] = windows[day:]
 
     totals = {"stone": rules.stone, "timber": rules.timber}
-    areas = [area for area in _AREAS if area != "reserve" or area in table]  # left out, the reserve is all the rest
+    areas = [area for area in _AREAS if area != "reserve" or area in shown]  # left out, the reserve is all the rest
     for area in areas:
-        row[_AREAS[area] :][:2] = counts(table, area, totals)
+        row[_AREAS[area] :][:2] = counts(shown, area, totals)
     for area, capacity in (("depot", rules.depot_capacity), ("front", rules.front_capacity)):
-        if sum(table[area].values()) > capacity:
-            raise ValueError(f"the {area} holds at most {capacity} materials, not {sum(table[area].values())}")
-    spans = table["spans"]
+        if sum(shown[area].values()) > capacity:
+            raise ValueError(f"the {area} holds at most {capacity} materials, not {sum(shown[area].values())}")
+    spans = shown["spans"]
     if not isinstance(spans, list) or len(spans) > rules.spans:
         raise ValueError(f"spans should list the methods of at most {rules.spans} built spans")
     row[k.BUILT] = len(spans)
     row[k.METHODS : k.METHODS + len(spans)] = [one_of(method, "a span", MATERIALS) for method in spans]
-    row[k.CHECKED] = whole(table["checked"], "checked", len(spans))
-    row[k.CONVOY] = whole(table["convoy"], "convoy", table["checked"])
-    row[k.PROVISIONS] = whole(table["provisions_used"], "provisions_used", rules.timber)
+    row[k.CHECKED] = whole(shown["checked"], "checked", len(spans))
+    row[k.CONVOY] = whole(shown["convoy"], "convoy", shown["checked"])
+    row[k.PROVISIONS] = whole(shown["provisions_used"], "provisions_used", rules.timber)
 
     for i, (material, total) in enumerate(totals.items()):
-        found = sum(table[area][material] for area in areas) + sum(rules.span_cost(method)[i] for method in spans)
-        found += table["provisions_used"] if material == "timber" else 0
+        found = sum(shown[area][material] for area in areas) + sum(rules.span_cost(method)[i] for method in spans)
+        found += shown["provisions_used"] if material == "timber" else 0
         if "reserve" not in areas and found <= total:
             row[k.RESERVE_STONE + i] = total - found
         elif found != total:

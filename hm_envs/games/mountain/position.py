@@ -1,4 +1,4 @@
-"""A Healing Mountain row to and from the table that people see."""
+"""A Healing Mountain row to and from the position that people see."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -26,7 +26,7 @@ def public_state(rules: MountainRules, packed: Array, row: Array, seat: int | No
     weather_discards = discards(rules.weather_deck, k.FORECAST, k.WEATHER_STOCK)
     if weather:
         weather_discards[weather] -= 1
-    table = {
+    shown = {
         "outcome": OUTCOMES[field[OUTCOME]],
         "seat": seat,
         "role": None if seat is None else ROLES[field[PHASE]],
@@ -42,56 +42,56 @@ def public_state(rules: MountainRules, packed: Array, row: Array, seat: int | No
         "weather_discards": weather_discards,
     }
     if field[PHASE] > k.STEWARD:
-        table["drawing"] = _PILES[k.drawing_to(packed, row)]
-    return table
+        shown["drawing"] = _PILES[k.drawing_to(packed, row)]
+    return shown
 
 
-def row_from(rules: MountainRules, table: Mapping[str, Any]) -> Array:
+def row_from(rules: MountainRules, shown: Mapping[str, Any]) -> Array:
     row = np.zeros(k.ROW, np.int8)
-    row[OUTCOME] = one_of(table["outcome"], "outcome", OUTCOMES)
-    row[TURN] = whole(table["round"], "round", rules.rounds, 1) - 1
-    row[k.CARRYING] = carrying = one_of(table["carrying"], "carrying", (False, True))
-    position = whole(table["position"], "position", rules.distance if carrying else rules.distance - 1)
+    row[OUTCOME] = one_of(shown["outcome"], "outcome", OUTCOMES)
+    row[TURN] = whole(shown["round"], "round", rules.rounds, 1) - 1
+    row[k.CARRYING] = carrying = one_of(shown["carrying"], "carrying", (False, True))
+    position = whole(shown["position"], "position", rules.distance if carrying else rules.distance - 1)
     row[k.EDGES_LEFT] = position if carrying else rules.distance - position
-    row[k.PREPARATION] = whole(table["preparation"], "preparation", rules.preparation_cap)
-    row[k.CHOSEN] = one_of(table["weather"], "weather", (None, *WEATHERS))
+    row[k.PREPARATION] = whole(shown["preparation"], "preparation", rules.preparation_cap)
+    row[k.CHOSEN] = one_of(shown["weather"], "weather", (None, *WEATHERS))
     in_play = (np.arange(1, 4) == row[k.CHOSEN]).astype(int)
 
     for pile, key in _PILES.items():
-        row[pile : pile + 3] = counts(table, key, rules.weather_deck if pile == k.FORECAST else rules.action_deck)
-    for stock, deck, key, shown in (
+        row[pile : pile + 3] = counts(shown, key, rules.weather_deck if pile == k.FORECAST else rules.action_deck)
+    for stock, deck, key, face_up in (
         (k.ACTION_STOCK, rules.action_deck, "action_discards", row[k.HAND :][:3] + row[k.SUPPLY :][:3]),
         (k.WEATHER_STOCK, rules.weather_deck, "weather_discards", row[k.FORECAST :][:3] + in_play),
     ):
-        row[stock : stock + 3] = left = np.array(list(deck.values())) - shown - counts(table, key, deck)
+        row[stock : stock + 3] = left = np.array(list(deck.values())) - face_up - counts(shown, key, deck)
         if left.min() < 0:
             kind = list(deck)[left.argmin()]
             raise ValueError(f"it shows more than the deck's {deck[kind]} {kind} cards")
 
-    row[PHASE] = _phase(table)
+    row[PHASE] = _phase(shown)
     if row[PHASE] == k.NAVIGATOR:
         row[k.WIND : k.WIND + 3] = in_play
-    _check_piles(rules, table, row)
+    _check_piles(rules, shown, row)
     _check_ending(rules, row)
     return row
 
 
-def _phase(table: Mapping[str, Any]) -> int:
-    if table["outcome"] is not None:
+def _phase(shown: Mapping[str, Any]) -> int:
+    if shown["outcome"] is not None:
         return k.SCOUT
-    if "drawing" not in table:
-        return one_of(table["role"], "role", ROLES)
-    if table["weather"] is not None:
+    if "drawing" not in shown:
+        return one_of(shown["role"], "role", ROLES)
+    if shown["weather"] is not None:
         return k.REFILL_SUPPLY
-    return k.REFILL_FORECAST if any(table["weather_discards"].values()) else k.SETUP
+    return k.REFILL_FORECAST if any(shown["weather_discards"].values()) else k.SETUP
 
 
-def _check_piles(rules: MountainRules, table: Mapping[str, Any], row: Array) -> None:
+def _check_piles(rules: MountainRules, shown: Mapping[str, Any], row: Array) -> None:
     """Each pile must hold as many cards as play would have left in it."""
     phase = int(row[PHASE])
-    size = {key: sum(table[key].values()) for key in (*_PILES.values(), "action_discards", "weather_discards")}
+    size = {key: sum(shown[key].values()) for key in (*_PILES.values(), "action_discards", "weather_discards")}
     weather_in_play = k.NAVIGATOR <= phase <= k.REFILL_SUPPLY
-    if (table["weather"] is not None) != weather_in_play:
+    if (shown["weather"] is not None) != weather_in_play:
         raise ValueError("weather is set from the Scout's choice until the round closes, and only then")
     closed = int(row[TURN]) + int(phase == k.REFILL_FORECAST or row[OUTCOME] != PLAYING)
     played = closed + int(phase in (k.STEWARD, k.REFILL_SUPPLY))

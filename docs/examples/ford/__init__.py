@@ -1,1 +1,0 @@
-"""Ford: the small game of docs/adding-a-game.md."""

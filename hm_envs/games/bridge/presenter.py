@@ -1,0 +1,146 @@
+"""What people are told about Bridge to Lanka. Every number comes from the kernels or their tables."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hm_envs.errors import UnknownMoveError
+from hm_envs.games.bridge import kernels as k
+from hm_envs.games.bridge import moves, text
+from hm_envs.games.bridge.rules import DAYS, MATERIALS, TEACHING, WINDOWS, BridgeRules
+from hm_envs.games.core import OUTCOME, PHASE, PLAYING, SEAT, Array
+from hm_envs.games.presenter import Presenter, Refusal
+from hm_envs.games.state import completed
+
+EPILOGUE = (
+    "However the table's plan went, the story ends the same way: Nala and the vanara crews finish the bridge in five "
+    "days, the ocean bears it, and the army crosses to Lanka."
+)
+
+RULE_HELP = {
+    "windows": "Order of the work windows",
+    "commitments": "Space that the convoy must reach by the end of each day",
+    "spans": "Spans between the shore and Lanka",
+    "actions_per_day": "Action counters for the whole team each day",
+    **{material: f"All the {material} in the game" for material in MATERIALS},
+    **{f"depot_{material}": f"{material.title()} in the depot at the start" for material in MATERIALS},
+    "depot_capacity": "Materials that the depot holds",
+    "front_capacity": "Materials that the front holds",
+    "collect_limit": "Largest Collect on a usual day",
+    "deliver_limit": "Largest Deliver on a usual day",
+    "check_limit": "Most spans in a Check on a usual day",
+    "supply_limit": "Most spaces in a Supply on a usual day",
+    **{
+        f"{window}_{material}": f"Largest Collect of {material} on the {window.title()} day"
+        for window in ("quarry", "grove")
+        for material in MATERIALS
+    },
+    "carrying_limit": "Largest Deliver on the Carrying day",
+    "measuring_limit": "Most spans in a Check on the Measuring day",
+    "open_road_limit": "Most spaces in a Supply on the Open road day",
+    **{
+        f"{method}_span_{material}": f"{material.title()} in a {method}-led span"
+        for method in MATERIALS
+        for material in MATERIALS
+    },
+    "supply_cost": "Timber spent by a Supply",
+}
+
+# The rule behind each of the kernels' margins, and how to say that it falls short.
+_SHORTAGES = (
+    ("reserve", "needs {need} stone and the reserve has {have}"),
+    ("reserve", "needs {need} timber and the reserve has {have}"),
+    ("depot materials", "needs {need} stone and the depot has {have}"),
+    ("depot materials", "needs {need} timber and the depot has {have}"),
+    ("depot capacity", "needs room for {need} and the depot has room for {have}"),
+    ("front capacity", "needs room for {need} and the front has room for {have}"),
+    ("empty sites", "needs an empty site and every span is built"),
+    ("built spans", "needs {need} built and unchecked, and the bridge has {have}"),
+    ("checked spans", "needs {need} checked ahead of the convoy, and the bridge has {have}"),
+    ("front materials", "costs {need} stone and the front has {have}"),
+    ("front materials", "costs {need} timber and the front has {have}"),
+)
+
+
+class BridgePresenter(Presenter):
+    rule_help, epilogue = RULE_HELP, EPILOGUE
+    author = "Game Night Labs"
+    draws_pictures = True
+    advice_needs_proposal = True
+
+    @cached_property
+    def _moves(self) -> list[moves.Move]:
+        return moves.moves(self.game.rules)
+
+    def describe(self, row: Array) -> str:
+        return text.describe(self.game.public_state(row), self.game.rules, self.game.players)
+
+    def picture(self, row: Array) -> Array:
+        from hm_envs.games.bridge.picture import draw
+
+        return draw(self.game.public_state(row), self.game.rules, self.game.players)
+
+    def explain_rules(self) -> str:
+        return text.explain_rules(self.game.rules, self.game.players)
+
+    def refusal(self, row: Array, action: int) -> Refusal:
+        move, limits = self._moves[action], self.game.rules.limits(WINDOWS[row[k.COMING]])
+        packed = self.game.packed_rules
+        subject = f"that {move.name.split()[0].title()}"
+        if not moves.within_limits(move, limits):
+            size = f"{move.size} {move.limit}" if move.limit in MATERIALS else move.size
+            return Refusal("day's limit", f"{subject} is of {size} and today's limit is {getattr(limits, move.limit)}")
+        need, have = moves.needs(packed, move), np.array(k.margins(packed, row))
+        short = int(np.argmax(need > have))
+        rule, message = _SHORTAGES[short]
+        return Refusal(rule, f"{subject} {message.format(need=need[short], have=have[short])}")
+
+    def facts(self, row: Array) -> dict[str, Any]:
+        rules: BridgeRules = self.game.rules
+        turns = np.tile(row, (rules.actions_per_day, 1))
+        turns[:, OUTCOME], turns[:, PHASE] = PLAYING, range(rules.actions_per_day)
+        return {
+            "counters": self.game.status(turns)[SEAT].tolist(),  # the owner of each of today's, in the order of play
+            "counters_spent": max(0, int(row[PHASE])),
+            "due": list(rules.due),
+            "limits": {window: rules.limits(window)._asdict() for window in WINDOWS},
+            "span_costs": {method: dict(zip(MATERIALS, rules.span_cost(method), strict=True)) for method in MATERIALS},
+        }
+
+    def effect(self, row: Array, action: int) -> str:
+        move, after = self._moves[action], self.after(row, action)
+        paid = [-move.effect.get(field, 0) for field in (k.FRONT_STONE, k.FRONT_TIMBER)]
+        price = " and ".join(f"{n} {material}" for n, material in zip(paid, MATERIALS, strict=True) if n) or "nothing"
+        phrases = {
+            "collect": "depot then holds {stone} stone and {timber} timber".format(**after["depot"]),
+            "deliver": "front then holds {stone} stone and {timber} timber".format(**after["front"]),
+            "build": f"costs {price}, builds span {len(after['spans'])}",
+            "check": f"checks up to span {after['checked']}",
+            "supply": f"costs {price}, convoy to space {after['convoy']}",
+            "pass": "spends a counter",
+        }
+        missed = ", misses today's commitment" if after["outcome"] == "lost" else ""
+        return phrases[move.name.split()[0]] + missed
+
+    def ending(self, row: Array) -> str:
+        shown, rules = self.game.public_state(row), self.game.rules
+        day = shown["day"]
+        if shown["outcome"] == "won":
+            actions = DAYS * rules.actions_per_day
+            return f"The convoy reached Lanka on day {day}, with action {shown['actions_taken']} of {actions}."
+        if shown["outcome"] == "lost":
+            return (
+                f"This plan missed a commitment: the convoy was due at space {rules.due[day - 1]} by the end of day "
+                f"{day}, and stood at {shown['convoy']}."
+            )
+        return ""
+
+    def read_draw(self, text: str) -> str:
+        """Five windows from their first letters. A repeated or blank window is a slip, unless the rules deal it."""
+        words = re.findall(r"[a-z_]+", re.sub(r"open[\s-]*r[a-z]*", "open_road", text.lower()).replace("windows", ""))
+        order = tuple(completed(word, "window", WINDOWS) for word in words)
+        if sorted(order) != sorted(TEACHING) and order not in self.game.rules.orders:
+            raise UnknownMoveError(f"name the {DAYS} windows once each, in day order, such as: {', '.join(TEACHING)}")
+        return " ".join(("windows", *order))

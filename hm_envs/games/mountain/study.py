@@ -1,0 +1,44 @@
+"""What a designer might ask of Healing Mountain."""
+
+from typing import Any
+
+from hm_envs.games.core import Array
+from hm_envs.games.mountain.rules import CARDS, WEATHERS, MountainRules
+from hm_envs.games.study import Ablation, Study
+
+# Each keeps the deck's published size and at least two cards of every kind.
+_ACTION_MIXES = ((5, 4, 3), (6, 3, 3), (5, 3, 4), (6, 2, 4), (4, 5, 3), (3, 4, 5))
+_WEATHER_MIXES = ((3, 4, 2), (5, 2, 2), (3, 2, 4), (2, 5, 2))
+
+
+class MountainStudy(Study):
+    harder_rules = ({"rounds": 7}, {"rounds": 6})
+
+    def deal_name(self, row: Array) -> str:
+        shown = self.game.public_state(row)
+
+        def cards(pile: str) -> str:
+            return ", ".join(f"{count} {kind.title()}" for kind, count in shown[pile].items() if count) or "empty"
+
+        return "; ".join(f"{pile} {cards(pile)}" for pile in ("hand", "supply", "forecast"))
+
+    def ablations(self) -> list[Ablation]:
+        rules: MountainRules = self.game.rules
+        found = [Ablation(f"Without {card.title()}", forbidden=(f"play {card}",)) for card in CARDS]
+        found.append(Ablation("Without Pause", forbidden=("pause",)))
+        for kind, count in rules.weather_deck.items():
+            if kind != "calm" and count:
+                calmer = {f"{kind}_cards": 0, "calm_cards": rules.calm_cards + count}
+                found.append(Ablation(f"{kind.title()} turned into Calm", calmer))
+        return found
+
+    def other_mixes(self) -> dict[str, dict[str, Any]]:
+        if self.game.changed_rules.keys() & self.game.deck_keys:
+            return {}  # whoever has set the counts knows their deck
+        return {
+            ", ".join(f"{count} {kind.title()}" for kind, count in zip(kinds, mix, strict=True)): {
+                f"{kind}_cards": count for kind, count in zip(kinds, mix, strict=True)
+            }
+            for kinds, mixes in ((CARDS, _ACTION_MIXES), (WEATHERS, _WEATHER_MIXES))
+            for mix in mixes
+        }
