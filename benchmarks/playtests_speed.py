@@ -18,8 +18,8 @@ from pathlib import Path
 
 import hm_envs
 from hm_envs.errors import IllegalMoveError
-from hm_envs.table.club import Club
-from hm_envs.table.review import mistakes
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.review import mistakes
 
 TARGET_SECONDS = 10
 DISTINCT = 200

@@ -6,8 +6,8 @@ import time
 from types import SimpleNamespace
 
 import hm_envs
-from hm_envs.table import club as club_module
-from hm_envs.table import table as table_module
+from hm_envs.playtest import club as club_module
+from hm_envs.playtest import table as table_module
 
 # One window order solves in a moment, and all 120 don't.
 RULES = {"mountain": {}, "bridge": {"windows": "teaching"}}

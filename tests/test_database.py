@@ -14,9 +14,9 @@ from serving import Server, answer, linux_only, refusal
 from support import EASY, assert_refused, output, run
 from table_support import idle, play, start, type_in
 
-from hm_envs.table import store
-from hm_envs.table.club import Club
-from hm_envs.table.errors import StoreError
+from hm_envs.playtest import store
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.errors import StoreError
 
 FILE = "playtests.sqlite3"
 EVENT = "UPDATE events SET event = {} WHERE game = :id AND number = 2"

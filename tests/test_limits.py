@@ -16,7 +16,7 @@ from table_support import PERSON, idle, play, start, stored
 
 import hm_envs
 from hm_envs import _machine
-from hm_envs.table.club import Club
+from hm_envs.playtest.club import Club
 
 MIB = 1 << 20
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's limits")

@@ -9,8 +9,8 @@ from support import ROOT, SAMPLES, assert_refused, output, run
 from table_support import PERFECT, PERSON, best, flowed, idle, play, solution, start, stop_the_clock
 
 from hm_envs.errors import IllegalMoveError
-from hm_envs.table import limits
-from hm_envs.table.club import Club
+from hm_envs.playtest import limits
+from hm_envs.playtest.club import Club
 
 FORMULA, ESCAPE = "=HYPERLINK(1)", "\x1b[2J\x07\u202e[bold]"
 

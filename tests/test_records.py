@@ -11,10 +11,10 @@ from support import SAMPLES, assert_refused, output
 from table_support import PERFECT, PERSON, idle, play, start
 
 import hm_envs
-from hm_envs.table import events, limits
-from hm_envs.table.club import Club
-from hm_envs.table.errors import RecordError
-from hm_envs.table.records import read_record, write_record
+from hm_envs.playtest import events, limits
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.errors import RecordError
+from hm_envs.playtest.records import read_record, write_record
 
 
 @pytest.fixture

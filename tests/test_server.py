@@ -13,8 +13,8 @@ from serving import PATIENCE, PERSON, TEACHING, Server, Table, ai, answer, refus
 from starlette.responses import PlainTextResponse
 
 from hm_envs import make_game
-from hm_envs.table.club import Club
-from hm_envs.table.web import guard
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.web import guard
 
 # The host's own agent. It passes, or fails while the file `broken` lies beside it.
 AGENT = """
@@ -32,7 +32,7 @@ class Idle:
 # The real solver, made to go over a bridge of five spans again and again until the file `enough` appears.
 SLOW_SOLVER = """
 import importlib, pathlib, sys
-from hm_envs.table import limits
+from hm_envs.playtest import limits
 
 solver, folder = importlib.import_module("hm_envs.solver.solved"), pathlib.Path(sys.argv[sys.argv.index("--data") + 1])
 tabulate, limits.SOLVE_SECONDS = solver.tabulate, 3600

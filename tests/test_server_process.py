@@ -14,8 +14,8 @@ import segno
 from serving import PATIENCE, PERSON, TEACHING, Server, answer, linux_only, refusal
 from support import ROOT, assert_refused, output, python, run
 
-from hm_envs.table.club import Club
-from hm_envs.table.web import network
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.web import network
 
 SHORT = TEACHING | {"spans": 1, "commitments": [0, 0, 0, 0, 1]}  # quick to solve, and 25 actions long if all pass
 

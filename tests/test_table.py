@@ -25,10 +25,10 @@ from table_support import (
 
 import hm_envs
 from hm_envs.errors import AgentError, IllegalMoveError, PositionError, SettingsError, TooLargeError
-from hm_envs.table import limits, manners
-from hm_envs.table.club import Club
-from hm_envs.table.errors import NoSuchGameError, SeatError, StaleError, StoreError, TableError
-from hm_envs.table.values import Value
+from hm_envs.playtest import limits, manners
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.errors import NoSuchGameError, SeatError, StaleError, StoreError, TableError
+from hm_envs.playtest.values import Value
 
 AI = {"agent": "ai"}
 

@@ -15,8 +15,8 @@ from table_support import FLAGS, best, flowed, likeliest, play, start, stored, t
 
 import hm_envs
 from hm_envs.errors import UnknownMoveError
-from hm_envs.table.club import Club
-from hm_envs.table.terminal.typed import read_move
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.terminal.typed import read_move
 
 PROMPT = r"(Player \d|Drawn)> $|Press Enter[^\n]*: $|\(Enter skips\): $"
 CTRL_C, CTRL_D = "\x03", "\x04"

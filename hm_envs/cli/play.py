@@ -14,8 +14,8 @@ from hm_envs.errors import SettingsError
 from hm_envs.games import game_type, list_games, make_game
 
 if TYPE_CHECKING:
-    from hm_envs.table.club import Club
-    from hm_envs.table.table import Table
+    from hm_envs.playtest.club import Club
+    from hm_envs.playtest.table import Table
 
 
 @stopping_in_order()
@@ -43,9 +43,9 @@ def play(
         raise SettingsError("--resume goes on with a game as it was set up: for other rules or seats, use --again")
     if again is not None and (printed or (players, seed) != (None, None)):
         raise SettingsError("--again keeps the deal and the way of sitting: it takes --set, --rules and --seats")
-    from hm_envs.table.club import Club
-    from hm_envs.table.terminal.printed import count_decks
-    from hm_envs.table.terminal.typed import read_seats
+    from hm_envs.playtest.club import Club
+    from hm_envs.playtest.terminal.printed import count_decks
+    from hm_envs.playtest.terminal.typed import read_seats
 
     with waiting():
         club = Club(data, agents or ())
@@ -87,9 +87,9 @@ def waiting() -> Iterator[None]:
 
 def sit(club: "Club", table: "Table", data: Path | None, agents: list[str] | None) -> None:
     """Play until people leave, and however they do, say how to come back."""
-    from hm_envs.table.terminal.console import show
-    from hm_envs.table.terminal.screen import short_id
-    from hm_envs.table.terminal.sitting import Sitting
+    from hm_envs.playtest.terminal.console import show
+    from hm_envs.playtest.terminal.screen import short_id
+    from hm_envs.playtest.terminal.sitting import Sitting
 
     sitting = Sitting(club, table, waiting)
     try:

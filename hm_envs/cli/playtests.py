@@ -17,7 +17,7 @@ from hm_envs.errors import SettingsError
 from hm_envs.games import game_type
 
 if TYPE_CHECKING:
-    from hm_envs.table.club import Club
+    from hm_envs.playtest.club import Club
 
 
 @stopping_in_order()
@@ -35,10 +35,10 @@ def playtests(
 ) -> None:
     """Report on all recorded games."""
     from hm_envs._files import write_file
+    from hm_envs.playtest import report_text
+    from hm_envs.playtest.club import Club
+    from hm_envs.playtest.terminal.console import show
     from hm_envs.reporting.terminal import to_text
-    from hm_envs.table import report_text
-    from hm_envs.table.club import Club
-    from hm_envs.table.terminal.console import show
 
     name = None if game is None else game_type(game).name
     with Club(data) as club:
@@ -78,8 +78,8 @@ def _complain(problem: object) -> None:
 def _export(club: "Club", folder: Path, name: str | None) -> dict[str, str]:
     """By id, why a game wasn't saved. A record needs only the set-up and the events to be whole."""
     from hm_envs._files import make_folder, write_file
+    from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError
     from hm_envs.reporting.wording import counted
-    from hm_envs.table.errors import DamagedGameError, NoSuchGameError
 
     make_folder(folder)
     saved, unsaved = 0, {}
@@ -96,7 +96,7 @@ def _export(club: "Club", folder: Path, name: str | None) -> dict[str, str]:
 
 
 def _files_in(path: Path) -> list[Path]:
-    from hm_envs.table.store import FILE_NAME
+    from hm_envs.playtest.store import FILE_NAME
 
     if not os.path.isdir(path):  # noqa: PTH112  (unlike Path's, it never raises)
         return [path]
@@ -110,8 +110,8 @@ def _files_in(path: Path) -> list[Path]:
 def _import(club: "Club", paths: list[Path]) -> bool:
     """False if any was refused. A bad record or folder doesn't keep the others out; if all are bad, it exits."""
     from hm_envs._files import read_text
-    from hm_envs.table.errors import DamagedGameError, RecordError
-    from hm_envs.table.limits import RECORD_BYTES
+    from hm_envs.playtest.errors import DamagedGameError, RecordError
+    from hm_envs.playtest.limits import RECORD_BYTES
 
     results: Counter[str] = Counter()
     files, problems = [], []

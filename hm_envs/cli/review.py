@@ -36,11 +36,11 @@ def review(
     if as_json and (step or move is not None or export):
         raise SettingsError("--json prints the whole review: leave out --move, --step and --export")
     from hm_envs._files import write_file
-    from hm_envs.table.club import Club
-    from hm_envs.table.records import read_record_file, write_record
-    from hm_envs.table.review import review as review_of
-    from hm_envs.table.terminal import looking_back
-    from hm_envs.table.terminal.typed import read_seats
+    from hm_envs.playtest.club import Club
+    from hm_envs.playtest.records import read_record_file, write_record
+    from hm_envs.playtest.review import review as review_of
+    from hm_envs.playtest.terminal import looking_back
+    from hm_envs.playtest.terminal.typed import read_seats
 
     with ExitStack() as stack:
         table = club = None

@@ -29,7 +29,7 @@ def serve(
 ) -> None:
     """Open the playtest table in a browser. A game and its rules, if given, fill in the set-up."""
     require("web")
-    from hm_envs.table.web import network, server
+    from hm_envs.playtest.web import network, server
 
     name = options.named_game(game, rules)
     if name is None and (players is not None or rules or changes):

@@ -15,10 +15,10 @@ from pydantic import ValidationError
 from hm_envs._files import read_text
 from hm_envs._settings import check_format
 from hm_envs.errors import HmEnvsError
-from hm_envs.table import limits
-from hm_envs.table.errors import RecordError
-from hm_envs.table.events import EVENT, Change, Event, Setup, Stored, problem
-from hm_envs.table.history import History
+from hm_envs.playtest import limits
+from hm_envs.playtest.errors import RecordError
+from hm_envs.playtest.events import EVENT, Change, Event, Setup, Stored, problem
+from hm_envs.playtest.history import History
 
 FORMAT = 1
 KIND = "hm-envs playtest"

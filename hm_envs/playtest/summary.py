@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, field_validator
 
 from hm_envs.games import game_type
-from hm_envs.table import events as e
-from hm_envs.table.history import History
-from hm_envs.table.limits import BREAK_SECONDS
+from hm_envs.playtest import events as e
+from hm_envs.playtest.history import History
+from hm_envs.playtest.limits import BREAK_SECONDS
 
 
 class _Note(e.Stored):

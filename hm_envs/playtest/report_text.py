@@ -4,10 +4,10 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hm_envs.playtest.review import points
 from hm_envs.reporting.blocks import Block, Cell, Document, Exhibit, Grid, Note, Section
 from hm_envs.reporting.sheet import to_csv
 from hm_envs.reporting.wording import NONE, changes, counted
-from hm_envs.table.review import points
 
 Data = Mapping[str, Any]
 _LATEST_NOTES = 10

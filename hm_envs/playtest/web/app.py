@@ -8,10 +8,10 @@ from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from hm_envs.errors import HmEnvsError, IllegalMoveError
-from hm_envs.table.errors import DamagedGameError, NoSuchGameError, SeatError, StaleError, StoreError
-from hm_envs.table.web import host_routes, table_routes
-from hm_envs.table.web.guard import Guard, refuse
-from hm_envs.table.web.site import Site, discreetly
+from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError, SeatError, StaleError, StoreError
+from hm_envs.playtest.web import host_routes, table_routes
+from hm_envs.playtest.web.guard import Guard, refuse
+from hm_envs.playtest.web.site import Site, discreetly
 
 STATIC = Path(__file__).parent / "static"
 _STATUSES = {SeatError: 403, NoSuchGameError: 404, StaleError: 409, DamagedGameError: 410, IllegalMoveError: 422}

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from hm_envs.games import list_games, make_game
-from hm_envs.table import limits, report_text
-from hm_envs.table.table import Table
-from hm_envs.table.web.guard import read_body, read_json
-from hm_envs.table.web.requests import PlayOn, Start
-from hm_envs.table.web.site import Site, admit
-from hm_envs.table.web.threads import quickly, slowly
+from hm_envs.playtest import limits, report_text
+from hm_envs.playtest.table import Table
+from hm_envs.playtest.web.guard import read_body, read_json
+from hm_envs.playtest.web.requests import PlayOn, Start
+from hm_envs.playtest.web.site import Site, admit
+from hm_envs.playtest.web.threads import quickly, slowly
 
 LISTED = 200  # unfinished games, and as many of the latest
 router = APIRouter(prefix="/api")

@@ -13,15 +13,15 @@ from typing import Any, Self
 from hm_envs.errors import HmEnvsError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
+from hm_envs.playtest import events as e
+from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError, TableError
+from hm_envs.playtest.history import History
+from hm_envs.playtest.records import merged, read_record, write_record
+from hm_envs.playtest.report import playtests
+from hm_envs.playtest.roster import DEFAULT, Roster
+from hm_envs.playtest.store import Listing, Store, default_folder
+from hm_envs.playtest.table import Table, extended
 from hm_envs.reporting.progress import report as report_progress
-from hm_envs.table import events as e
-from hm_envs.table.errors import DamagedGameError, NoSuchGameError, TableError
-from hm_envs.table.history import History
-from hm_envs.table.records import merged, read_record, write_record
-from hm_envs.table.report import playtests
-from hm_envs.table.roster import DEFAULT, Roster
-from hm_envs.table.store import Listing, Store, default_folder
-from hm_envs.table.table import Table, extended
 
 Seats = Sequence[Mapping[str, Any]]
 _KEPT = 64  # tables that stay in memory when nobody holds them

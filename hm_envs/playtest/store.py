@@ -17,10 +17,10 @@ import platformdirs
 from pydantic import ValidationError
 
 from hm_envs._settings import check_format
-from hm_envs.table.errors import DamagedGameError, NoSuchGameError, StoreError
-from hm_envs.table.events import EVENT, Event, Setup, problem
-from hm_envs.table.history import History
-from hm_envs.table.summary import MISTAKES, Summary, summarise
+from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError, StoreError
+from hm_envs.playtest.events import EVENT, Event, Setup, problem
+from hm_envs.playtest.history import History
+from hm_envs.playtest.summary import MISTAKES, Summary, summarise
 
 FORMAT = 1
 FILE_NAME = "playtests.sqlite3"

@@ -12,7 +12,7 @@ from hm_envs.agents.specs import load_agent, shipped
 from hm_envs.errors import AgentError, RulesWarning, SettingsError
 from hm_envs.games import list_games, make_game
 from hm_envs.games.game import Game
-from hm_envs.table.events import LABEL
+from hm_envs.playtest.events import LABEL
 
 DEFAULT = "ai"  # asks for the default AI of the rules
 PERSON = "person"

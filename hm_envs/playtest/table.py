@@ -7,15 +7,15 @@ from typing import Any
 
 from hm_envs.errors import HmEnvsError, IllegalMoveError, TooLargeError
 from hm_envs.games.game import Game
-from hm_envs.table import events as e
-from hm_envs.table import manners, review, view
-from hm_envs.table.ai import AiSeat
-from hm_envs.table.errors import DamagedGameError, SeatError, StaleError, TableError
-from hm_envs.table.history import History, position
-from hm_envs.table.limits import BREAK_SECONDS
-from hm_envs.table.roster import Roster
-from hm_envs.table.store import Store
-from hm_envs.table.values import Values, values_for
+from hm_envs.playtest import events as e
+from hm_envs.playtest import manners, review, view
+from hm_envs.playtest.ai import AiSeat
+from hm_envs.playtest.errors import DamagedGameError, SeatError, StaleError, TableError
+from hm_envs.playtest.history import History, position
+from hm_envs.playtest.limits import BREAK_SECONDS
+from hm_envs.playtest.roster import Roster
+from hm_envs.playtest.store import Store
+from hm_envs.playtest.values import Values, values_for
 
 WATCHER = -1  # a `by` that holds no seat
 

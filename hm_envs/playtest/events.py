@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from hm_envs.table import limits
-from hm_envs.table.errors import TableError
+from hm_envs.playtest import limits
+from hm_envs.playtest.errors import TableError
 
 Way = Literal["screen", "devices", "printed"]
 LABEL = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,29}$"

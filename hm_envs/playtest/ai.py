@@ -4,12 +4,12 @@ from hm_envs.agents.protocol import Agent, Memoryless, checked_action, has_memor
 from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.playtest import manners
+from hm_envs.playtest.events import Move
+from hm_envs.playtest.history import History, Step
+from hm_envs.playtest.roster import Roster
+from hm_envs.playtest.values import Values
 from hm_envs.solver import budget
-from hm_envs.table import manners
-from hm_envs.table.events import Move
-from hm_envs.table.history import History, Step
-from hm_envs.table.roster import Roster
-from hm_envs.table.values import Values
 
 _STAND_IN = "teammate"
 

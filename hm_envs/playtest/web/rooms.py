@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from hm_envs.errors import HmEnvsError
 from hm_envs.games.game import Game
-from hm_envs.table.club import Club
-from hm_envs.table.limits import BREAK_SECONDS
-from hm_envs.table.table import Table
-from hm_envs.table.web.threads import quickly, slowly
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.limits import BREAK_SECONDS
+from hm_envs.playtest.table import Table
+from hm_envs.playtest.web.threads import quickly, slowly
 
 
 class Room:

@@ -7,13 +7,13 @@ import segno
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from hm_envs.table.table import Table
-from hm_envs.table.web.guard import read_json
-from hm_envs.table.web.keys import Viewer
-from hm_envs.table.web.requests import ACTIONS, player
-from hm_envs.table.web.rooms import Room
-from hm_envs.table.web.site import Site, admit, discreetly
-from hm_envs.table.web.threads import quickly, slowly
+from hm_envs.playtest.table import Table
+from hm_envs.playtest.web.guard import read_json
+from hm_envs.playtest.web.keys import Viewer
+from hm_envs.playtest.web.requests import ACTIONS, player
+from hm_envs.playtest.web.rooms import Room
+from hm_envs.playtest.web.site import Site, admit, discreetly
+from hm_envs.playtest.web.threads import quickly, slowly
 
 HOLD_SECONDS = 20  # how long a request for news waits for some
 router = APIRouter(prefix="/api/tables/{id}")

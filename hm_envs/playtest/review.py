@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from hm_envs.errors import TooLargeError
+from hm_envs.playtest import events as e
+from hm_envs.playtest import view
+from hm_envs.playtest.history import History, Step
+from hm_envs.playtest.manners import NOTICEABLE, amount, chance
+from hm_envs.playtest.values import Value, values_for
 from hm_envs.solver.kernels import TIE
-from hm_envs.table import events as e
-from hm_envs.table import view
-from hm_envs.table.history import History, Step
-from hm_envs.table.manners import NOTICEABLE, amount, chance
-from hm_envs.table.values import Value, values_for
 
 Frame = dict[str, Any]
 _HELP = {

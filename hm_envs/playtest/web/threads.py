@@ -7,8 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from hm_envs.playtest.values import WAITING
 from hm_envs.reporting.progress import reporting
-from hm_envs.table.values import WAITING
 
 Result = TypeVar("Result")
 # Writes take turns at the disk anyway, and more threads would only fight over the interpreter.

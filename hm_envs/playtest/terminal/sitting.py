@@ -8,12 +8,12 @@ from typing import Any
 
 from hm_envs._files import write_file
 from hm_envs.errors import HmEnvsError, IllegalMoveError
-from hm_envs.table.club import Club
-from hm_envs.table.errors import StaleError, TableError
-from hm_envs.table.history import Step
-from hm_envs.table.table import Table
-from hm_envs.table.terminal import looking_back, printed, screen, typed
-from hm_envs.table.terminal.console import ask, say, show
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.errors import StaleError, TableError
+from hm_envs.playtest.history import Step
+from hm_envs.playtest.table import Table
+from hm_envs.playtest.terminal import looking_back, printed, screen, typed
+from hm_envs.playtest.terminal.console import ask, say, show
 
 _HELP = """\
   rules, board, log   the rules, the position, the moves so far

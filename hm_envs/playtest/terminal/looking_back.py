@@ -4,14 +4,14 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from hm_envs.playtest.errors import TableError
+from hm_envs.playtest.history import History
+from hm_envs.playtest.manners import NOTICEABLE, chance
+from hm_envs.playtest.terminal import screen
+from hm_envs.playtest.terminal.console import ask, say, show
 from hm_envs.reporting.blocks import Document, Grid, Section
 from hm_envs.reporting.terminal import to_text
 from hm_envs.reporting.wording import counted
-from hm_envs.table.errors import TableError
-from hm_envs.table.history import History
-from hm_envs.table.manners import NOTICEABLE, chance
-from hm_envs.table.terminal import screen
-from hm_envs.table.terminal.console import ask, say, show
 
 Review = Mapping[str, Any]
 _HEIGHT = 5

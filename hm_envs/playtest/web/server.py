@@ -14,11 +14,11 @@ import uvicorn
 from hm_envs._machine import cores, threads
 from hm_envs.games import list_games, make_game
 from hm_envs.games.game import Game
-from hm_envs.table.club import Club
-from hm_envs.table.web.app import make_app
-from hm_envs.table.web.keys import HOST
-from hm_envs.table.web.network import LOOPBACK, listen
-from hm_envs.table.web.site import Site
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.web.app import make_app
+from hm_envs.playtest.web.keys import HOST
+from hm_envs.playtest.web.network import LOOPBACK, listen
+from hm_envs.playtest.web.site import Site
 
 CONNECTIONS = 1000
 

@@ -13,9 +13,9 @@ from hm_envs.errors import HmEnvsError, PositionError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
-from hm_envs.table import events as e
-from hm_envs.table import limits
-from hm_envs.table.errors import SeatError, TableError
+from hm_envs.playtest import events as e
+from hm_envs.playtest import limits
+from hm_envs.playtest.errors import SeatError, TableError
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hm_envs.games.state import State
+from hm_envs.playtest.terminal.console import say, show
+from hm_envs.playtest.terminal.typed import numbered
 from hm_envs.reporting.wording import changes, plain
-from hm_envs.table.terminal.console import say, show
-from hm_envs.table.terminal.typed import numbered
 
 View = Mapping[str, Any]
 

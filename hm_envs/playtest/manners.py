@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from hm_envs.playtest.values import Value
 from hm_envs.solver.kernels import TIE
-from hm_envs.table.values import Value
 
 NOTICEABLE = 0.05  # of a round or an action
 

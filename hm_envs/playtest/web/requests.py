@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 from hm_envs._settings import Settings, Whole
 from hm_envs.games import make_game
-from hm_envs.table.club import Club
-from hm_envs.table.table import WATCHER, Table
-from hm_envs.table.web.keys import Viewer
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.table import WATCHER, Table
+from hm_envs.playtest.web.keys import Viewer
 
 
 def player(table: Table, viewer: Viewer) -> int | None:

@@ -11,11 +11,11 @@ import numpy as np
 from hm_envs.errors import TooLargeError
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.playtest import limits
 from hm_envs.reporting.progress import reporter, reporting
 from hm_envs.solver import budget
 from hm_envs.solver.kernels import EMPTY, TIE, WIN
 from hm_envs.solver.solved import Solved, solved
-from hm_envs.table import limits
 
 Result = TypeVar("Result")
 WAITING = "waiting for memory"

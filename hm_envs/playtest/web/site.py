@@ -7,9 +7,9 @@ from starlette.requests import Request
 
 from hm_envs.errors import HmEnvsError
 from hm_envs.games.game import Game
-from hm_envs.table.club import Club
-from hm_envs.table.web.keys import Keys, Viewer
-from hm_envs.table.web.rooms import Rooms
+from hm_envs.playtest.club import Club
+from hm_envs.playtest.web.keys import Keys, Viewer
+from hm_envs.playtest.web.rooms import Rooms
 
 
 class Site:
