@@ -18,20 +18,20 @@ from pathlib import Path
 
 import hm_envs
 from hm_envs.errors import IllegalMoveError
-from hm_envs.playtest.club import Club
 from hm_envs.playtest.review import mistakes
+from hm_envs.playtest.store import GameStore
 
 TARGET_SECONDS = 10
 DISTINCT = 200
 VARIANTS = [("mountain", {}), ("mountain", {"rounds": 6}), ("bridge", {"windows": "teaching"})]
 
 
-def simulate(club, rng):
+def simulate(store, rng):
     """One game, with the slips, advice, notes and ratings that give the report its work."""
     name, rules = rng.choice(VARIANTS)
     game = hm_envs.make_game(name, rng.choice([2, 3]), rules)
     partner = {"agent": rng.choice([None, "perfect", "casual"])}
-    table = club.start(game, [{}, *[partner] * (game.players - 1)], seed=rng.getrandbits(32))
+    table = store.start(game, [{}, *[partner] * (game.players - 1)], seed=rng.getrandbits(32))
     solution = hm_envs.solve(game)
     while not table.over:
         if table.play_ai():
@@ -50,15 +50,15 @@ def simulate(club, rng):
 
 def fill(folder, count):
     rng = random.Random(0)
-    with Club(folder) as club:
-        played = [simulate(club, rng) for _ in range(min(count, DISTINCT))]
+    with GameStore(folder) as store:
+        played = [simulate(store, rng) for _ in range(min(count, DISTINCT))]
         judged = [(history, mistakes(history)) for history in played]
         for number in range(len(played), count):
             history, found = judged[number % len(judged)]
             copy = replace(history, setup=history.setup.model_copy(update={"id": f"{number:016x}"}))
-            club.store.save(copy, None)
-            club.store.save_mistakes(copy, found)
-        return club.store.path
+            store.database.save(copy, None)
+            store.database.save_mistakes(copy, found)
+        return store.database.path
 
 
 def timed(folder, *options):

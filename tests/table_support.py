@@ -6,7 +6,7 @@ import time
 from types import SimpleNamespace
 
 import hm_envs
-from hm_envs.playtest import club as club_module
+from hm_envs.playtest import store as store_module
 from hm_envs.playtest import table as table_module
 
 # One window order solves in a moment, and all 120 don't.
@@ -16,9 +16,9 @@ IDLE = {"mountain": "pause", "bridge": "pass"}
 PERSON, PERFECT = {}, {"agent": "perfect"}
 
 
-def start(club, name, seats=(PERSON, PERSON), rules=None, seed=0, **options):
+def start(store, name, seats=(PERSON, PERSON), rules=None, seed=0, **options):
     game = hm_envs.make_game(name, len(seats), {**RULES[name], **(rules or {})})
-    return club.start(game, seats, seed=seed, **options)
+    return store.start(game, seats, seed=seed, **options)
 
 
 def solution(table):
@@ -50,9 +50,9 @@ def play(table, choose=best, moves=1000):
     return table
 
 
-def stored(club, table, kind=None):
+def stored(store, table, kind=None):
     """The game's events, read back from the disk."""
-    with club_module.Club(club.store.path.parent) as other:
+    with store_module.GameStore(store.database.path.parent) as other:
         return [event for event in other.table(table.id).history.events if kind in (None, event.kind)]
 
 
@@ -60,7 +60,7 @@ def stop_the_clock(monkeypatch):
     """Tables then take the time from the result's `now`."""
     clock = SimpleNamespace(now=1e9, monotonic=time.monotonic)
     clock.time = lambda: clock.now
-    for module in (club_module, table_module):
+    for module in (store_module, table_module):
         monkeypatch.setattr(module, "time", clock)
     return clock
 

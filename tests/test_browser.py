@@ -511,7 +511,6 @@ def test_the_lists_name_a_damaged_game_and_a_note_keeps_its_lines(server, host):
             host.link(page).click()
             host.sees(page, "h1")
             host.sees(f"Game {damaged.id} is damaged")
-            host.page.screenshot(path=f"/tmp/wt/a-dl/{page}.png")
         db.execute("DELETE FROM games WHERE id = ?", (damaged.id,))
     assert host.page.locator("h2:has-text('stone: 13') + .group q").inner_text() == "Too long.\nTry fewer days."
 

@@ -14,9 +14,9 @@ from serving import Server, answer, linux_only, refusal
 from support import EASY, assert_refused, output, run
 from table_support import idle, play, start, type_in
 
-from hm_envs.playtest import store
-from hm_envs.playtest.club import Club
-from hm_envs.playtest.errors import StoreError
+from hm_envs.playtest import database
+from hm_envs.playtest.errors import DatabaseError
+from hm_envs.playtest.store import GameStore
 
 FILE = "playtests.sqlite3"
 EVENT = "UPDATE events SET event = {} WHERE game = :id AND number = 2"
@@ -55,16 +55,16 @@ SEEN_IN_A_REPLAY = [
 ]
 
 
-def short_game(club, moves=1000):
-    return play(start(club, "bridge", rules=EASY["bridge"]), idle, moves)
+def short_game(store, moves=1000):
+    return play(start(store, "bridge", rules=EASY["bridge"]), idle, moves)
 
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    with Club(tmp_path_factory.mktemp("games")) as club:
-        ids = [short_game(club).id for _ in range(3)]
-        club.report()
-    return club.store.path, ids
+    with GameStore(tmp_path_factory.mktemp("games")) as store:
+        ids = [short_game(store).id for _ in range(3)]
+        store.report()
+    return store.database.path, ids
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def ids(original, tmp_path, monkeypatch):
 
 
 def alter(statement, id=None):
-    with closing(sqlite3.connect(store.default_folder() / FILE)) as db, db:
+    with closing(sqlite3.connect(database.default_folder() / FILE)) as db, db:
         db.execute(statement, {"id": id})
 
 
@@ -125,8 +125,8 @@ def test_a_record_that_cannot_be_written_keeps_no_other_back(ids, cli_here, tmp_
 
 
 def test_a_game_is_resumed_whatever_became_of_its_summary(ids, cli_here, monkeypatch):
-    with Club() as club:
-        id = short_game(club, moves=2).id
+    with GameStore() as store:
+        id = short_game(store, moves=2).id
     alter(COLUMN.format("summary = '{'"), id)
     type_in(monkeypatch, "pass")
     output(cli_here("play", "--resume", "last"))
@@ -139,39 +139,39 @@ def test_the_server_names_damaged_games_and_serves_the_rest(ids):
     alter(COLUMN.format("summary = '[]'"), ids[0])
     alter(EVENT.format("'{'"), ids[1])
     alter("UPDATE secret SET value = 32")
-    with Server(store.default_folder()) as server:
+    with Server(database.default_folder()) as server:
         assert f"game {ids[1]} is damaged" in refusal(server.get(f"tables/{ids[1]}"), 410)
         tables, report = (answer(server.get(path)) for path in ("tables", "playtests"))
         assert [game["id"] for game in tables["ended"]] == [ids[2]]
         assert set(tables["damaged"]) == set(report["damaged"]) == set(ids[:2])
         assert report["games"] == 1
         assert [server.get(path).status_code for path in ("playtests.csv", "notes.csv")] == [200, 200]
-    with Club() as club:
-        assert len(set(club.secret())) > 8
+    with GameStore() as store:
+        assert len(set(store.secret())) > 8
 
 
 def test_a_lock_is_called_a_lock(ids, monkeypatch):
-    monkeypatch.setattr(store, "_WAIT_SECONDS", 0.05)
-    with Club() as club, closing(sqlite3.connect(club.store.path)) as other:
+    monkeypatch.setattr(database, "_WAIT_SECONDS", 0.05)
+    with GameStore() as store, closing(sqlite3.connect(store.database.path)) as other:
         other.execute("BEGIN IMMEDIATE")
-        with pytest.raises(StoreError, match="another program has kept it locked") as refused:
-            short_game(club)
+        with pytest.raises(DatabaseError, match="another program has kept it locked") as refused:
+            short_game(store)
     assert "disk" not in str(refused.value)
 
 
 def test_closing_puts_the_games_in_the_one_file_while_another_program_has_it_open(ids, tmp_path):
-    with Club() as other:
-        with Club() as club:
-            short_game(club)
-        shutil.copy(other.store.path, tmp_path)
-    with Club(tmp_path) as copy:
+    with GameStore() as other:
+        with GameStore() as store:
+            short_game(store)
+        shutil.copy(other.database.path, tmp_path)
+    with GameStore(tmp_path) as copy:
         assert len(copy.games()) == 4
 
 
 def test_writes_ask_macos_for_a_full_sync(ids, monkeypatch):
     connections, connect = [], sqlite3.connect
     monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: connections.append(connect(*a, **k)) or connections[-1])
-    with Club():
+    with GameStore():
         assert [db.execute("PRAGMA fullfsync").fetchone() for db in connections] == [(1,)]
 
 
@@ -182,7 +182,7 @@ def test_sigterm_closes_the_database_at_the_prompt(ids):
         assert sitting.stdout.readline()
         sitting.terminate()
         assert sitting.wait(60) == -signal.SIGTERM
-    assert [path.name for path in store.default_folder().iterdir()] == [FILE]
+    assert [path.name for path in database.default_folder().iterdir()] == [FILE]
 
 
 def unprivileged(*arguments):
@@ -197,10 +197,10 @@ def unprivileged(*arguments):
 )
 def test_a_read_only_database_is_read_whole_and_left_as_it_was(ids, tmp_path, protected, files):
     (folder := tmp_path / "archive").mkdir()
-    with Club() as club:
-        short_game(club)  # its mistakes are not yet known, and it is only in the -wal file
+    with GameStore() as store:
+        short_game(store)  # its mistakes are not yet known, and it is only in the -wal file
         for name in files:
-            shutil.copy(club.store.path.with_name(name), folder)
+            shutil.copy(store.database.path.with_name(name), folder)
     for path in (*folder.iterdir(), folder / protected):
         path.chmod(0o500)
     before = {path: path.read_bytes() for path in folder.iterdir()}

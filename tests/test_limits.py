@@ -16,44 +16,44 @@ from table_support import PERSON, idle, play, start, stored
 
 import hm_envs
 from hm_envs import _machine
-from hm_envs.playtest.club import Club
+from hm_envs.playtest.store import GameStore
 
 MIB = 1 << 20
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's limits")
 
 
-def adaptive_table(club, stone, moves):
+def adaptive_table(store, stone, moves):
     rules = {"spans": 1, "commitments": [0] * 5, "actions_per_day": 2, "stone": stone}
-    return play(start(club, "bridge", [PERSON, {"agent": "adaptive"}], rules), idle, moves)
+    return play(start(store, "bridge", [PERSON, {"agent": "adaptive"}], rules), idle, moves)
 
 
-def ai_moves(club, table):
-    return [(move.move, move.stand_in) for move in stored(club, table, "move") if move.seat == 1]
+def ai_moves(store, table):
+    return [(move.move, move.stand_in) for move in stored(store, table, "move") if move.seat == 1]
 
 
 @pytest.mark.parametrize("threads", [1, 6])
 def test_tables_keep_to_one_budget_and_play_as_they_would_without_it(tmp_path, monkeypatch, threads):
     budget, stones = 10 * MIB, range(20 + threads * 2, 30 + threads * 2)
-    with Club(tmp_path) as club, ThreadPoolExecutor(threads) as pool:
-        expected = ai_moves(club, adaptive_table(club, stones[0], 8))
+    with GameStore(tmp_path) as store, ThreadPoolExecutor(threads) as pool:
+        expected = ai_moves(store, adaptive_table(store, stones[0], 8))
         monkeypatch.setenv("HM_ENVS_MEMORY", str(budget / (1 << 30)))
         tracemalloc.start()
         try:
-            tables = list(pool.map(lambda stone: adaptive_table(club, stone, 4), stones))
+            tables = list(pool.map(lambda stone: adaptive_table(store, stone, 4), stones))
             gc.collect()
             held = tracemalloc.get_traced_memory()[0]
         finally:
             tracemalloc.stop()
         assert budget / 4 < held < budget
-        assert not any(stand_in for table in tables for _, stand_in in ai_moves(club, table))
-        assert ai_moves(club, play(tables[0], idle, 8)) == expected
+        assert not any(stand_in for table in tables for _, stand_in in ai_moves(store, table))
+        assert ai_moves(store, play(tables[0], idle, 8)) == expected
 
 
 def test_another_ai_stands_in_where_the_solve_fits_and_adaptives_responses_do_not(tmp_path, monkeypatch):
     monkeypatch.setenv("HM_ENVS_MEMORY", "0.004")
-    with Club(tmp_path) as club:
-        table = adaptive_table(club, 19, 2)
-        assert [stand_in for _, stand_in in ai_moves(club, table)] == [True]
+    with GameStore(tmp_path) as store:
+        table = adaptive_table(store, 19, 2)
+        assert [stand_in for _, stand_in in ai_moves(store, table)] == [True]
         assert table.review()["solved"]
 
 

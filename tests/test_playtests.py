@@ -10,20 +10,20 @@ from table_support import PERFECT, PERSON, best, flowed, idle, play, solution, s
 
 from hm_envs.errors import IllegalMoveError
 from hm_envs.playtest import limits
-from hm_envs.playtest.club import Club
+from hm_envs.playtest.store import GameStore
 
 FORMULA, ESCAPE = "=HYPERLINK(1)", "\x1b[2J\x07\u202e[bold]"
 
 
 @pytest.fixture
-def club(tmp_path, monkeypatch):
+def store(tmp_path, monkeypatch):
     monkeypatch.setenv("HM_ENVS_DATA", str(tmp_path / "data"))
-    with Club() as club:
-        yield club
+    with GameStore() as store:
+        yield store
 
 
 @pytest.fixture
-def report(club, cli_here):
+def report(store, cli_here):
     return lambda *arguments: json.loads(output(cli_here("playtests", "--json", *arguments)))
 
 
@@ -32,7 +32,7 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
-def test_the_figures_of_a_group(club, report, cli_here, tmp_path, monkeypatch):
+def test_the_figures_of_a_group(store, report, cli_here, tmp_path, monkeypatch):
     clock = stop_the_clock(monkeypatch)
 
     def taking(seconds, choose):
@@ -42,11 +42,11 @@ def test_the_figures_of_a_group(club, report, cli_here, tmp_path, monkeypatch):
 
         return slowly
 
-    won = play(start(club, "bridge"), taking(10, best))
+    won = play(start(store, "bridge"), taking(10, best))
     won.rate(5, by=0)
     won.rate(4, "close", by=1)
     for seconds, way in ((2, "screen"), (3, "screen"), (30, "printed")):
-        lost = start(club, "bridge", way=way)
+        lost = start(store, "bridge", way=way)
         with pytest.raises(IllegalMoveError) as refusal:
             lost.move(lost.version, "check 1")
         play(lost, taking(seconds, idle))
@@ -75,7 +75,7 @@ def test_the_figures_of_a_group(club, report, cli_here, tmp_path, monkeypatch):
         assert text in shown
 
 
-def test_thinking_time_is_by_role_and_leaves_out_ais_and_breaks(club, report, monkeypatch):
+def test_thinking_time_is_by_role_and_leaves_out_ais_and_breaks(store, report, monkeypatch):
     clock, seconds = stop_the_clock(monkeypatch), {"scout": 1, "navigator": 8, "steward": 3}
     spent = []
 
@@ -84,7 +84,7 @@ def test_thinking_time_is_by_role_and_leaves_out_ais_and_breaks(club, report, mo
         clock.now += spent[-1]
         return best(table)
 
-    play(start(club, "mountain", [PERSON, PERFECT, PERFECT]), by_role)
+    play(start(store, "mountain", [PERSON, PERFECT, PERFECT]), by_role)
     found = report()
     (group,) = found["groups"]
     assert {entry["role"]: entry["median_seconds"] for entry in group["thinking"]} == seconds
@@ -93,9 +93,9 @@ def test_thinking_time_is_by_role_and_leaves_out_ais_and_breaks(club, report, mo
     assert "assumed" in found["caveats"][0]
 
 
-def test_games_are_split_by_rules_ai_seats_and_kind(club, report):
+def test_games_are_split_by_rules_ai_seats_and_kind(store, report):
     def bridge(*seats, **options):
-        return start(club, "bridge", seats or (PERSON, PERFECT), **options)
+        return start(store, "bridge", seats or (PERSON, PERFECT), **options)
 
     plain = play(bridge())
     play(bridge(PERFECT, PERSON, hints=True))  # allowed, but not taken
@@ -103,7 +103,7 @@ def test_games_are_split_by_rules_ai_seats_and_kind(club, report):
     play(bridge(PERSON, {"agent": "random"}), idle)
     play(bridge(PERFECT, PERFECT))
     play(bridge(rules={"spans": 1}))
-    play(club.play_on(plain.id, 5))
+    play(store.play_on(plain.id, 5))
     play(bridge(), moves=2).abandon()
     play(bridge(), moves=2).note("to be continued")
     hinted, advised, undone = bridge(hints=True), bridge(), play(bridge(), moves=2)
@@ -112,7 +112,7 @@ def test_games_are_split_by_rules_ai_seats_and_kind(club, report):
     undone.take_back(undone.version)
     for table in (hinted, advised, undone):
         play(table)
-    play(start(club, "mountain"))
+    play(start(store, "mountain"))
 
     found = report("--game", "bridge")
     groups = {(group["variant"], group["ai_seats"], group["kind"]): group for group in found["groups"]}
@@ -133,8 +133,8 @@ def test_games_are_split_by_rules_ai_seats_and_kind(club, report):
     assert (report()["games"], len(report("--list")["games"])) == (12, 13)
 
 
-def test_a_result_that_was_taken_back_leaves_the_report(club, report):
-    table = play(start(club, "bridge"), idle)
+def test_a_result_that_was_taken_back_leaves_the_report(store, report):
+    table = play(start(store, "bridge"), idle)
     assert report()["groups"][0]["mistakes"]
     for _ in range(10):
         table.take_back(table.version)
@@ -143,8 +143,8 @@ def test_a_result_that_was_taken_back_leaves_the_report(club, report):
     assert [(group["wins"], group["mistakes"]) for group in report()["groups"]] == [(1, [])]
 
 
-def test_names_and_notes_stay_text(club, cli_here, tmp_path):
-    table = play(start(club, "bridge", [{"name": FORMULA}, {"name": ESCAPE}]), idle)
+def test_names_and_notes_stay_text(store, cli_here, tmp_path):
+    table = play(start(store, "bridge", [{"name": FORMULA}, {"name": ESCAPE}]), idle)
     table.note(f'@SUM(1),"two"\r\nlines {ESCAPE}', by=0)
     table.rate(3, "-1+é", by=1)
     commands = ("playtests --notes-csv notes.csv", "playtests --list", "review last", "review last --move 2")
@@ -159,9 +159,9 @@ def test_names_and_notes_stay_text(club, cli_here, tmp_path):
 
 
 @pytest.mark.parametrize("gap", ["\n", "\r\n", "\r", "\n\n", "\u2028"])
-def test_a_note_keeps_its_lines(club, cli_here, tmp_path, gap):
+def test_a_note_keeps_its_lines(store, cli_here, tmp_path, gap):
     notes = [f"Too long.{gap}Try seven rounds.", "A\ttab, and C:\\new"]
-    table = play(start(club, "bridge"), idle)
+    table = play(start(store, "bridge"), idle)
     for note in notes:
         table.note(note, move=1)
     for command in ("playtests --notes-csv notes.csv", "review last", "review last --move 1"):
@@ -171,26 +171,26 @@ def test_a_note_keeps_its_lines(club, cli_here, tmp_path, gap):
     assert [row["text"] for row in rows_of(tmp_path / "notes.csv")] == notes
 
 
-def test_games_travel_between_folders_and_count_once(club, report, cli_here):
-    play(start(club, "bridge"), idle)
-    play(start(club, "mountain"), moves=3)
+def test_games_travel_between_folders_and_count_once(store, report, cli_here):
+    play(start(store, "bridge"), idle)
+    play(start(store, "mountain"), moves=3)
     here = report("--export", "records")
     result = cli_here("playtests", "records", "records", "--data", "there", "--json")
     assert json.loads(output(result)) == here
     assert "2 added, 0 updated, 2 known already" in result.stderr
 
 
-def test_one_bad_record_keeps_no_other_out(club, cli_here, tmp_path):
+def test_one_bad_record_keeps_no_other_out(store, cli_here, tmp_path):
     (tmp_path / "bad.json").write_text("{")
     (tmp_path / "empty").mkdir()
     result = cli_here("playtests", "empty", "bad.json", SAMPLES / "record-bridge.json", "--list", "--json")
     assert (result.returncode, len(json.loads(result.stdout)["games"])) == (2, 1)
     assert "error: empty holds no" in result.stderr
     assert "error: bad.json: " in result.stderr
-    assert len(club.games()) == 1
+    assert len(store.games()) == 1
 
 
-def test_with_no_games_it_says_how_to_start(club, report, cli_here):
+def test_with_no_games_it_says_how_to_start(store, report, cli_here):
     assert "hm-envs play" in output(cli_here("playtests"))
     assert report()["groups"] == []
 
@@ -205,7 +205,7 @@ def test_with_no_games_it_says_how_to_start(club, report, cli_here):
         (["--data", "data/playtests.sqlite3"], "not a folder"),
     ],
 )
-def test_bad_input_is_refused(club, cli_here, arguments, cause):
+def test_bad_input_is_refused(store, cli_here, arguments, cause):
     assert_refused(cli_here("playtests", "--json", *arguments), cause)
 
 

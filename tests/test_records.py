@@ -12,21 +12,21 @@ from table_support import PERFECT, PERSON, idle, play, start
 
 import hm_envs
 from hm_envs.playtest import events, limits
-from hm_envs.playtest.club import Club
 from hm_envs.playtest.errors import RecordError
 from hm_envs.playtest.records import read_record, write_record
+from hm_envs.playtest.store import GameStore
 
 
 @pytest.fixture
-def club(tmp_path):
-    with Club(tmp_path / "here") as club:
-        yield club
+def store(tmp_path):
+    with GameStore(tmp_path / "here") as store:
+        yield store
 
 
 @pytest.fixture
 def other(tmp_path):
-    with Club(tmp_path / "there") as club:
-        yield club
+    with GameStore(tmp_path / "there") as store:
+        yield store
 
 
 def sample(name):
@@ -37,9 +37,9 @@ def nth(record, kind, number=1):
     return [event for event in record["events"] if event["kind"] == kind][number - 1]
 
 
-def test_a_record_replays_without_the_random_generator(club, other, name, monkeypatch):
-    table = play(start(club, name, [PERSON, {"agent": "casual"}], seed=7))
-    assert other.import_record(club.export_record(table.id)) == (table.id, "added")
+def test_a_record_replays_without_the_random_generator(store, other, name, monkeypatch):
+    table = play(start(store, name, [PERSON, {"agent": "casual"}], seed=7))
+    assert other.import_record(store.export_record(table.id)) == (table.id, "added")
     assert other.table(table.id).view() == table.view()
     monkeypatch.delattr(hm_envs.Game, "next_draw")
     reseeded = replace(table.history, setup=table.history.setup.model_copy(update={"seed": 8}))
@@ -59,18 +59,18 @@ def test_the_sample_records_open_whole(cli_here, game, status, moves):
 
 def test_the_sample_database_opens_whole(tmp_path):
     shutil.copy(SAMPLES / "playtests.sqlite3", tmp_path)
-    with Club(tmp_path) as club:
-        games = club.games()
+    with GameStore(tmp_path) as store:
+        games = store.games()
         assert [game["status"] for game in games] == ["playing", "abandoned", "lost", "won"]
         for game in games[2:]:
-            assert json.loads(club.export_record(game["id"])) == json.loads(sample(game["game"]))
-        kinds = {event.kind for game in games for event in club.table(game["id"]).history.events}
+            assert json.loads(store.export_record(game["id"])) == json.loads(sample(game["game"]))
+        kinds = {event.kind for game in games for event in store.table(game["id"]).history.events}
         assert kinds == {kind.model_fields["kind"].default for kind in typing.get_args(events.Event)}
-        report = club.report()
+        report = store.report()
         assert (report["games"], report["unfinished"]) == (3, 1)
         assert sum(len(group["mistakes"]) for group in report["groups"]) > 0
-        assert play(club.resume("last")).over
-        assert club.report()["games"] == 4
+        assert play(store.resume("last")).over
+        assert store.report()["games"] == 4
 
 
 @pytest.mark.parametrize(
@@ -95,12 +95,12 @@ def test_the_sample_database_opens_whole(tmp_path):
         (lambda r: r.update(padding=" " * limits.RECORD_BYTES), "at most 2 MiB"),
     ],
 )
-def test_an_edited_record_gets_the_move_or_the_cause(club, edit, message):
+def test_an_edited_record_gets_the_move_or_the_cause(store, edit, message):
     record = json.loads(sample("bridge"))
     edit(record)
     with pytest.raises(RecordError, match=message):
-        club.import_record(json.dumps(record))
-    assert club.games() == []
+        store.import_record(json.dumps(record))
+    assert store.games() == []
 
 
 def test_no_value_of_a_record_can_be_spoilt_unnoticed():
@@ -139,10 +139,10 @@ def test_a_record_saved_again_by_another_program_still_opens(cli_here, tmp_path,
     assert json.loads((tmp_path / "again.json").read_bytes()) == record
 
 
-def test_other_spellings_of_numbers_and_accents_are_the_same_record(club):
+def test_other_spellings_of_numbers_and_accents_are_the_same_record(store):
     text = json.dumps(json.loads(sample("bridge"), parse_int=float), ensure_ascii=False)
     assert (decomposed := unicodedata.normalize("NFD", text)) != text
-    assert [club.import_record(record)[1] for record in (decomposed, sample("bridge"))] == ["added", "known"]
+    assert [store.import_record(record)[1] for record in (decomposed, sample("bridge"))] == ["added", "known"]
 
 
 def test_the_command_refuses_a_damaged_file_by_name(cli_here, tmp_path):
@@ -151,28 +151,28 @@ def test_the_command_refuses_a_damaged_file_by_name(cli_here, tmp_path):
         assert_refused(cli_here("review", "bad.json", "--json"), "bad.json", cause)
 
 
-def test_a_record_imported_twice_counts_once(club):
-    assert [club.import_record(sample("bridge"))[1] for _ in range(2)] == ["added", "known"]
-    assert club.report()["games"] == 1
+def test_a_record_imported_twice_counts_once(store):
+    assert [store.import_record(sample("bridge"))[1] for _ in range(2)] == ["added", "known"]
+    assert store.report()["games"] == 1
 
 
-def test_a_later_record_of_a_game_adds_only_what_is_new(club, other):
-    table = play(start(club, "bridge", [PERSON, PERFECT]), idle, moves=2)
-    early = club.export_record(table.id)
+def test_a_later_record_of_a_game_adds_only_what_is_new(store, other):
+    table = play(start(store, "bridge", [PERSON, PERFECT]), idle, moves=2)
+    early = store.export_record(table.id)
     other.import_record(early)
     other.table(table.id).note("made there")
     play(table, idle).rate(3)
-    results = [other.import_record(text)[1] for text in (club.export_record(table.id),) * 2 + (early,)]
+    results = [other.import_record(text)[1] for text in (store.export_record(table.id),) * 2 + (early,)]
     assert results == ["updated", "known", "known"]
     (group,) = other.report()["groups"]
     assert (group["games"], group["ratings"], [note["text"] for note in group["notes"]]) == (1, 1, ["made there"])
 
 
-def test_a_game_that_went_two_ways_is_not_overwritten(club, other):
-    table = start(club, "bridge")
-    other.import_record(club.export_record(table.id))
+def test_a_game_that_went_two_ways_is_not_overwritten(store, other):
+    table = start(store, "bridge")
+    other.import_record(store.export_record(table.id))
     table.move(table.version, "pass")
     other.table(table.id).move(1, "collect 1 stone")
     with pytest.raises(RecordError, match="went differently"):
-        other.import_record(club.export_record(table.id))
+        other.import_record(store.export_record(table.id))
     assert other.table(table.id).view()["log"][-1]["move"] == "collect 1 stone"

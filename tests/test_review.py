@@ -7,17 +7,17 @@ import pytest
 from support import SAMPLES, assert_refused, output
 from table_support import PERFECT, PERSON, best, flowed, idle, play, solution, start, stored, type_in
 
-from hm_envs.playtest.club import Club
 from hm_envs.playtest.errors import TableError
+from hm_envs.playtest.store import GameStore
 
 HARD = {"rounds": 6}  # where luck matters
 
 
 @pytest.fixture
-def club(tmp_path, monkeypatch):
+def store(tmp_path, monkeypatch):
     monkeypatch.setenv("HM_ENVS_DATA", str(tmp_path))
-    with Club() as club:
-        yield club
+    with GameStore() as store:
+        yield store
 
 
 def sloppy(seed):
@@ -30,10 +30,10 @@ def moves_of(table, review):
     return zip(steps, [frame for frame in review["frames"] if frame["kind"] == "move"], strict=True)
 
 
-def test_decisions_and_luck_are_the_solvers_and_add_up_to_the_result(club):
+def test_decisions_and_luck_are_the_solvers_and_add_up_to_the_result(store):
     seen = set()
     for seed in range(12):
-        table = play(start(club, "mountain", rules=HARD, seed=seed), sloppy(seed) if seed % 2 else best)
+        table = play(start(store, "mountain", rules=HARD, seed=seed), sloppy(seed) if seed % 2 else best)
         review, solved = table.review(), solution(table)
         assert review["frames"][0]["before"] == pytest.approx(solved.win_probability)
         for step, frame in moves_of(table, review):
@@ -61,16 +61,16 @@ def test_decisions_and_luck_are_the_solvers_and_add_up_to_the_result(club):
     assert seen == {"won", "lost", "by", "at"}
 
 
-def test_the_move_at_which_the_win_slipped_is_the_first_after_which_none_is_left(club, name):
-    table = play(start(club, name), idle)
+def test_the_move_at_which_the_win_slipped_is_the_first_after_which_none_is_left(store, name):
+    table = play(start(store, name), idle)
     review, solved = table.review(), solution(table)
     positions = [table.history.state_after(frame["steps"]) for frame in review["frames"]]
     assert review["slipped"] == [solved.value(state) for state in positions].index(0)
     assert review["frames"][review["slipped"]]["better"] in review["verdict"][0]
 
 
-def test_slack_is_what_perfect_play_would_have_to_spare(club):
-    table = start(club, "bridge")
+def test_slack_is_what_perfect_play_would_have_to_spare(store):
+    table = start(store, "bridge")
     solved = solution(table)
 
     def spare(state):
@@ -91,8 +91,8 @@ def test_slack_is_what_perfect_play_would_have_to_spare(club):
     assert review["totals"]["decision"] == review["totals"]["luck"] == 0
 
 
-def test_a_correction_is_neither_luck_nor_a_decision(club):
-    table = start(club, "mountain", rules=HARD)
+def test_a_correction_is_neither_luck_nor_a_decision(store):
+    table = start(store, "mountain", rules=HARD)
     table.correct(table.version, table.history.state.public_state() | {"preparation": 0})
     review = play(table).review()
     totals = review["totals"]
@@ -102,30 +102,30 @@ def test_a_correction_is_neither_luck_nor_a_decision(club):
     assert any(line.startswith("Corrections of the position took") for line in review["verdict"])
 
 
-def test_a_look_at_the_review_before_the_end_counts_as_a_hint(club):
-    table = play(start(club, "bridge"), moves=2)
+def test_a_look_at_the_review_before_the_end_counts_as_a_hint(store):
+    table = play(start(store, "bridge"), moves=2)
     table.review()
     table.review()
     play(table).review()
-    assert len(stored(club, table, "hint")) == 1
+    assert len(stored(store, table, "hint")) == 1
 
 
-def test_play_goes_on_from_any_position_in_a_new_game(club, name):
-    table = play(start(club, name, [PERSON, PERFECT]))
+def test_play_goes_on_from_any_position_in_a_new_game(store, name):
+    table = play(start(store, name, [PERSON, PERFECT]))
     *frames, last = table.review()["frames"]
     for frame in frames:
-        assert club.play_on(table.id, frame["steps"]).view()["table"] == frame["board"]["table"]
-    branch = club.play_on(table.id, frames[5]["steps"])
+        assert store.play_on(table.id, frame["steps"]).view()["table"] == frame["board"]["table"]
+    branch = store.play_on(table.id, frames[5]["steps"])
     with pytest.raises(TableError, match="nothing to take back"):
         branch.take_back(branch.version)
     assert play(branch).view()["log"] == table.view()["log"]  # the same cards come
     assert branch.view()["played_on"] == table.id
     with pytest.raises(TableError, match="the game is over"):
-        club.play_on(table.id, last["steps"])
+        store.play_on(table.id, last["steps"])
 
 
-def test_the_command_shows_the_chart_the_slip_and_the_better_move(club, cli_here, name):
-    table = play(start(club, name), idle)
+def test_the_command_shows_the_chart_the_slip_and_the_better_move(store, cli_here, name):
+    table = play(start(store, name), idle)
     review = json.loads(output(cli_here("review", table.id[:6], "--json")))
     assert review == table.review()
     shown = output(cli_here("review", "last"))
@@ -135,21 +135,21 @@ def test_the_command_shows_the_chart_the_slip_and_the_better_move(club, cli_here
     assert chart.count("##") == review["slipped"]
 
 
-def test_the_command_steps_through_and_plays_on(club, cli_here, monkeypatch):
-    table = play(start(club, "bridge", [PERFECT, PERFECT]))
+def test_the_command_steps_through_and_plays_on(store, cli_here, monkeypatch):
+    table = play(start(store, "bridge", [PERFECT, PERFECT]))
     assert "Move 4 of" in output(cli_here("review", "last", "--move", 4))
     type_in(monkeypatch, "", "99", "7", "b", "play", "pass")
     shown = output(cli_here("review", "last", "--step", "--seats", "Left,Right"))
     assert [line.split()[1] for line in shown.splitlines() if line.startswith("Move ")] == ["1", "2", "7", "6"]
-    branch = club.find("last").view()
+    branch = store.find("last").view()
     assert branch["log"][:-1] == table.view()["log"][:6]
     assert (branch["log"][-1]["move"], branch["seats"][1]["name"]) == ("pass", "Right")
 
 
-def test_a_record_is_played_on_without_being_imported(club, cli_here, monkeypatch):
+def test_a_record_is_played_on_without_being_imported(store, cli_here, monkeypatch):
     type_in(monkeypatch)
     output(cli_here("review", SAMPLES / "record-mountain.json", "--move", 2, "--play-on"))
-    assert [(game["played_on"], game["way"]) for game in club.games()] == [(True, "screen")]
+    assert [(game["played_on"], game["way"]) for game in store.games()] == [(True, "screen")]
 
 
 @pytest.mark.parametrize(
@@ -164,5 +164,5 @@ def test_a_record_is_played_on_without_being_imported(club, cli_here, monkeypatc
         (["last", "--seats", "ai,ai"], "--play-on"),
     ],
 )
-def test_bad_input_is_refused(club, cli_here, arguments, cause):
+def test_bad_input_is_refused(store, cli_here, arguments, cause):
     assert_refused(cli_here("review", *arguments), cause)

@@ -13,7 +13,7 @@ from serving import PATIENCE, PERSON, TEACHING, Server, Table, ai, answer, refus
 from starlette.responses import PlainTextResponse
 
 from hm_envs import make_game
-from hm_envs.playtest.club import Club
+from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.web import guard
 
 # The host's own agent. It passes, or fails while the file `broken` lies beside it.
@@ -311,8 +311,8 @@ def test_a_flood_from_one_address_is_slowed_and_others_are_still_served(monkeypa
 
 
 def test_a_game_passes_between_the_terminals_model_and_the_server(server):
-    with Club(server.folder) as club:
-        own = club.start(make_game("bridge", 2, TEACHING), [PERSON, PERSON])
+    with GameStore(server.folder) as store:
+        own = store.start(make_game("bridge", 2, TEACHING), [PERSON, PERSON])
         own.move(own.version, "collect 1 stone")
         answer((table := Table(server, own.id)).move("collect 1 timber"))
         own.refresh()

@@ -14,7 +14,7 @@ import segno
 from serving import PATIENCE, PERSON, TEACHING, Server, answer, linux_only, refusal
 from support import ROOT, assert_refused, output, python, run
 
-from hm_envs.playtest.club import Club
+from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.web import network
 
 SHORT = TEACHING | {"spans": 1, "commitments": [0, 0, 0, 0, 1]}  # quick to solve, and 25 actions long if all pass
@@ -121,7 +121,7 @@ def test_after_an_orderly_stop_a_copy_of_the_one_file_holds_every_game(tmp_path,
         assert server.process.wait(PATIENCE) == -signal.SIGTERM
     assert [path.name for path in server.folder.iterdir()] == ["playtests.sqlite3"]
     shutil.copy(server.folder / "playtests.sqlite3", tmp_path)
-    with Club(tmp_path) as copy:
+    with GameStore(tmp_path) as copy:
         assert copy.table(table.id).history.moves == 1
 
 

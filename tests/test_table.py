@@ -25,18 +25,18 @@ from table_support import (
 
 import hm_envs
 from hm_envs.errors import AgentError, IllegalMoveError, PositionError, SettingsError, TooLargeError
-from hm_envs.playtest import limits, manners
-from hm_envs.playtest.club import Club
-from hm_envs.playtest.errors import NoSuchGameError, SeatError, StaleError, StoreError, TableError
+from hm_envs.playtest import commentary, limits
+from hm_envs.playtest.errors import DatabaseError, NoSuchGameError, SeatError, StaleError, TableError
+from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.values import Value
 
 AI = {"agent": "ai"}
 
 
 @pytest.fixture
-def club(tmp_path):
-    with Club(tmp_path) as club:
-        yield club
+def store(tmp_path):
+    with GameStore(tmp_path) as store:
+        yield store
 
 
 def agents(table):
@@ -47,26 +47,26 @@ def draws(table):
     return [line["move"] for line in table.view()["log"] if line["kind"] == "draw"]
 
 
-def test_the_default_ai_is_teammate_or_under_changed_rules_adaptive(club, name):
+def test_the_default_ai_is_teammate_or_under_changed_rules_adaptive(store, name):
     changed = {"mountain": {"rounds": 3}, "bridge": {"spans": 1}}[name]
     for rules, expected in (({}, "teammate"), (RULES[name], "teammate"), (RULES[name] | changed, "adaptive")):
         game = hm_envs.make_game(name, 3, rules)
-        assert agents(club.start(game)) == [None, expected, expected]
-        assert club.roster.offers(game)[0]["label"] == expected
+        assert agents(store.start(game)) == [None, expected, expected]
+        assert store.catalog.offers(game)[0]["label"] == expected
 
 
-def test_every_ai_on_offer_finishes_a_game(club, name):
-    labels = club.roster.labels(hm_envs.make_game(name))
+def test_every_ai_on_offer_finishes_a_game(store, name):
+    labels = store.catalog.labels(hm_envs.make_game(name))
     assert {"teammate", "adaptive", "casual", "beginner"} <= set(labels)
     for label in labels:
-        table = play(start(club, name, [PERSON, {"agent": label}]))
+        table = play(start(store, name, [PERSON, {"agent": label}]))
         said = [line["explanation"] for line in table.view()["log"] if line["seat"] == 1]
         assert table.over and said and all(said)
 
 
-def test_playing_again_seats_the_same_ai_at_the_same_deal(club):
-    first = play(start(club, "mountain", [{"name": "Left"}, AI], seed=None))
-    second = club.again(first.id, {"rounds": 7})
+def test_playing_again_seats_the_same_ai_at_the_same_deal(store):
+    first = play(start(store, "mountain", [{"name": "Left"}, AI], seed=None))
+    second = store.again(first.id, {"rounds": 7})
     assert second.view()["seats"] == first.view()["seats"]
     assert agents(second) == [None, "teammate"]
     assert second.view()["changed_rules"] == {"rounds": 7}
@@ -78,67 +78,67 @@ def test_playing_again_seats_the_same_ai_at_the_same_deal(club):
 
 def test_the_hosts_agents_are_seated_by_label_alone(tmp_path):
     policy = ROOT / "agents" / "mountain-small.safetensors"
-    with Club(tmp_path, [f"mine={policy}"]) as club:
-        assert play(start(club, "mountain", [PERSON, {"agent": "mine"}])).over
+    with GameStore(tmp_path, [f"mine={policy}"]) as store:
+        assert play(start(store, "mountain", [PERSON, {"agent": "mine"}])).over
         with pytest.raises(AgentError, match="plays mountain, not bridge"):
-            start(club, "bridge", [PERSON, {"agent": "mine"}])
+            start(store, "bridge", [PERSON, {"agent": "mine"}])
         for spec in (str(policy), "noisy:0.1", "os:system"):
             with pytest.raises(AgentError, match="unknown AI"):
-                start(club, "mountain", [PERSON, {"agent": spec}])
+                start(store, "mountain", [PERSON, {"agent": spec}])
     for offer, cause in (("mine", "NAME=SPEC"), ("perfect=random", "taken")):
         with pytest.raises(SettingsError, match=cause):
-            Club(tmp_path, [offer])
+            GameStore(tmp_path, [offer])
 
 
-def test_a_seed_deals_what_it_deals_in_the_environment(club, name):
+def test_a_seed_deals_what_it_deals_in_the_environment(store, name):
     for seed in range(3):
         game = hm_envs.make_game(name)
-        assert club.start(game, seed=seed).view()["table"] == game.deal(seed).public_state()
+        assert store.start(game, seed=seed).view()["table"] == game.deal(seed).public_state()
 
 
-def test_a_move_is_stored_with_its_seat_its_thinking_time_and_the_cards_drawn(club, monkeypatch):
+def test_a_move_is_stored_with_its_seat_its_thinking_time_and_the_cards_drawn(store, monkeypatch):
     clock = stop_the_clock(monkeypatch)
-    table, expected = start(club, "mountain"), []
+    table, expected = start(store, "mountain"), []
     for seconds in (2.5, 7, limits.BREAK_SECONDS + 1):
         clock.now += seconds
         expected.append((table.view()["deciding"], best(table), seconds if seconds < 10 else None))
         table.move(table.version, best(table))
-    assert [(move.seat, move.move, move.seconds) for move in stored(club, table, "move")] == expected
-    assert [draw.outcome for draw in stored(club, table, "draw")] == draws(table)
+    assert [(move.seat, move.move, move.seconds) for move in stored(store, table, "move")] == expected
+    assert [draw.outcome for draw in stored(store, table, "draw")] == draws(table)
     assert len(draws(table)) > 8
 
 
 def test_a_resumed_game_goes_on_as_if_it_had_never_stopped(tmp_path, name):
     seats = [PERSON, {"agent": "adaptive"}, {"agent": "casual"}]
     rules = {"mountain": {"rounds": 5, "distance": 3}, "bridge": {}}[name]  # adaptive is quick to prepare for these
-    with Club(tmp_path) as club:
-        whole, half = play(start(club, name, seats, rules)), play(start(club, name, seats, rules), moves=7)
-        play(start(club, name))
-    with Club(tmp_path) as club:
-        resumed = club.resume("last")
+    with GameStore(tmp_path) as store:
+        whole, half = play(start(store, name, seats, rules)), play(start(store, name, seats, rules), moves=7)
+        play(start(store, name))
+    with GameStore(tmp_path) as store:
+        resumed = store.resume("last")
         assert resumed.id == half.id
         assert play(resumed).view()["log"] == whole.view()["log"]
         with pytest.raises(NoSuchGameError):
-            club.find("g")
+            store.find("g")
 
 
-def test_the_time_away_is_not_thinking_time(club, monkeypatch):
+def test_the_time_away_is_not_thinking_time(store, monkeypatch):
     clock = stop_the_clock(monkeypatch)
-    table = start(club, "bridge")
+    table = start(store, "bridge")
     clock.now += 300
-    club.resume(table.id[:6])
+    store.resume(table.id[:6])
     clock.now += 4
     table.move(table.version, "pass")
-    assert stored(club, table, "move")[0].seconds == club.games()[0]["seconds"] == 4
+    assert stored(store, table, "move")[0].seconds == store.games()[0]["seconds"] == 4
 
 
 @pytest.mark.parametrize("connections", [1, 4])
-def test_moves_made_at_once_play_exactly_one(club, connections):
-    table, together = start(club, "bridge"), threading.Barrier(4)
-    clubs = [club, *(Club(club.store.path.parent) for _ in range(connections - 1))]
+def test_moves_made_at_once_play_exactly_one(store, connections):
+    table, together = start(store, "bridge"), threading.Barrier(4)
+    stores = [store, *(GameStore(store.database.path.parent) for _ in range(connections - 1))]
 
     def move(place, version):
-        own = clubs[place % connections].table(table.id)
+        own = stores[place % connections].table(table.id)
         together.wait()
         try:
             own.move(version, "pass")
@@ -148,54 +148,54 @@ def test_moves_made_at_once_play_exactly_one(club, connections):
 
     with ThreadPoolExecutor(4) as pool:
         for played in range(1, 9):
-            assert sum(pool.map(move, range(4), [club.table(table.id).version] * 4)) == 1
-            assert len(stored(club, table, "move")) == played
-    for other in clubs[1:]:
+            assert sum(pool.map(move, range(4), [store.table(table.id).version] * 4)) == 1
+            assert len(stored(store, table, "move")) == played
+    for other in stores[1:]:
         other.close()
 
 
-def test_a_note_makes_no_move_stale(club):
-    table = start(club, "bridge")
+def test_a_note_makes_no_move_stale(store):
+    table = start(store, "bridge")
     version = table.version
     table.note("meanwhile", by=1)
     table.move(version, "pass")
     assert table.history.moves == 1
 
 
-def test_a_full_disk_gives_an_error_and_no_phantom_move(club):
+def test_a_full_disk_gives_an_error_and_no_phantom_move(store):
     resource = pytest.importorskip("resource")
-    table = start(club, "mountain")
+    table = start(store, "mountain")
     before, move, usual = table.view(), best(table), resource.getrlimit(resource.RLIMIT_FSIZE)
     # Room for only a part of the write.
-    room = club.store.path.with_name(f"{club.store.path.name}-wal").stat().st_size + 5000
+    room = store.database.path.with_name(f"{store.database.path.name}-wal").stat().st_size + 5000
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
     try:
-        with pytest.raises(StoreError, match="is the disk full"):
+        with pytest.raises(DatabaseError, match="is the disk full"):
             table.move(table.version, move)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert table.view() == before
-    assert stored(club, table, "move") == []
+    assert stored(store, table, "move") == []
     table.move(before["version"], move)
-    assert [event.move for event in stored(club, table, "move")] == [move]
+    assert [event.move for event in stored(store, table, "move")] == [move]
 
 
 def test_a_database_that_cannot_be_used_gets_its_cause(tmp_path):
-    Club(tmp_path).close()
+    GameStore(tmp_path).close()
     path = tmp_path / "playtests.sqlite3"
     with closing(sqlite3.connect(path)) as db:
         db.execute("PRAGMA user_version = 2")
-    with pytest.raises(StoreError, match=r"has format 2.*upgrade"):
-        Club(tmp_path)
+    with pytest.raises(DatabaseError, match=r"has format 2.*upgrade"):
+        GameStore(tmp_path)
     path.write_text("something else entirely")
-    with pytest.raises(StoreError, match="not a database"):
-        Club(tmp_path)
-    with pytest.raises(StoreError, match="not a folder"):
-        Club(path)
+    with pytest.raises(DatabaseError, match="not a database"):
+        GameStore(tmp_path)
+    with pytest.raises(DatabaseError, match="not a folder"):
+        GameStore(path)
 
 
-def test_only_the_seats_owner_decides(club):
-    table = start(club, "bridge", [PERSON, PERFECT, PERSON])
+def test_only_the_seats_owner_decides(store):
+    table = start(store, "bridge", [PERSON, PERFECT, PERSON])
     assert not table.play_ai()
     with pytest.raises(SeatError, match="Player 1's decision"):
         table.move(table.version, "pass", by=2)
@@ -207,56 +207,56 @@ def test_only_the_seats_owner_decides(club):
     assert table.history.moves == 1
 
 
-def test_an_illegal_move_says_why_and_is_recorded_once(club):
-    table = start(club, "bridge")
+def test_an_illegal_move_says_why_and_is_recorded_once(store):
+    table = start(store, "bridge")
     choice = next(choice for choice in table.view()["choices"] if choice["move"] == "build stone")
     for _ in range(2):
         with pytest.raises(IllegalMoveError, match=re.escape(choice["why"])):
             table.move(table.version, "build stone")
-    assert [(event.move, event.rule) for event in stored(club, table, "illegal")] == [("build stone", choice["rule"])]
+    assert [(event.move, event.rule) for event in stored(store, table, "illegal")] == [("build stone", choice["rule"])]
     assert table.history.moves == 0
 
 
-def test_a_view_holds_nothing_concealed(club):
-    assert "987654321" not in json.dumps(start(club, "mountain", seed=987654321).view())
+def test_a_view_holds_nothing_concealed(store):
+    assert "987654321" not in json.dumps(start(store, "mountain", seed=987654321).view())
 
 
-def test_hints_are_off_until_allowed_and_are_recorded(club, name):
-    table = start(club, name)
+def test_hints_are_off_until_allowed_and_are_recorded(store, name):
+    table = start(store, name)
     with pytest.raises(TableError, match="hints are off"):
         table.hint(table.version)
     table.allow_hints(True)
     text = table.hint(table.version)
     assert text.splitlines()[1].partition(":")[0] in solution(table).best_moves(table.history.state)
-    assert [event.text for event in stored(club, table, "hint")] == [text] == [table.view()["hint"]]
+    assert [event.text for event in stored(store, table, "hint")] == [text] == [table.view()["hint"]]
     table.move(table.version, best(table))
     assert table.view()["hint"] is None
 
 
-def test_advice_comes_only_when_asked_and_plays_nothing(club):
-    table = play(start(club, "mountain", [PERSON, PERFECT]), moves=1)
+def test_advice_comes_only_when_asked_and_plays_nothing(store):
+    table = play(start(store, "mountain", [PERSON, PERFECT]), moves=1)
     assert table.view()["advice"] is None
     text = table.advise(table.version)
-    (advice,) = stored(club, table, "advice")
+    (advice,) = stored(store, table, "advice")
     assert advice.move in solution(table).best_moves(table.history.state)
     assert f"'{advice.move}'" in text == advice.text
     assert table.history.moves == 1
 
 
-def test_advice_in_bridge_needs_a_proposal(club):
-    table = start(club, "bridge")
+def test_advice_in_bridge_needs_a_proposal(store):
+    table = start(store, "bridge")
     with pytest.raises(TableError, match="propose an action"):
         table.advise(table.version)
     with pytest.raises(IllegalMoveError):
         table.advise(table.version, "build stone")
     assert table.advise(table.version, best(table)).startswith("I agree")
     assert table.advise(table.version, "pass").startswith("I would choose")
-    assert [event.proposal for event in stored(club, table, "advice")] == [best(table), "pass"]
+    assert [event.proposal for event in stored(store, table, "advice")] == [best(table), "pass"]
     assert table.history.moves == 0
 
 
-def test_a_take_back_undoes_the_ais_replies_and_reshuffles_nothing(club):
-    table = play(start(club, "mountain", [PERSON, PERFECT, PERFECT]), moves=1)
+def test_a_take_back_undoes_the_ais_replies_and_reshuffles_nothing(store):
+    table = play(start(store, "mountain", [PERSON, PERFECT, PERFECT]), moves=1)
     before = table.view()
     after = play(table, moves=5).view()
     table.take_back(table.version)
@@ -264,13 +264,13 @@ def test_a_take_back_undoes_the_ais_replies_and_reshuffles_nothing(club):
     with pytest.raises(TableError, match="nothing to take back"):
         table.take_back(table.version)
     assert play(table, moves=5).view()["log"] == after["log"]
-    assert len(stored(club, table, "take_back")) == 1
+    assert len(stored(store, table, "take_back")) == 1
 
 
-def test_explanations_quote_the_solvers_figures(club):
+def test_explanations_quote_the_solvers_figures(store):
     compared = 0
     for seed in range(6):
-        table = play(start(club, "mountain", [{"agent": "casual"}] * 2, {"rounds": 6}, seed))
+        table = play(start(store, "mountain", [{"agent": "casual"}] * 2, {"rounds": 6}, seed))
         for step in table.history.steps:
             if step.event.kind != "move":
                 continue
@@ -287,27 +287,27 @@ def test_explanations_quote_the_solvers_figures(club):
 
 def test_an_explanation_never_sets_a_figure_against_itself():
     close = {"play dash": Value(0.6122, 0, True), "pause": Value(0.6121, 0, False)}
-    assert manners.explain("pause", close, "round").endswith("'play dash' would have left very slightly more.")
+    assert commentary.explain("pause", close, "round").endswith("'play dash' would have left very slightly more.")
     sure = {"play dash": Value(1, 2.14, True), "pause": Value(1, 2.06, False)}
-    assert manners.explain("play dash", sure, "round").endswith("any other move would leave about the same.")
+    assert commentary.explain("play dash", sure, "round").endswith("any other move would leave about the same.")
 
 
-def test_with_no_win_left_an_ai_plays_for_progress(club):
-    table = play(start(club, "mountain", [{"agent": "teammate"}] * 2, {"rounds": 3}))
+def test_with_no_win_left_an_ai_plays_for_progress(store):
+    table = play(start(store, "mountain", [{"agent": "teammate"}] * 2, {"rounds": 3}))
     moves = [step for step in table.history.steps if step.event.kind == "move"]
     assert table.view()["status"] == "lost"
     assert all(step.event.move in solution(table).best_moves(step.before) for step in moves)
 
 
-def test_a_loss_is_the_plans_and_the_story_ends_the_same(club, name):
-    won, lost = play(start(club, name)).view(), play(start(club, name), idle).view()
+def test_a_loss_is_the_plans_and_the_story_ends_the_same(store, name):
+    won, lost = play(start(store, name)).view(), play(start(store, name), idle).view()
     assert (won["status"], lost["status"]) == ("won", "lost")
     assert won["epilogue"] == lost["epilogue"]
     assert "plan" in lost["ending"] and not re.search("Hanuman|Nala|army|fail", lost["ending"])
 
 
-def test_an_impossible_draw_is_mended_by_a_recorded_recount(club):
-    table = start(club, "mountain", [PERSON, AI], way="printed")
+def test_an_impossible_draw_is_mended_by_a_recorded_recount(store):
+    table = start(store, "mountain", [PERSON, AI], way="printed")
     for _ in range(4):
         table.enter(table.version, "stride")
     for card, rule in (("stride", "deck"), ("gust", "chance")):
@@ -319,24 +319,24 @@ def test_an_impossible_draw_is_mended_by_a_recorded_recount(club):
     table.recount(table.version, {"stride_cards": 5, "dash_cards": 3})
     table.enter(table.version, "stride")
     assert play(table).over
-    assert [event.counts for event in stored(club, table, "recount")] == [{"stride_cards": 5, "dash_cards": 3}]
-    assert all(draw.entered for draw in stored(club, table, "draw"))
-    assert club.games()[0]["rules"] == {"stride_cards": 5, "dash_cards": 3}
+    assert [event.counts for event in stored(store, table, "recount")] == [{"stride_cards": 5, "dash_cards": 3}]
+    assert all(draw.entered for draw in stored(store, table, "draw"))
+    assert store.games()[0]["rules"] == {"stride_cards": 5, "dash_cards": 3}
 
 
-def test_beside_the_printed_game_nothing_moves_until_the_draw_is_entered(club, name):
-    table = club.start(hm_envs.make_game(name, 2), [PERFECT, PERSON], way="printed")
+def test_beside_the_printed_game_nothing_moves_until_the_draw_is_entered(store, name):
+    table = store.start(hm_envs.make_game(name, 2), [PERFECT, PERSON], way="printed")
     assert table.view()["chance"] and not table.play_ai()
     with pytest.raises(TableError, match="enter what was drawn"):
         table.move(table.version, "pass")
     table.enter(table.version, likeliest(table))
     table.take_back(table.version)
     assert table.view()["log"] == []
-    assert club.games()[0]["take_backs"] == 0  # a mistyped card is no help
+    assert store.games()[0]["take_backs"] == 0  # a mistyped card is no help
 
 
-def test_a_corrected_position_is_recorded_and_played_on(club):
-    table = play(start(club, "bridge", [PERSON, {"agent": "adaptive"}], way="printed"), moves=2)
+def test_a_corrected_position_is_recorded_and_played_on(store):
+    table = play(start(store, "bridge", [PERSON, {"agent": "adaptive"}], way="printed"), moves=2)
     position = table.history.state.public_state()
     position["reserve"]["timber"] -= 1
     for wrong in (position, position | {"depot": 3}, {}):
@@ -345,13 +345,13 @@ def test_a_corrected_position_is_recorded_and_played_on(club):
     position["provisions_used"] += 1
     table.correct(table.version, position)
     assert table.view()["table"] == position
-    assert [event.table for event in stored(club, table, "correction")] == [position]
+    assert [event.table for event in stored(store, table, "correction")] == [position]
     assert play(table).view()["status"] == "won"
-    assert club.games()[0]["corrections"] == 1
+    assert store.games()[0]["corrections"] == 1
 
 
-def test_notes_come_at_any_move_and_ratings_at_the_end(club):
-    table = play(start(club, "bridge"), idle, moves=3)
+def test_notes_come_at_any_move_and_ratings_at_the_end(store):
+    table = play(start(store, "bridge"), idle, moves=3)
     table.note("now", by=1)
     table.note("earlier", move=1)
     with pytest.raises(TableError, match="at the end"):
@@ -361,19 +361,19 @@ def test_notes_come_at_any_move_and_ratings_at_the_end(club):
     for refused in (lambda: table.rate(6), lambda: table.note(" "), lambda: table.note("later", move=99)):
         with pytest.raises(TableError):
             refused()
-    assert [(note.seat, note.move) for note in stored(club, table, "note")] == [(1, 3), (None, 1)]
+    assert [(note.seat, note.move) for note in stored(store, table, "note")] == [(1, 3), (None, 1)]
     assert [rating["score"] for rating in table.view()["ratings"]] == [4]
 
 
-def test_what_is_past_a_limit_is_refused(club):
-    table = start(club, "bridge")
+def test_what_is_past_a_limit_is_refused(store):
+    table = start(store, "bridge")
     for text in ("x" * (limits.NOTE_LETTERS + 1), "half a letter: \ud83d"):
         with pytest.raises(TableError, match="note text"):
             table.note(text)
     with pytest.raises(TableError, match=str(limits.NAME_LETTERS)):
-        start(club, "bridge", [{"name": "x" * (limits.NAME_LETTERS + 1)}, PERSON])
+        start(store, "bridge", [{"name": "x" * (limits.NAME_LETTERS + 1)}, PERSON])
     with pytest.raises(TooLargeError, match="limit is 100 times"):
-        start(club, "bridge", rules={"spans": 12, "stone": 60, "timber": 60, "depot_capacity": 20})
+        start(store, "bridge", rules={"spans": 12, "stone": 60, "timber": 60, "depot_capacity": 20})
     for _ in range(limits.NOTES):
         table.note("again")
     with pytest.raises(TableError, match="at most 100 notes"):
@@ -381,11 +381,11 @@ def test_what_is_past_a_limit_is_refused(club):
     assert play(table, idle).over
 
 
-def test_rules_too_large_to_solve_are_played_without_figures(club, monkeypatch):
+def test_rules_too_large_to_solve_are_played_without_figures(store, monkeypatch):
     monkeypatch.setenv("HM_ENVS_MEMORY", "0.0001")
     # No other test may use these rules, since a table remembers the refusal.
-    table = play(start(club, "mountain", [PERSON, AI], {"rest_gain": 7, "pause_gain": 3}), idle)
-    assert all(move.stand_in for move in stored(club, table, "move") if move.seat == 1)
+    table = play(start(store, "mountain", [PERSON, AI], {"rest_gain": 7, "pause_gain": 3}), idle)
+    assert all(move.stand_in for move in stored(store, table, "move") if move.seat == 1)
     assert not table.review()["solved"]
-    (group,) = club.report()["groups"]
+    (group,) = store.report()["groups"]
     assert (group["ai_seats"], group["unsolved"]) == ("1 adaptive (stand-in)", 1)

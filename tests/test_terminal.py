@@ -15,7 +15,7 @@ from table_support import FLAGS, best, flowed, likeliest, play, start, stored, t
 
 import hm_envs
 from hm_envs.errors import UnknownMoveError
-from hm_envs.playtest.club import Club
+from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.terminal.typed import read_move
 
 PROMPT = r"(Player \d|Drawn)> $|Press Enter[^\n]*: $|\(Enter skips\): $"
@@ -25,10 +25,10 @@ LOGIN = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
 
 
 @pytest.fixture
-def club(tmp_path, monkeypatch):
+def store(tmp_path, monkeypatch):
     monkeypatch.setenv("HM_ENVS_DATA", str(tmp_path))
-    with Club() as club:
-        yield club
+    with GameStore() as store:
+        yield store
 
 
 class Terminal:
@@ -73,7 +73,7 @@ class Terminal:
 
 
 @pytest.fixture
-def terminal(club):
+def terminal(store):
     if not hasattr(os, "login_tty"):
         pytest.skip("needs a pseudo-terminal")
     opened = []
@@ -101,36 +101,36 @@ def answer(table):
         ("bridge", "printed", CTRL_C),
     ],
 )
-def test_a_game_is_played_to_the_end_through_typos_and_an_interruption(club, terminal, game, way, key):
+def test_a_game_is_played_to_the_end_through_typos_and_an_interruption(store, terminal, game, way, key):
     first = terminal("play", game, *(["--printed"] if way == "printed" else FLAGS[game]))
     shown = first.read()
     if (game, way) == ("mountain", "printed"):
         assert "count your cards" in flowed(shown)
         first.type("")
-    while (table := club.find("last")).history.moves < 4:
+    while (table := store.find("last")).history.moves < 4:
         first.type(answer(table))
     before = table.history.events
     for typo in ("xyzzy", "9999999999999999999999", "colect ²", "fix round"):
         assert "\n! " in first.type(typo)
     code, shown = first.leave(key)
     assert code == (130 if key == CTRL_C else 0)
-    assert club.table(table.id).history.events == before
+    assert store.table(table.id).history.events == before
 
     second = terminal(*shlex.split(re.search(r"To go on:  hm-envs (.*)", shown)[1]))
     shown = second.read()
-    while not club.table(table.id).over:
+    while not store.table(table.id).over:
         shown = second.type(answer(table))
     view = table.view()
     assert view["ending"] in flowed(shown) and view["epilogue"] in flowed(shown)
     second.type("4 tense", until="Next: ")
     assert second.leave("quit\r")[0] == 0
     assert table.history.events[: len(before)] == before
-    assert [(rating.score, rating.text) for rating in stored(club, table, "rating")] == [(4, "tense")]
-    assert {draw.entered for draw in stored(club, table, "draw")} == {way == "printed"}
+    assert [(rating.score, rating.text) for rating in stored(store, table, "rating")] == [(4, "tense")]
+    assert {draw.entered for draw in stored(store, table, "draw")} == {way == "printed"}
     assert {seat["agent"] for seat in view["seats"]} == {None, "teammate"}
 
 
-def test_a_full_disk_plays_nothing_and_a_kill_loses_nothing(club, terminal):
+def test_a_full_disk_plays_nothing_and_a_kill_loses_nothing(store, terminal):
     resource = pytest.importorskip("resource")
     if not hasattr(resource, "prlimit"):
         pytest.skip("needs to limit another process")
@@ -144,11 +144,11 @@ def test_a_full_disk_plays_nothing_and_a_kill_loses_nothing(club, terminal):
     assert sitting.type("c 1 s").endswith("Player 2> ")
     sitting.process.kill()
     sitting.process.wait()
-    assert [move.move for move in stored(club, club.find("last"), "move")] == ["collect 1 stone"]
+    assert [move.move for move in stored(store, store.find("last"), "move")] == ["collect 1 stone"]
 
 
 @pytest.fixture
-def sit(club, cli_here, monkeypatch):
+def sit(store, cli_here, monkeypatch):
     """What `hm-envs play` shows to someone who types these lines."""
 
     def call(arguments, *lines):
@@ -188,69 +188,71 @@ def test_moves_are_read_as_people_type_them(game, typed, meant):
             read_move(*arguments)
 
 
-def test_a_newcomer_is_shown_the_rules_the_moves_and_why_not(club, sit):
+def test_a_newcomer_is_shown_the_rules_the_moves_and_why_not(store, sit):
     shown = sit(BRIDGE, "rules", "help", "moves", "build stone")
-    table = club.find("last")
+    table = store.find("last")
     assert flowed(table.game.explain_rules()) in shown
     assert "deliver 0-3 stone 0-3 timber up to 4 in all" in shown
     why = next(choice["why"] for choice in table.view()["choices"] if choice["move"] == "build stone")
     assert f"NO: {why}" in shown and f"! Not allowed: {why}" in shown
 
 
-def test_help_notes_and_corrections_are_typed_and_recorded(club, sit):
+def test_help_notes_and_corrections_are_typed_and_recorded(store, sit):
     lines = ("hint", "hints on", "hint", "advice", "pass", "pass", "note too easy", "undo")
     shown = sit(BRIDGE, *lines, "fix depot.stone=4", "fix depot.stone=4 reserve.stone=12", "abandon", "y")
     assert "hints are off" in shown and "Advice comes after a proposal" in shown and "accounts for 17 stone" in shown
-    kinds = [event.kind for event in stored(club, club.find("last"))]
+    kinds = [event.kind for event in stored(store, store.find("last"))]
     assert kinds == ["draw", "hints", "hint", "advice", "move", "note", "take_back", "correction", "abandon"]
 
 
-def test_the_printed_decks_are_counted_first_and_again_at_an_impossible_draw(club, sit):
+def test_the_printed_decks_are_counted_first_and_again_at_an_impossible_draw(store, sit):
     counting = ("gusts", "gust 4, calm 2")
     dealing = ("s s s s", "calm", "stride", "", "stride", "stride 2", "stride 5 dash 3", "gust dash tailwind rest")
     shown = sit("mountain --printed --seats Left,Right", *counting, *dealing)
-    table = club.find("last")
+    table = store.find("last")
     assert table.history.setup.rules == {"calm_cards": 2, "gust_cards": 4}
-    assert [event.counts for event in stored(club, table, "recount")] == [{"stride_cards": 5, "dash_cards": 3}]
-    cards = [draw.outcome.split()[1] for draw in stored(club, table, "draw")]
+    assert [event.counts for event in stored(store, table, "recount")] == [{"stride_cards": 5, "dash_cards": 3}]
+    cards = [draw.outcome.split()[1] for draw in stored(store, table, "draw")]
     assert cards == ["stride"] * 5 + ["dash", "gust", "tailwind"]
     for text in ("calm is from another deck", "no stride is left", "don't fit the cards seen", "Not entered: rest."):
         assert text in shown
 
 
-def test_the_windows_are_typed_by_their_first_letters(club, sit):
+def test_the_windows_are_typed_by_their_first_letters(store, sit):
     shown = sit("bridge --printed --seats Left,Right", "q g c", "q g c m o", "undo", "OMCGQ")
     assert "name the 5 windows" in shown
-    assert club.find("last").view()["table"]["windows"] == ["open_road", "measuring", "carrying", "grove", "quarry"]
+    assert store.find("last").view()["table"]["windows"] == ["open_road", "measuring", "carrying", "grove", "quarry"]
 
 
-def test_again_with_changed_rules_keeps_the_seats_and_the_deal(club, sit):
+def test_again_with_changed_rules_keeps_the_seats_and_the_deal(store, sit):
     sit("mountain --seats Left,casual --seed 3", "abandon", "y", "again rounds=6")  # in place of a rating
     sit("--again last --set rounds=7")
-    tables = [club.table(game["id"]) for game in sorted(club.games(), key=lambda game: game["rules"].get("rounds", 0))]
+    tables = [
+        store.table(game["id"]) for game in sorted(store.games(), key=lambda game: game["rules"].get("rounds", 0))
+    ]
     assert [table.game.rules.rounds for table in tables] == [9, 6, 7]
     for table in tables:
         assert table.view()["seats"] == [{"name": "Left", "agent": None}, {"name": "AI 2", "agent": "casual"}]
         assert table.view()["log"][:8] == tables[0].view()["log"][:8]
 
 
-def test_a_finished_game_is_rated_reviewed_exported_and_played_on(club, sit, tmp_path):
+def test_a_finished_game_is_rated_reviewed_exported_and_played_on(store, sit, tmp_path):
     shown = sit(BRIDGE, *["pass"] * 10, "6", "2 short", "", "export game.json", "review", "y", "3", "play")
     assert "from 1 to 5, as in" in shown and "The win slipped away" in shown
     record = json.loads((tmp_path / "game.json").read_bytes())
     assert (record["end"]["status"], record["events"][-1]["score"]) == ("lost", 2)
-    assert [(game["played_on"], game["moves"]) for game in club.games(status="playing")] == [(True, 2)]
+    assert [(game["played_on"], game["moves"]) for game in store.games(status="playing")] == [(True, 2)]
 
 
-def test_the_hosts_agent_takes_the_other_seats_and_is_needed_to_resume(club, sit, cli_here):
+def test_the_hosts_agent_takes_the_other_seats_and_is_needed_to_resume(store, sit, cli_here):
     offer = shlex.join(["--agent", f"mine={ROOT / 'agents' / 'mountain-small.safetensors'}"])
     shown = sit(f"mountain {offer}")
     assert "* AI 2 (mine): weather" in shown and shown.endswith(offer)
     assert_refused(cli_here("play", "--resume", "last"), "'mine'", "--agent")
 
 
-def test_a_name_cannot_steer_the_terminal(club, sit):
-    table = play(start(club, "bridge", [{"name": "\x1b]0;x\x07"}, {"name": "two\nlines"}]), moves=2)
+def test_a_name_cannot_steer_the_terminal(store, sit):
+    table = play(start(store, "bridge", [{"name": "\x1b]0;x\x07"}, {"name": "two\nlines"}]), moves=2)
     shown = sit(f"--resume {table.id}", "log", "\x1b[2J", "fix \x1b=1", "again \x1b", "export no/\x1b")
     assert shown.isprintable() and r"two\nlines" in shown
 
@@ -270,13 +272,13 @@ def test_a_name_cannot_steer_the_terminal(club, sit):
         ("--resume last --set rounds=7", "--again"),
     ],
 )
-def test_bad_input_is_refused(club, cli_here, arguments, cause):
+def test_bad_input_is_refused(store, cli_here, arguments, cause):
     assert_refused(cli_here("play", *arguments.split()), cause)
-    assert club.games() == []
+    assert store.games() == []
 
 
-def test_a_rules_file_may_name_the_game(club, cli_here, tmp_path, monkeypatch):
+def test_a_rules_file_may_name_the_game(store, cli_here, tmp_path, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO())
     (tmp_path / "short.toml").write_text('Game = "Mountain"\nrounds = 3\ndistance = 1')
     assert cli_here("play", "--rules", "short.toml", "--seats", "perfect,perfect").returncode == 0
-    assert club.find("last").game.changed_rules == {"rounds": 3, "distance": 1}
+    assert store.find("last").game.changed_rules == {"rounds": 3, "distance": 1}

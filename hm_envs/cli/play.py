@@ -14,7 +14,7 @@ from hm_envs.errors import SettingsError
 from hm_envs.games import game_type, list_games, make_game
 
 if TYPE_CHECKING:
-    from hm_envs.playtest.club import Club
+    from hm_envs.playtest.store import GameStore
     from hm_envs.playtest.table import Table
 
 
@@ -43,36 +43,36 @@ def play(
         raise SettingsError("--resume goes on with a game as it was set up: for other rules or seats, use --again")
     if again is not None and (printed or (players, seed) != (None, None)):
         raise SettingsError("--again keeps the deal and the way of sitting: it takes --set, --rules and --seats")
-    from hm_envs.playtest.club import Club
+    from hm_envs.playtest.store import GameStore
     from hm_envs.playtest.terminal.printed import count_decks
     from hm_envs.playtest.terminal.typed import read_seats
 
     with waiting():
-        club = Club(data, agents or ())
-    with club:
-        old = None if stored is None else club.find(stored) if resume is None else club.resume(resume)
+        store = GameStore(data, agents or ())
+    with store:
+        old = None if stored is None else store.find(stored) if resume is None else store.resume(resume)
         name = str(game) if old is None else old.game.name
         if game is not None and game_type(game) is not game_type(name):
             raise SettingsError(f"game {stored} is of {name}, not {game}")
         chosen = options.chosen_rules(name, players, rules, changes)
-        seated = None if seats is None else read_seats(seats, club.roster.labels(make_game(name)))
+        seated = None if seats is None else read_seats(seats, store.catalog.labels(make_game(name)))
         if old is None:
             new = make_game(name, chosen["players"] if players or seated is None else len(seated), chosen["rules"])
             if seated is None and agents:
                 seated = [{}, *[{"agent": agents[0].partition("=")[0].strip()}] * (new.players - 1)]
-            club.seats_for(new, seated)  # before anyone counts cards for a table that can't be seated
+            store.seats_for(new, seated)  # before anyone counts cards for a table that can't be seated
             try:
                 new = count_decks(new) if printed else new
             except EOFError:
                 return
-            table = club.start(new, seated, "printed" if printed else "screen", seed)
+            table = store.start(new, seated, "printed" if printed else "screen", seed)
         elif resume is None:
-            table = club.again(old.id, chosen["rules"], seats=seated)
+            table = store.again(old.id, chosen["rules"], seats=seated)
         else:
             table = old
         if hints and not table.over:
             table.allow_hints(True)
-        sit(club, table, data, agents)
+        sit(store, table, data, agents)
 
 
 @contextmanager
@@ -85,23 +85,23 @@ def waiting() -> Iterator[None]:
         yield
 
 
-def sit(club: "Club", table: "Table", data: Path | None, agents: list[str] | None) -> None:
+def sit(store: "GameStore", table: "Table", data: Path | None, agents: list[str] | None) -> None:
     """Play until people leave, and however they do, say how to come back."""
     from hm_envs.playtest.terminal.console import show
+    from hm_envs.playtest.terminal.prompt_loop import PromptLoop
     from hm_envs.playtest.terminal.screen import short_id
-    from hm_envs.playtest.terminal.sitting import Sitting
 
-    sitting = Sitting(club, table, waiting)
+    loop = PromptLoop(store, table, waiting)
     try:
-        sitting.run()
+        loop.run()
     except EOFError:
         show()
     except KeyboardInterrupt:
         show()
         raise typer.Exit(130) from None
     finally:
-        id, folder = short_id(sitting.table.id), [] if data is None else ["--data", str(data)]
-        if sitting.table.over:
+        id, folder = short_id(loop.table.id), [] if data is None else ["--data", str(data)]
+        if loop.table.over:
             show(f"Saved. To look back:  {command_line('hm-envs', 'review', id, *folder)}")
             show(f"For all your games:   {command_line('hm-envs', 'playtests', *folder)}")
         else:

@@ -17,7 +17,7 @@ from hm_envs.errors import SettingsError
 from hm_envs.games import game_type
 
 if TYPE_CHECKING:
-    from hm_envs.playtest.club import Club
+    from hm_envs.playtest.store import GameStore
 
 
 @stopping_in_order()
@@ -36,30 +36,30 @@ def playtests(
     """Report on all recorded games."""
     from hm_envs._files import write_file
     from hm_envs.playtest import report_text
-    from hm_envs.playtest.club import Club
+    from hm_envs.playtest.store import GameStore
     from hm_envs.playtest.terminal.console import show
     from hm_envs.reporting.terminal import to_text
 
     name = None if game is None else game_type(game).name
-    with Club(data) as club:
-        all_imported = _import(club, records or [])
+    with GameStore(data) as store:
+        all_imported = _import(store, records or [])
         # Exporting replays every game, so it comes first: what it finds damaged is left out of the rest.
-        unsaved = _export(club, export, name) if export else {}
+        unsaved = _export(store, export, name) if export else {}
         report = {}
         if csv or notes_csv or not listing:  # it may have to solve
             with waiting():
-                report = club.report(name)
+                report = store.report(name)
         # The byte-order mark is what makes Excel read names as UTF-8.
         for path, text in ((csv, report_text.groups_csv), (notes_csv, report_text.notes_csv)):
             if path:
                 write_file(path, "\ufeff" + text(report))
                 print(f"Saved {path}.", file=sys.stderr)
-        games, damaged = club.listing(None) if listing else ([], report["damaged"])
+        games, damaged = store.listing(None) if listing else ([], report["damaged"])
         games = [own for own in games if name in (None, own["game"])]
         if as_json:
             print(json.dumps({"games": games, "damaged": damaged} if listing else report))
         elif not (damaged or (games if listing else report["games"] + report["unfinished"])):
-            what, folder = f"{name} games" if name else "games", club.store.path.parent
+            what, folder = f"{name} games" if name else "games", store.database.path.parent
             show(f"No {what} are recorded in {folder} yet. Start one with hm-envs play or hm-envs serve.")
         else:
             show(to_text(report_text.listing(games) if listing else report_text.document(report)))
@@ -75,7 +75,7 @@ def _complain(problem: object) -> None:
     print(plain(f"error: {problem}"), file=sys.stderr)
 
 
-def _export(club: "Club", folder: Path, name: str | None) -> dict[str, str]:
+def _export(store: "GameStore", folder: Path, name: str | None) -> dict[str, str]:
     """By id, why a game wasn't saved. A record needs only the set-up and the events to be whole."""
     from hm_envs._files import make_folder, write_file
     from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError
@@ -83,10 +83,10 @@ def _export(club: "Club", folder: Path, name: str | None) -> dict[str, str]:
 
     make_folder(folder)
     saved, unsaved = 0, {}
-    for id in club.store.ids():
+    for id in store.database.ids():
         try:
-            if name in (None, game := club.store.setup(id).game):
-                record = club.export_record(id)
+            if name in (None, game := store.database.setup(id).game):
+                record = store.export_record(id)
                 write_file(folder / f"{game}-{id}.json", record)
                 saved += 1
         except (DamagedGameError, NoSuchGameError, SettingsError) as error:
@@ -96,7 +96,7 @@ def _export(club: "Club", folder: Path, name: str | None) -> dict[str, str]:
 
 
 def _files_in(path: Path) -> list[Path]:
-    from hm_envs.playtest.store import FILE_NAME
+    from hm_envs.playtest.database import FILE_NAME
 
     if not os.path.isdir(path):  # noqa: PTH112  (unlike Path's, it never raises)
         return [path]
@@ -107,7 +107,7 @@ def _files_in(path: Path) -> list[Path]:
     raise SettingsError(f"{path} holds no .json records{advice}")
 
 
-def _import(club: "Club", paths: list[Path]) -> bool:
+def _import(store: "GameStore", paths: list[Path]) -> bool:
     """False if any was refused. A bad record or folder doesn't keep the others out; if all are bad, it exits."""
     from hm_envs._files import read_text
     from hm_envs.playtest.errors import DamagedGameError, RecordError
@@ -123,7 +123,7 @@ def _import(club: "Club", paths: list[Path]) -> bool:
     for file in files:
         try:
             with waiting():
-                results[club.import_record(read_text(file, RECORD_BYTES))[1]] += 1
+                results[store.import_record(read_text(file, RECORD_BYTES))[1]] += 1
         except (RecordError, DamagedGameError) as error:
             problems.append(f"{file}: {error}")
         except SettingsError as error:

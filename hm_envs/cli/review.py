@@ -36,17 +36,17 @@ def review(
     if as_json and (step or move is not None or export):
         raise SettingsError("--json prints the whole review: leave out --move, --step and --export")
     from hm_envs._files import write_file
-    from hm_envs.playtest.club import Club
     from hm_envs.playtest.records import read_record_file, write_record
     from hm_envs.playtest.review import review as review_of
-    from hm_envs.playtest.terminal import looking_back
+    from hm_envs.playtest.store import GameStore
+    from hm_envs.playtest.terminal import review_text
     from hm_envs.playtest.terminal.typed import read_seats
 
     with ExitStack() as stack:
-        table = club = None
+        table = store = None
         if re.fullmatch(r"(?i)[0-9a-f]{1,16}|last", record) and not Path(record).is_file():
-            club = stack.enter_context(Club(data, agents or ()))
-            table = club.find(record)
+            store = stack.enter_context(GameStore(data, agents or ()))
+            table = store.find(record)
         history = read_record_file(Path(record)) if table is None else table.history
         if export:
             write_file(export, write_record(history))
@@ -55,21 +55,21 @@ def review(
             found = review_of(history) if table is None else table.review()
         if as_json:
             return print(json.dumps(found))
-        place, steps = 0 if move is None else looking_back.frame_before(found, move), None
+        place, steps = 0 if move is None else review_text.frame_before(found, move), None
         if play_on:
             steps = found["frames"][place]["steps"]
         elif step:
             try:
-                steps = looking_back.step_through(found, history, place)
+                steps = review_text.step_through(found, history, place)
             except EOFError:
                 print()
         elif move is None:
-            looking_back.show_review(found)
+            review_text.show_review(found)
             print("--step walks through the positions, and --move N --play-on tries a move again.")
         else:
-            looking_back.show_position(found, history, place)
+            review_text.show_position(found, history, place)
         if steps is not None:
-            club = club or stack.enter_context(Club(data, agents or ()))
-            seated = None if seats is None else read_seats(seats, club.roster.labels(history.game))
-            sit(club, club.play_on_from(history, steps, seated), data, agents)
+            store = store or stack.enter_context(GameStore(data, agents or ()))
+            seated = None if seats is None else read_seats(seats, store.catalog.labels(history.game))
+            sit(store, store.play_on_from(history, steps, seated), data, agents)
     return None

@@ -4,10 +4,10 @@ from hm_envs.agents.protocol import Agent, Memoryless, checked_action, has_memor
 from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
-from hm_envs.playtest import manners
+from hm_envs.playtest import commentary
+from hm_envs.playtest.catalog import AgentCatalog
 from hm_envs.playtest.events import Move
 from hm_envs.playtest.history import History, Step
-from hm_envs.playtest.roster import Roster
 from hm_envs.playtest.values import Values
 from hm_envs.solver import budget
 
@@ -17,9 +17,9 @@ _STAND_IN = "teammate"
 class AiSeat:
     """For one set of rules. It is not safe to share between threads."""
 
-    def __init__(self, roster: Roster, label: str, seat: int, game: Game) -> None:
+    def __init__(self, catalog: AgentCatalog, label: str, seat: int, game: Game) -> None:
         self.game = game
-        self._roster, self._label, self._seat = roster, label, seat
+        self._catalog, self._label, self._seat = catalog, label, seat
         self._told: tuple[Step, ...] = ()  # what the agent has seen, up to its latest decision
         self._too_large = False
 
@@ -34,7 +34,7 @@ class AiSeat:
         else:
             move = game.action_names[self._ask(history, values)]
         if worth:
-            explanation = manners.explain(move, worth, game.finish_unit)
+            explanation = commentary.explain(move, worth, game.finish_unit)
         else:
             explanation = "These rules are too large to solve, so there are no figures for this move."
         if self._too_large:
@@ -77,7 +77,7 @@ class AiSeat:
         follows = steps[:seen] == self._told and len(steps) > seen
         if agent is None or (has_memory(agent) and not follows):
             label = _STAND_IN if self._too_large else self._label
-            agent, seen, follows = self._roster.load(label, self.game, history.setup.seed + self._seat), 0, False
+            agent, seen, follows = self._catalog.load(label, self.game, history.setup.seed + self._seat), 0, False
             tell(agent, "reset", self._seat)
         if has_memory(agent):
             for i, step in enumerate(steps[seen:]):

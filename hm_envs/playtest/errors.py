@@ -27,11 +27,11 @@ class RecordError(TableError):
     """A record is damaged, edited, too large or too new."""
 
 
-class StoreError(HmEnvsError):
+class DatabaseError(HmEnvsError):
     """The database can't be read or written, as when the disk is full. Nothing changed."""
 
 
-class DamagedGameError(StoreError):
+class DamagedGameError(DatabaseError):
     """What is stored of one game can't be read or replayed. The other games are as they were."""
 
     def __init__(self, id: str, reason: str) -> None:

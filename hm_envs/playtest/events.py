@@ -28,7 +28,7 @@ Kind = TypeVar("Kind", bound=Stored)
 
 class Seat(Stored):
     name: Annotated[str, Field(max_length=limits.NAME_LETTERS), _ONE_SPELLING] = ""
-    agent: Annotated[str, Field(pattern=LABEL)] | None = None  # a label in the roster, never a spec
+    agent: Annotated[str, Field(pattern=LABEL)] | None = None  # a label in the catalog, never a spec
 
 
 class Origin(Stored):

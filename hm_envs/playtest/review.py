@@ -6,8 +6,8 @@ from typing import Any
 from hm_envs.errors import TooLargeError
 from hm_envs.playtest import events as e
 from hm_envs.playtest import view
+from hm_envs.playtest.commentary import NOTICEABLE, amount, chance
 from hm_envs.playtest.history import History, Step
-from hm_envs.playtest.manners import NOTICEABLE, amount, chance
 from hm_envs.playtest.values import Value, values_for
 from hm_envs.solver.kernels import TIE
 

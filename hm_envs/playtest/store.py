@@ -1,298 +1,216 @@
-"""Games in SQLite. A write is one transaction, and is on the disk when it returns."""
+"""All the games in one data folder."""
 
-import json
-import os
 import secrets
-import shutil
-import sqlite3
-import tempfile
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+import weakref
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Self
 
-import platformdirs
-from pydantic import ValidationError
-
-from hm_envs._settings import check_format
-from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError, StoreError
-from hm_envs.playtest.events import EVENT, Event, Setup, problem
+from hm_envs.errors import HmEnvsError
+from hm_envs.games import make_game
+from hm_envs.games.game import Game
+from hm_envs.playtest import events as e
+from hm_envs.playtest.catalog import DEFAULT, AgentCatalog
+from hm_envs.playtest.database import Database, Listing, default_folder
+from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError, TableError
 from hm_envs.playtest.history import History
-from hm_envs.playtest.summary import MISTAKES, Summary, summarise
+from hm_envs.playtest.records import merged, read_record, write_record
+from hm_envs.playtest.report import playtests
+from hm_envs.playtest.table import Table, extended
+from hm_envs.reporting.progress import report as report_progress
 
-FORMAT = 1
-FILE_NAME = "playtests.sqlite3"
-_WAIT_SECONDS = 5  # for another process's write
-_SECRET_BYTES = 32
-_ID = "coalesce(CAST(id AS TEXT), '')"  # whatever a damaged row holds
-_ADVICE = {
-    sqlite3.SQLITE_BUSY: f"another program has kept it locked for {_WAIT_SECONDS} seconds: close it, then try again",
-    sqlite3.SQLITE_READONLY: "the file or its folder is read-only: allow writing to both, or copy the folder elsewhere",
-    sqlite3.SQLITE_FULL: "is the disk full?",
-    sqlite3.SQLITE_IOERR: "is the disk full? If not, it may be failing",  # a quota shows so too
-    sqlite3.SQLITE_CORRUPT: "the file is damaged: put a backup in its place",
-}
-_LATEST_FIRST = "ORDER BY updated DESC, rowid DESC"
-_SCHEMA = (
-    # `mistakes` takes a solve, so it is null until someone has had the time.
-    "CREATE TABLE games (id TEXT PRIMARY KEY, version INTEGER NOT NULL, updated REAL NOT NULL, status TEXT NOT NULL,"
-    " setup TEXT NOT NULL, summary TEXT NOT NULL, mistakes TEXT)",
-    "CREATE INDEX games_by_time ON games (updated)",
-    "CREATE TABLE events (game TEXT NOT NULL, number INTEGER NOT NULL, event TEXT NOT NULL,"
-    " PRIMARY KEY (game, number)) WITHOUT ROWID",
-    "CREATE TABLE secret (value BLOB NOT NULL)",
-    f"PRAGMA user_version = {FORMAT}",
-)
+Seats = Sequence[Mapping[str, Any]]
+_KEPT = 64  # tables that stay in memory when nobody holds them
 
 
-def default_folder() -> Path:
-    return Path(os.environ.get("HM_ENVS_DATA") or platformdirs.user_data_dir("hm-envs", appauthor=False))
+class GameStore:
+    """Threads may share it. Only opening it with agents, `import_record` and `report` may solve.
 
+        with GameStore(folder, agents=["mine=run/policy.safetensors"]) as store:
+            table = store.start(make_game("bridge"), [{"name": "Player 1"}, {"agent": "ai"}])
+            table.move(table.version, "collect 2 stone")
+            while table.ai_to_move:
+                table.play_ai()
 
-class Listing(NamedTuple):
-    games: list[dict[str, Any]]  # summaries, the latest first
-    damaged: dict[str, str]  # by id, what is wrong with each game that was left out
+    A seat is a `name` and an `agent`, both optional. The agent is None for a person, `ai` for the default AI, or a
+    label from `store.catalog.offers(game)`.
+    """
 
-
-class Store:
-    """Threads and processes may share one database. Reading a damaged game raises DamagedGameError."""
-
-    def __init__(self, folder: Path) -> None:
-        self.path = self._opened = folder.expanduser() / FILE_NAME
+    def __init__(self, folder: Path | None = None, agents: Iterable[str] = ()) -> None:
+        self.catalog = AgentCatalog(agents)
+        self.database = Database(default_folder() if folder is None else folder)
+        self._open: weakref.WeakValueDictionary[str, Table] = weakref.WeakValueDictionary()
+        self._recent: OrderedDict[str, Table] = OrderedDict()
         self._lock = threading.Lock()
-        with self._explaining("open"), ExitStack() as stack:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            if not self.path.exists():
-                self.path.touch(0o600)  # it holds the secret behind every link
-            self.read_only = not all(os.access(path, os.W_OK) for path in (self.path, self.path.parent))
-            if self.read_only:
-                self._open_copy(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hm-envs-"))))
-            self._db = stack.enter_context(closing(self._connect()))
-            self._prepare()
-            self._closing = stack.pop_all()
-
-    def _open_copy(self, folder: Path) -> None:
-        """Even to read, SQLite makes files beside the database, and read-only ones would outlast the protection."""
-        self._opened = folder / FILE_NAME
-        if self.path.with_name(f"{FILE_NAME}-shm").exists():  # its owner may be writing to it now
-            source = sqlite3.connect(f"{self.path.resolve().as_uri()}?mode=ro", _WAIT_SECONDS, uri=True)
-            with closing(source), closing(self._connect()) as copy:
-                source.backup(copy)
-        else:
-            for name in (FILE_NAME, f"{FILE_NAME}-wal"):
-                with suppress(FileNotFoundError):
-                    shutil.copyfile(self.path.with_name(name), folder / name)
-
-    def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self._opened, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
-        db.text_factory = bytes  # or one game's broken text would fail the query of them all
-        db.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync leaves a write in the drive's cache
-        return db
-
-    def _prepare(self) -> None:
-        if found := self._db.execute("PRAGMA user_version").fetchone()[0]:
-            check_format(found, FORMAT, str(self.path), StoreError)
-        deadline = time.monotonic() + _WAIT_SECONDS
-        while True:
-            try:
-                self._db.execute("PRAGMA journal_mode = WAL")
-                break
-            except sqlite3.OperationalError as error:  # SQLite itself doesn't wait for this lock
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.02)
-        self._db.execute("PRAGMA synchronous = FULL")
-        if not found:
-            with self._writing() as db:
-                if not db.execute("PRAGMA user_version").fetchone()[0]:
-                    for statement in _SCHEMA:
-                        db.execute(statement)
-                    db.execute("INSERT INTO secret VALUES (?)", (secrets.token_bytes(_SECRET_BYTES),))
+        self._damaged: dict[str, str] = {}  # found on replaying them, which lists and reports don't do
 
     def close(self) -> None:
-        """It leaves every game in the database's own file, even if another program still has that open."""
-        with self._lock, self._closing, suppress(sqlite3.Error):  # or they stay in the -wal file, and are safe there
-            if self._db.total_changes:
-                self._db.execute("PRAGMA wal_checkpoint(FULL)")
+        self.database.close()
 
-    @contextmanager
-    def _explaining(self, doing: str) -> Iterator[None]:
-        try:
-            yield
-        except FileExistsError:
-            raise StoreError(f"can't keep games in {self.path.parent}: it is not a folder") from None
-        except OSError as error:
-            raise StoreError(f"can't {doing} {self.path}: {error.strerror}") from None
-        except sqlite3.Error as error:
-            raise self._failure(doing, str(error), _code(error)) from None
+    def __enter__(self) -> Self:
+        return self
 
-    def _failure(self, doing: str, reason: str, code: int) -> StoreError:
-        outcome = ". Nothing was played or saved" * (doing == "write to")
-        advice = f": {_ADVICE[code]}" if code in _ADVICE else ""
-        return StoreError(f"can't {doing} {self.path} ({reason}){outcome}{advice}")
-
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._explaining("write to"):
-            try:
-                self._db.execute("BEGIN IMMEDIATE")
-                yield self._db
-                self._db.execute("COMMIT")
-            finally:
-                if self._db.in_transaction:
-                    self._db.execute("ROLLBACK")
-
-    def _read(self, query: str, *values: Any) -> list[Any]:
-        with self._lock, self._explaining("read"):
-            return self._db.execute(query, values).fetchall()
-
-    def _read_game(self, id: str, query: str, *values: Any) -> list[Any]:
-        with self._lock, self._explaining("read"), _reading(id, "its record"):
-            rows = self._db.execute(query, (id, *values)).fetchall() if id.isascii() else []
-        if not rows:
-            raise NoSuchGameError(f"there is no game {id[:40]!r}")
-        return rows
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def secret(self) -> bytes:
-        """One that is lost or damaged is replaced, which costs only the old links."""
-        query = f"SELECT value FROM secret WHERE typeof(value) = 'blob' AND length(value) = {_SECRET_BYTES}"
-        if not self._read(query):
-            with self._writing() as db:
-                fresh = secrets.token_bytes(_SECRET_BYTES)
-                db.execute(f"INSERT INTO secret SELECT ? WHERE NOT EXISTS ({query})", (fresh,))
-        return bytes(self._read(query)[0][0])
+        """32 random bytes that last as long as the folder and are in no record, for signing links."""
+        return self.database.secret()
 
-    def save(self, history: History, stored: int | None) -> bool:
-        """Add the events after version `stored`, or with None the whole game. False if another writer came first."""
-        if self.read_only:
-            raise self._failure("write to", "no permission", sqlite3.SQLITE_READONLY)
-        setup, summary = history.setup, summarise(history)
-        row = (history.version, summary["updated"], history.status, json.dumps(summary), setup.id)
-        new = list(enumerate(history.events))[stored:]
-        with self._writing() as db:
-            if stored is None:
-                query = (
-                    "INSERT OR IGNORE INTO games (version, updated, status, summary, id, setup) VALUES (?,?,?,?,?,?)"
-                )
-                written = db.execute(query, (*row, setup.model_dump_json()))
-            else:
-                query = (
-                    "UPDATE games SET mistakes = CASE WHEN ? THEN mistakes END,"
-                    " version = ?, updated = ?, status = ?, summary = ? WHERE id = ? AND version = ?"
-                )
-                written = db.execute(query, (history.changed <= stored, *row, stored))
-            if not written.rowcount:
-                return False
-            rows = [(setup.id, number, event.model_dump_json(exclude_none=True)) for number, event in new]
-            try:
-                db.executemany("INSERT INTO events VALUES (?,?,?)", rows)
-            except sqlite3.IntegrityError:
-                raise DamagedGameError(setup.id, "it has events that it shouldn't have") from None
-        return True
+    def start(
+        self,
+        game: Game,
+        seats: Seats | None = None,
+        way: str = "screen",
+        seed: int | None = None,
+        hints: bool = False,
+        again_of: str | None = None,
+    ) -> Table:
+        """A new game, dealt unless it is printed. By default one person sits with default AIs."""
+        return self._begin(game, seats, [], way=way, seed=seed, hints=hints, again_of=again_of)
 
-    def save_mistakes(self, history: History, mistakes: list[dict[str, Any]] | None) -> None:
-        """None says that the game can't be solved. They are dropped if the game has gone on meanwhile."""
-        with self._writing() as db:
-            query = "UPDATE games SET mistakes = ? WHERE id = ? AND version = ?"
-            db.execute(query, (json.dumps(mistakes), history.setup.id, history.version))
+    def again(
+        self, id: str, rules: Mapping[str, Any] | None = None, same_deal: bool = True, seats: Seats | None = None
+    ) -> Table:
+        """The same seats, AIs included, with `rules` laid over that game's. The view's `cautions` say if an AI wasn't
+        trained for them. The same deal is the same order in each deck, as far as its counts allow."""
+        old = self.table(id).history
+        setup = old.setup
+        seats = [seat.model_dump() for seat in setup.seats] if seats is None else seats
+        game = make_game(setup.game, len(seats), {**old.game.changed_rules, **(rules or {})})
+        return self.start(game, seats, setup.way, setup.seed if same_deal else None, old.hints, again_of=id)
 
-    def setup(self, id: str) -> Setup:
-        return _setup(id, self._read_game(id, "SELECT CAST(setup AS TEXT) FROM games WHERE id = ?")[0][0])
+    def play_on(self, id: str, steps: int, seats: Seats | None = None, way: str | None = None) -> Table:
+        """A new game from the position of a review's frame, given its `steps`. The same cards are still to come."""
+        return self.play_on_from(self.table(id).history, steps, seats, way)
 
-    def events(self, id: str, since: int = 0) -> list[Event]:
-        query = (
-            "SELECT version, number, CAST(event AS TEXT) FROM games LEFT JOIN events ON game = id AND number >= ?2"
-            " WHERE id = ?1 ORDER BY number"
+    def play_on_from(self, old: History, steps: int, seats: Seats | None = None, way: str | None = None) -> Table:
+        setup = old.setup
+        if type(steps) is not int or not 0 <= steps <= len(old.steps):
+            raise TableError(f"that game has positions from 0 to {len(old.steps)}")
+        if steps and old.steps[steps - 1].after.outcome:
+            raise TableError("the game is over at that position: choose an earlier one")
+        return self._begin(
+            old.game,
+            [seat.model_dump() for seat in setup.seats] if seats is None else seats,
+            [step.event for step in old.steps[:steps]],
+            way=way or ("screen" if setup.way == "printed" else setup.way),  # the printed game has moved on
+            seed=setup.seed,
+            hints=old.hints,
+            played_on=e.Origin(id=setup.id, steps=steps),
         )
-        rows = self._read_game(id, query, since)
-        version, found = rows[0][0], [(number, text) for _, number, text in rows if number is not None]
-        _check_count(id, version, since + len(found))
-        events = []
-        for place, (number, text) in enumerate(found, since):
-            if number != place:
-                raise DamagedGameError(id, f"event {place + 1} is missing")
-            with _reading(id, f"event {place + 1}"):
-                events.append(EVENT.validate_json(text))
-        return events
 
-    def ids(self, start: str = "", status: str | None = None) -> list[str]:
-        """The games whose id starts so, the latest first."""
-        query = (
-            f"SELECT {_ID} FROM games WHERE substr({_ID}, 1, ?) = ? AND status = coalesce(?, status) {_LATEST_FIRST}"
+    def _begin(self, game: Game, seats: Seats | None, copied: list[e.Event], seed: int | None, **more: Any) -> Table:
+        setup = e.make(
+            e.Setup,
+            id=secrets.token_hex(8),
+            at=round(time.time(), 2),
+            game=game.name,
+            rules=game.changed_rules,
+            seats=self.seats_for(game, seats),
+            seed=secrets.randbits(48) if seed is None else seed,
+            **more,
         )
-        return [_text(id) for (id,) in self._read(query, len(start), start, status)] if start.isascii() else []
+        history = extended(History.begin(setup).then(copied), [])
+        self.database.save(history, None)
+        return self._keep(Table(self.database, self.catalog, history))
 
-    def unjudged(self) -> list[str]:
-        """The games that have ended and whose mistakes are not yet known."""
-        query = f"SELECT {_ID} FROM games WHERE mistakes IS NULL AND status != 'playing'"
-        return [_text(id) for (id,) in self._read(query)]
+    def seats_for(self, game: Game, seats: Seats | None) -> list[e.Seat]:
+        """Each with its name and its AI's label."""
+        seats = [{}, *[{"agent": DEFAULT}] * (game.players - 1)] if seats is None else seats
+        if len(seats) != game.players:
+            raise TableError(f"a table of {game.players} needs {game.players} seats, not {len(seats)}")
+        return [self._seat(game, place, seat) for place, seat in enumerate(seats)]
 
-    def summaries(self, limit: int | None = None, status: str | None = None) -> Listing:
-        """It checks all that can be checked without replaying a game.
+    def _seat(self, game: Game, place: int, given: Mapping[str, Any]) -> e.Seat:
+        agent = given.get("agent")
+        label = None if agent is None else self.catalog.check(agent, game)
+        name = e.make(e.Seat, name=given.get("name") or "").name.strip()
+        return e.Seat(name=name or f"{'AI' if label else 'Player'} {place + 1}", agent=label)
 
-        It has a connection of its own, so that a long read holds up no move.
-        """
-        query = (
-            f"SELECT {_ID}, version, updated, CAST(status AS TEXT), CAST(setup AS TEXT), CAST(summary AS TEXT),"
-            " CAST(coalesce(mistakes, 'null') AS TEXT) FROM games"
-            f" WHERE status = coalesce(?, status) {_LATEST_FIRST} LIMIT ?"
-        )
-        found = Listing([], {})
-        with self._explaining("read"), closing(self._connect()) as db:
-            db.execute("BEGIN")  # the events are counted as of the same moment
-            for id, version, *row in db.execute(query, (status, -1 if limit is None else limit)):
-                try:
-                    with _reading(id := _text(id), "its events"):
-                        (count,) = db.execute("SELECT count(*) FROM events WHERE game = ?", (id,)).fetchone()
-                    _check_count(id, version, count)
-                    found.games.append(_summary(id, *row))
-                except DamagedGameError as error:
-                    found.damaged[id] = str(error)
-        return found
-
-
-def _text(stored: bytes) -> str:
-    return stored.decode(errors="replace")
-
-
-def _code(error: sqlite3.Error) -> int:
-    """SQLite's primary result code. The errors that Python's module raises by itself have none."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
-
-
-@contextmanager
-def _reading(id: str, part: str) -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as error:
-        raise DamagedGameError(id, f"{part} can't be read ({problem(error)})") from None
-    except sqlite3.DatabaseError as error:
-        if _code(error) != sqlite3.SQLITE_CORRUPT:
+    def table(self, id: str) -> Table:
+        """Any stored game, up to date. Raises NoSuchGameError or DamagedGameError."""
+        try:
+            table = self._open.get(id) or self._unplayed(self.database.setup(id))
+            table.refresh()
+        except DamagedGameError as error:
+            self._damaged[id] = str(error)
             raise
-        raise DamagedGameError(id, f"{part} can't be read ({error})") from None
+        self._damaged.pop(id, None)
+        return self._keep(table)
 
+    def _unplayed(self, setup: e.Setup) -> Table:
+        try:
+            return Table(self.database, self.catalog, History.begin(setup))
+        except HmEnvsError as error:
+            raise DamagedGameError(setup.id, f"its set-up can't be played ({error})") from None
 
-def _check_count(id: str, version: object, count: int) -> None:
-    if version != count:
-        raise DamagedGameError(id, f"it has {count:,} events, and should have {repr(version)[:20]}")
+    def _keep(self, table: Table) -> Table:
+        with self._lock:
+            table = self._recent[table.id] = self._open.setdefault(table.id, table)
+            self._recent.move_to_end(table.id)
+            if len(self._recent) > _KEPT:
+                self._recent.popitem(last=False)
+        return table
 
+    def find(self, text: str) -> Table:
+        """The game whose id starts so, or for `last` the latest."""
+        text = text.strip().lower()
+        ids = self.database.ids()[:1] if text == "last" else self.database.ids(text)
+        if not ids:
+            raise NoSuchGameError(f"there is no game {text[:40]!r} in {self.database.path.parent}")
+        if len(ids) > 1:
+            raise TableError(f"{len(ids)} games have an id that starts with {text!r}: give more of it")
+        return self.table(ids[0])
 
-def _setup(id: str, text: bytes) -> Setup:
-    with _reading(id, "its set-up"):
-        setup = Setup.model_validate_json(text)
-    if setup.id != id:
-        raise DamagedGameError(id, "its set-up is another game's")
-    return setup
+    def resume(self, text: str) -> Table:
+        """As `find`, for people who come back to a game. `last` prefers the latest unfinished one."""
+        unfinished = self.database.ids(status="playing") if text.strip().lower() == "last" else []
+        table = self.table(unfinished[0]) if unfinished else self.find(text)
+        for seat in table.history.setup.seats:
+            if seat.agent and not table.over:
+                self.catalog.check(seat.agent, table.game)
+        table.resume()
+        return table
 
+    def games(self, limit: int | None = 100, status: str | None = None) -> list[dict[str, Any]]:
+        """Summaries, the latest first; see summary.py. `listing` also says which games are damaged."""
+        return self.listing(limit, status).games
 
-def _summary(id: str, updated: object, status: bytes, setup: bytes, summary: bytes, mistakes: bytes) -> dict[str, Any]:
-    game = _setup(id, setup).game
-    with _reading(id, "its summary"):
-        checked = Summary.model_validate_json(summary)
-    with _reading(id, "its list of mistakes"):
-        MISTAKES.validate_json(mistakes)
-    if (checked.id, checked.game, checked.updated, checked.status) != (id, game, updated, _text(status)):
-        raise DamagedGameError(id, "its summary doesn't agree with the rest")
-    return checked.model_dump() | {"mistakes": json.loads(mistakes)}
+    def listing(self, limit: int | None = 100, status: str | None = None) -> Listing:
+        games, damaged = self.database.summaries(limit, status)
+        damaged |= self._damaged
+        return Listing([game for game in games if game["id"] not in damaged], damaged)
+
+    def export_record(self, id: str) -> str:
+        """It holds the seed, so before the end it gives away the cards to come."""
+        return write_record(self.table(id).history)
+
+    def import_record(self, text: str | bytes) -> tuple[str, str]:
+        """The game's id, and `added`, `updated` (the record holds more than the stored game) or `known`."""
+        history = read_record(text)
+        return history.setup.id, self.import_history(history)
+
+    def import_history(self, new: History) -> str:
+        history, stored = new, None
+        while not self.database.save(history, stored):
+            old = self.table(new.setup.id).history
+            history, stored = merged(old, new), old.version
+            if history is old:
+                return "known"
+        Table(self.database, self.catalog, history).judge()
+        return "added" if stored is None else "updated"
+
+    def report(self, game: str | None = None) -> dict[str, Any]:
+        """JSON data; see report.py, and report_text.py for its CSV."""
+        waiting = self.database.unjudged()
+        for done, id in enumerate(waiting):
+            report_progress("finding the mistakes in new games", done / len(waiting))
+            with suppress(DamagedGameError, NoSuchGameError):  # the listing names it
+                self.table(id).judge()
+        games, damaged = self.listing(None)
+        return playtests((summary for summary in games if game in (None, summary["game"])), damaged)

@@ -7,21 +7,21 @@ from typing import Any
 
 from hm_envs.errors import HmEnvsError, IllegalMoveError, TooLargeError
 from hm_envs.games.game import Game
+from hm_envs.playtest import commentary, review, view
 from hm_envs.playtest import events as e
-from hm_envs.playtest import manners, review, view
 from hm_envs.playtest.ai import AiSeat
+from hm_envs.playtest.catalog import AgentCatalog
+from hm_envs.playtest.database import Database
 from hm_envs.playtest.errors import DamagedGameError, SeatError, StaleError, TableError
 from hm_envs.playtest.history import History, position
 from hm_envs.playtest.limits import BREAK_SECONDS
-from hm_envs.playtest.roster import Roster
-from hm_envs.playtest.store import Store
 from hm_envs.playtest.values import Values, values_for
 
 WATCHER = -1  # a `by` that holds no seat
 
 
 class Table:
-    """Get one from a `Club`. Threads may share it.
+    """Get one from a `GameStore`. Threads may share it.
 
     Show `view()`, and pass its `version` back with each request. If the position has changed since, the request gets a
     StaleError; notes and the like raise the version without making an older one stale. `by` is the seat that asks, or
@@ -32,9 +32,9 @@ class Table:
     and `prepare` may solve, so a server runs them on other threads. They hold up no other call.
     """
 
-    def __init__(self, store: Store, roster: Roster, history: History) -> None:
+    def __init__(self, database: Database, catalog: AgentCatalog, history: History) -> None:
         self.history, self.id = history, history.setup.id
-        self._store, self._roster = store, roster
+        self._database, self._catalog = database, catalog
         self._lock, self._thinking = threading.Lock(), threading.Lock()
         self._ais: dict[int, AiSeat] = {}
         self._solving: tuple[Game, Values] | None = None  # kept, so that a refusal is remembered
@@ -181,7 +181,7 @@ class Table:
             if seat is None or label is None or game is None:
                 return False
             if seat not in self._ais or self._ais[seat].game != game:
-                self._ais[seat] = AiSeat(self._roster, label, seat, game)
+                self._ais[seat] = AiSeat(self._catalog, label, seat, game)
             move = self._ais[seat].choose(history, self._values(history))
             move = move.model_copy(update={"seconds": round(min(time.monotonic() - started, BREAK_SECONDS), 2)})
             try:
@@ -196,7 +196,7 @@ class Table:
         seat = _person(history, by)
         if not history.hints:
             raise TableError("hints are off at this table")
-        text = manners.hint(self._values(history).of(history.state), history.game.finish_unit)
+        text = commentary.hint(self._values(history).of(history.state), history.game.finish_unit)
         self._append(version, lambda _: [e.Hint(seat=seat, text=text)])
         return text
 
@@ -208,7 +208,7 @@ class Table:
             history.state.copy().apply(proposal := _name(history, proposal))
         elif history.game.presenter.advice_needs_proposal:
             raise TableError(f"in {history.game.title}, propose an action before asking for advice")
-        move, text = manners.advise(proposal, self._values(history).of(history.state), history.game.finish_unit)
+        move, text = commentary.advise(proposal, self._values(history).of(history.state), history.game.finish_unit)
         self._append(version, lambda _: [e.Advice(seat=seat, proposal=proposal, move=move, text=text)])
         return text
 
@@ -216,17 +216,17 @@ class Table:
         """JSON data; see review.py. Looking at the review of a game still in play is recorded as a hint."""
         history = self.history
         found = review.review(history)
-        if history.status == "playing" and history.moves and found["solved"] and not self._store.read_only:
+        if history.status == "playing" and history.moves and found["solved"] and not self._database.read_only:
             found["verdict"].append(_PEEK)
             if not any(isinstance(event, e.Hint) for event in history.events[history.changed :]):
                 self._append(None, lambda now: [] if now.abandoned else [e.Hint(seat=now.deciding or 0, text=_PEEK)])
         return found
 
     def judge(self) -> None:
-        """Store a finished game's mistakes for the report, which otherwise has to find them itself."""
+        """Database a finished game's mistakes for the report, which otherwise has to find them itself."""
         history = self.history
         if history.status != "playing":
-            self._store.save_mistakes(history, review.mistakes(history))
+            self._database.save_mistakes(history, review.mistakes(history))
             self._ais, self._solving = {}, None
 
     def _values(self, history: History) -> Values:
@@ -237,7 +237,7 @@ class Table:
         return solving[1]
 
     def _catch_up(self) -> None:
-        events = self._store.events(self.id, self.history.version)
+        events = self._database.events(self.id, self.history.version)
         try:
             self.history = self.history.then(events)
         except HmEnvsError as error:
@@ -249,7 +249,7 @@ class Table:
                 self._catch_up()
                 old = _current(self.history, version)
                 new = extended(old, events(old))
-                if new is old or self._store.save(new, old.version):
+                if new is old or self._database.save(new, old.version):
                     self.history = new
                     return
 

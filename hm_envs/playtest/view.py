@@ -5,8 +5,8 @@ from typing import Any
 
 from hm_envs.games.state import State
 from hm_envs.playtest import events as e
+from hm_envs.playtest.catalog import cautions
 from hm_envs.playtest.history import History, Step
-from hm_envs.playtest.roster import cautions
 
 
 def board(history: History, state: State) -> dict[str, Any]:

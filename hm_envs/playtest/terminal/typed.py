@@ -10,8 +10,8 @@ from hm_envs._settings import unknown
 from hm_envs.errors import UnknownMoveError
 from hm_envs.games.game import Game
 from hm_envs.games.rules_file import read_changes
+from hm_envs.playtest.catalog import DEFAULT, PERSON
 from hm_envs.playtest.errors import TableError
-from hm_envs.playtest.roster import DEFAULT, PERSON
 
 
 def numbered(names: Sequence[str]) -> bool:

@@ -8,7 +8,8 @@ from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from hm_envs.errors import HmEnvsError, IllegalMoveError
-from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError, SeatError, StaleError, StoreError
+from hm_envs.games import game_type, list_games
+from hm_envs.playtest.errors import DamagedGameError, DatabaseError, NoSuchGameError, SeatError, StaleError
 from hm_envs.playtest.web import host_routes, table_routes
 from hm_envs.playtest.web.guard import Guard, refuse
 from hm_envs.playtest.web.site import Site, discreetly
@@ -20,7 +21,7 @@ _STATUSES = {SeatError: 403, NoSuchGameError: 404, StaleError: 409, DamagedGameE
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return refuse(error.status_code, error.detail)
-    if isinstance(error, StoreError) and type(error) not in _STATUSES:
+    if isinstance(error, DatabaseError) and type(error) not in _STATUSES:
         return refuse(507, discreetly(error, request.state.is_host))
     if isinstance(error, HmEnvsError):
         return refuse(_STATUSES.get(type(error), 400), str(error), rule=getattr(error, "rule", None))
@@ -35,5 +36,16 @@ def make_app(site: Site) -> Guard:
         app.add_exception_handler(kind, _explain)
     app.include_router(host_routes.router)
     app.include_router(table_routes.router)
+    for name in list_games():
+        if folder := board_folder(name):
+            app.mount(f"/games/{name}", StaticFiles(directory=folder))
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return Guard(app)
+
+
+def board_folder(name: str) -> Path | None:
+    try:
+        folder = game_type(name).folder
+    except HmEnvsError:
+        return None
+    return folder / "web" if folder and (folder / "web").is_dir() else None

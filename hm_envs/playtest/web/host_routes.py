@@ -32,7 +32,7 @@ def describe_game(site: Site, name: str) -> dict[str, Any]:
         "deal_keys": game.deal_keys,
         "deck_keys": game.deck_keys,
         "caveat": game.caveat,
-        "agents": site.club.roster.offers(game),
+        "agents": site.store.catalog.offers(game),
         "offered": offered and {"players": offered.players, "rules": offered.changed_rules},
     }
 
@@ -46,7 +46,7 @@ async def games(request: Request) -> Response:
 @router.get("/tables")
 async def tables(request: Request) -> Response:
     site, _ = admit(request)
-    playing, latest = await slowly(lambda: (site.club.listing(LISTED, "playing"), site.club.listing(LISTED)))
+    playing, latest = await slowly(lambda: (site.store.listing(LISTED, "playing"), site.store.listing(LISTED)))
     ended = [game for game in latest.games if game["status"] != "playing"]
     return JSONResponse({"playing": playing.games, "ended": ended, "damaged": playing.damaged | latest.damaged})
 
@@ -55,7 +55,7 @@ async def tables(request: Request) -> Response:
 async def setup(id: str, request: Request) -> Response:
     """For playing again: how the game was set up, with its decks as last counted."""
     site, _ = admit(request)
-    history = (await quickly(site.club.table, id)).history
+    history = (await quickly(site.store.table, id)).history
     chosen = history.setup.model_dump(include={"game", "way", "seats"})
     return JSONResponse(chosen | {"rules": history.game.changed_rules, "hints": history.hints})
 
@@ -68,13 +68,13 @@ def _opened(site: Site, table: Table) -> Response:
 @router.post("/tables")
 async def start(request: Request) -> Response:
     site, _ = admit(request)
-    return _opened(site, await quickly(Start.read(await read_json(request), "the set-up").run, site.club))
+    return _opened(site, await quickly(Start.read(await read_json(request), "the set-up").run, site.store))
 
 
 @router.post("/tables/{id}/play-on")
 async def play_on(id: str, request: Request) -> Response:
     site, _ = admit(request)
-    return _opened(site, await quickly(site.club.play_on, id, PlayOn.read(await read_json(request), "play on").steps))
+    return _opened(site, await quickly(site.store.play_on, id, PlayOn.read(await read_json(request), "play on").steps))
 
 
 @router.post("/records")
@@ -82,14 +82,14 @@ async def import_record(request: Request) -> Response:
     site, _ = admit(request)
     text = await read_body(request, limits.RECORD_BYTES)
     async with site.reporting:
-        id, result = await slowly(site.club.import_record, text)
+        id, result = await slowly(site.store.import_record, text)
     return JSONResponse({"id": id, "result": result})
 
 
 async def _report(request: Request) -> dict[str, Any]:
     site, _ = admit(request)
     async with site.reporting:
-        return await slowly(site.club.report)
+        return await slowly(site.store.report)
 
 
 @router.get("/playtests")

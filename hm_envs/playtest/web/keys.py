@@ -22,7 +22,7 @@ class Viewer(NamedTuple):
 HOST = Viewer()
 
 
-class Keys:
+class LinkKeys:
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
 

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from hm_envs._settings import Settings, Whole
 from hm_envs.games import make_game
-from hm_envs.playtest.club import Club
+from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.table import WATCHER, Table
 from hm_envs.playtest.web.keys import Viewer
 
@@ -16,7 +16,7 @@ def player(table: Table, viewer: Viewer) -> int | None:
 
 class Seat(Settings):
     name: str = ""
-    agent: str | None = None  # a label, which the club looks up among the AIs on offer
+    agent: str | None = None  # a label, which the store looks up among the AIs on offer
 
 
 class Start(Settings):
@@ -29,12 +29,12 @@ class Start(Settings):
     again_of: str | None = None
     same_deal: bool = False
 
-    def run(self, club: Club) -> Table:
+    def run(self, store: GameStore) -> Table:
         game, seed = make_game(self.game, len(self.seats), self.rules), self.seed
         if self.again_of is not None:
-            earlier = club.store.setup(self.again_of)
+            earlier = store.database.setup(self.again_of)
             seed = earlier.seed if self.same_deal else seed
-        return club.start(game, [seat.model_dump() for seat in self.seats], self.way, seed, self.hints, self.again_of)
+        return store.start(game, [seat.model_dump() for seat in self.seats], self.way, seed, self.hints, self.again_of)
 
 
 class PlayOn(Settings):

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from hm_envs.errors import HmEnvsError
 from hm_envs.games.game import Game
-from hm_envs.playtest.club import Club
 from hm_envs.playtest.limits import BREAK_SECONDS
+from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.web.threads import quickly, slowly
 
@@ -75,8 +75,8 @@ async def _in_background(work: Callable[[], None]) -> None:
 
 
 class Rooms:
-    def __init__(self, club: Club, pace: float) -> None:
-        self._club, self._pace = club, pace
+    def __init__(self, store: GameStore, pace: float) -> None:
+        self._club, self._pace = store, pace
         self._open: dict[str, Room] = {}
 
     def add(self, table: Table) -> Room:

@@ -14,7 +14,7 @@ import uvicorn
 from hm_envs._machine import cores, threads
 from hm_envs.games import list_games, make_game
 from hm_envs.games.game import Game
-from hm_envs.playtest.club import Club
+from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.web.app import make_app
 from hm_envs.playtest.web.keys import HOST
 from hm_envs.playtest.web.network import LOOPBACK, listen
@@ -53,8 +53,8 @@ def serve(
         port = listeners[0].getsockname()[1]
         if lan_address not in (None, LOOPBACK):
             listeners.append(stack.enter_context(listen(str(lan_address), port)))
-        club = stack.enter_context(Club(folder, agents))
-        site = Site(club, pace, lan_address and f"http://{lan_address}:{port}", offered)
+        store = stack.enter_context(GameStore(folder, agents))
+        site = Site(store, pace, lan_address and f"http://{lan_address}:{port}", offered)
         print("Getting the games ready...", file=sys.stderr, flush=True)
         _warm_up()
         gc.freeze()  # or every full collection would stop all tables for a tenth of a second, to look through Numba
@@ -86,7 +86,7 @@ def _welcome(site: Site, port: int) -> str:
     else:
         lines.append("Only this computer can reach it. For phones and other devices, start with --lan.")
     lines.append("The link is the host's: keep it to yourself. Players get theirs from the table's page.")
-    return "\n".join([*lines, f"Games are saved in {site.club.store.path.parent}. Ctrl-C stops the server."])
+    return "\n".join([*lines, f"Games are saved in {site.store.database.path.parent}. Ctrl-C stops the server."])
 
 
 def _qr_code(url: str) -> str:

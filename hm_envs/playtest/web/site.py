@@ -7,16 +7,16 @@ from starlette.requests import Request
 
 from hm_envs.errors import HmEnvsError
 from hm_envs.games.game import Game
-from hm_envs.playtest.club import Club
-from hm_envs.playtest.web.keys import Keys, Viewer
+from hm_envs.playtest.store import GameStore
+from hm_envs.playtest.web.keys import LinkKeys, Viewer
 from hm_envs.playtest.web.rooms import Rooms
 
 
 class Site:
-    def __init__(self, club: Club, pace: float, lan_origin: str | None, offered: Game | None) -> None:
-        self.club, self.lan_origin = club, lan_origin
+    def __init__(self, store: GameStore, pace: float, lan_origin: str | None, offered: Game | None) -> None:
+        self.store, self.lan_origin = store, lan_origin
         self.offered = offered  # what the set-up starts with
-        self.keys, self.rooms = Keys(club.secret()), Rooms(club, pace)
+        self.keys, self.rooms = LinkKeys(store.secret()), Rooms(store, pace)
         self.reporting = asyncio.Lock()  # reports and imports may solve game after game, so they take turns
 
 

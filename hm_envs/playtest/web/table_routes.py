@@ -76,14 +76,14 @@ async def act(id: str, name: str, request: Request) -> Response:
 @router.get("/rules")
 async def rules(id: str, request: Request) -> Response:
     site, _ = admit(request, id)
-    game = (await quickly(site.club.table, id)).game
+    game = (await quickly(site.store.table, id)).game
     return JSONResponse({"text": game.explain_rules(), "caveat": game.caveat})
 
 
 async def _revealed(id: str, request: Request) -> tuple[Site, Viewer, Table]:
     """A review shows the best moves and a record the cards to come, so a seat gets them only at the end."""
     site, viewer = admit(request, id)
-    table = await quickly(site.club.table, id)
+    table = await quickly(site.store.table, id)
     if viewer.seat is not None and not table.over:
         raise HTTPException(403, "Only the host can see that before the game is over.")
     return site, viewer, table
@@ -100,14 +100,14 @@ async def review(id: str, request: Request) -> Response:
 @router.get("/record")
 async def record(id: str, request: Request) -> Response:
     site, *_ = await _revealed(id, request)
-    return Response(await quickly(site.club.export_record, id), media_type="application/json")
+    return Response(await quickly(site.store.export_record, id), media_type="application/json")
 
 
 @router.get("/links")
 async def links(id: str, request: Request) -> Response:
     """One for each person on separate devices, or else one for the whole table."""
     site, _ = admit(request)
-    setup = await quickly(site.club.store.setup, id)
+    setup = await quickly(site.store.database.setup, id)
     origin = site.lan_origin or f"http://{request.headers['host']}"
 
     def link(seat: int | None) -> dict[str, Any]:

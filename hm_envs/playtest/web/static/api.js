@@ -69,10 +69,10 @@ export const SLOW = { patience: 600_000 };
 const games = new Map();
 export function loadGame(name) {
   const load = async () => {
-    const sheet = h("link", { rel: "stylesheet", href: `games/${name}.css` });
+    const sheet = h("link", { rel: "stylesheet", href: `games/${name}/board.css` });
     const styled = new Promise((done) => (sheet.onload = sheet.onerror = done));
     document.head.append(sheet);
-    return (await Promise.all([import(`./games/${name}.js`), styled]))[0];
+    return (await Promise.all([import(`./games/${name}/board.js`), styled]))[0];
   };
   if (!games.has(name)) games.set(name, load());
   return games.get(name);

@@ -1,7 +1,7 @@
 // The form in which the host makes a Healing Mountain position match the printed board. The server judges the result.
 
-import { capital, draft, html, live } from "./dom.js";
-import { fieldset, group, menu, stepper, submitButton } from "./parts.js";
+import { capital, draft, html, live } from "../../board/dom.js";
+import { fieldset, group, menu, stepper, submitButton } from "../../board/parts.js";
 
 export const CARDS = ["stride", "dash", "rest"];
 export const WEATHERS = ["calm", "gust", "tailwind"];

@@ -1,9 +1,9 @@
 // Choosing a Bridge to Lanka action: first what to do, then how much.
 
-import { picture } from "./bridge-art.js";
-import { MATERIALS } from "./bridge-windows.js";
-import { capital, draft, html, live, plural, range, spoken } from "./dom.js";
-import { choiceButton, group, plays, reason } from "./parts.js";
+import { picture } from "./art.js";
+import { MATERIALS } from "./windows.js";
+import { capital, draft, html, live, plural, range, spoken } from "../../board/dom.js";
+import { choiceButton, group, plays, reason } from "../../board/parts.js";
 
 const word = (choice, index) => choice.move.split(" ")[index];
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from hm_envs._files import write_file
 from hm_envs.errors import HmEnvsError, IllegalMoveError
-from hm_envs.playtest.club import Club
 from hm_envs.playtest.errors import StaleError, TableError
 from hm_envs.playtest.history import Step
+from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.table import Table
-from hm_envs.playtest.terminal import looking_back, printed, screen, typed
+from hm_envs.playtest.terminal import printed, review_text, screen, typed
 from hm_envs.playtest.terminal.console import ask, say, show
 
 _HELP = """\
@@ -39,10 +39,10 @@ def _command(line: str) -> tuple[str, str]:
     return _ALIASES.get(word.lower(), word.lower()), rest.strip()
 
 
-class Sitting:
-    def __init__(self, club: Club, table: Table, waiting: Callable[[], AbstractContextManager[Any]]) -> None:
+class PromptLoop:
+    def __init__(self, store: GameStore, table: Table, waiting: Callable[[], AbstractContextManager[Any]]) -> None:
         """`waiting` shows the progress of any solve inside it."""
-        self.club, self._waiting = club, waiting
+        self.store, self._waiting = store, waiting
         self._typed_ahead = ""  # a command that was given in place of a rating
         self._commands: dict[str, Callable[[str], None]] = {
             "help": self._help,
@@ -249,16 +249,16 @@ class Sitting:
     def _review(self, _: str) -> None:
         with self._waiting():
             review = self.table.review()
-        looking_back.show_review(review)
+        review_text.show_review(review)
         if ask("Step through it? (y/N) ").lower().startswith("y"):
-            if (steps := looking_back.step_through(review, self.table.history)) is not None:
-                self._sit_at(self.club.play_on(self.table.id, steps))
+            if (steps := review_text.step_through(review, self.table.history)) is not None:
+                self._sit_at(self.store.play_on(self.table.id, steps))
                 return
             self._show_position()
 
     def _again(self, text: str) -> None:
         rules, old = typed.read_rules(text), self.table
-        self._sit_at(self.club.again(old.id, rules, same_deal=bool(rules)))
+        self._sit_at(self.store.again(old.id, rules, same_deal=bool(rules)))
         if not old.over:
             say(f"The game that you left, {screen.short_id(old.id)}, can be resumed.")
 
@@ -266,7 +266,7 @@ class Sitting:
         path = Path(text or f"{self.table.game.name}-{screen.short_id(self.table.id)}.json").expanduser()
         if text and path.exists() and not ask(f"Replace {path}? (y/N) ").lower().startswith("y"):
             return
-        write_file(path, self.club.export_record(self.table.id))
+        write_file(path, self.store.export_record(self.table.id))
         say(f"Saved {path}.")
 
     def _abandon(self, _: str) -> None:

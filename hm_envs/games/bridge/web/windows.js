@@ -1,8 +1,8 @@
 // Bridge to Lanka's work windows: their words, and laying them out in order.
 
-import { picture } from "./bridge-art.js";
-import { capital, draft, html, live } from "./dom.js";
-import { group, menu, plays } from "./parts.js";
+import { picture } from "./art.js";
+import { capital, draft, html, live } from "../../board/dom.js";
+import { group, menu, plays } from "../../board/parts.js";
 
 export const MATERIALS = ["stone", "timber"];
 export const WINDOWS = ["quarry", "grove", "carrying", "measuring", "open_road"];

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from hm_envs.playtest.commentary import NOTICEABLE, chance
 from hm_envs.playtest.errors import TableError
 from hm_envs.playtest.history import History
-from hm_envs.playtest.manners import NOTICEABLE, chance
 from hm_envs.playtest.terminal import screen
 from hm_envs.playtest.terminal.console import ask, say, show
 from hm_envs.reporting.blocks import Document, Grid, Section

@@ -1,8 +1,8 @@
 // The form in which the host makes a Bridge to Lanka position match the printed board. The server judges the result.
 
-import { MATERIALS, WINDOWS, windowName } from "./bridge-windows.js";
-import { capital, draft, html, live, range } from "./dom.js";
-import { fieldset, group, menu, stepper, submitButton } from "./parts.js";
+import { MATERIALS, WINDOWS, windowName } from "./windows.js";
+import { capital, draft, html, live, range } from "../../board/dom.js";
+import { fieldset, group, menu, stepper, submitButton } from "../../board/parts.js";
 
 const STATES = { playing: "In play", won: "Won", lost: "Lost" };
 

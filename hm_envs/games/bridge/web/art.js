@@ -1,7 +1,7 @@
 // Bridge to Lanka's materials, windows and worksite.
 
-import { at, circle, icon, over, path, range, svg } from "./dom.js";
-import { cloud, gliding, seascape } from "./parts.js";
+import { at, circle, icon, over, path, range, svg } from "../../board/dom.js";
+import { cloud, gliding, seascape } from "../../board/parts.js";
 
 const stone = () => [
   path("stone", "M4 32L10 14L26 7L41 15L45 33L33 42H13z"),

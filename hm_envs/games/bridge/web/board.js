@@ -1,13 +1,13 @@
 // Bridge to Lanka at the table.
 
-import { picture, worksite } from "./bridge-art.js";
-import { MATERIALS, windowBonus, windowName } from "./bridge-windows.js";
-import { capital, html, plural, range, spoken, total } from "./dom.js";
-import { group, lastDecision, lastMove, seatName } from "./parts.js";
+import { picture, worksite } from "./art.js";
+import { MATERIALS, windowBonus, windowName } from "./windows.js";
+import { capital, html, plural, range, spoken, total } from "../../board/dom.js";
+import { group, lastDecision, lastMove, seatName } from "../../board/parts.js";
 
-export { drawChoices } from "./bridge-choices.js";
-export { drawCorrection } from "./bridge-form.js";
-export { drawChance, drawDeal } from "./bridge-windows.js";
+export { drawChoices } from "./choices.js";
+export { drawCorrection } from "./form.js";
+export { drawChance, drawDeal } from "./windows.js";
 
 /** What the last move brought to each area, and the spans that it touched. */
 function changes(view) {

@@ -46,7 +46,7 @@ def rules_changed(game: Game) -> bool:
     return bool(game.without_deal(game.changed_rules))
 
 
-class Roster:
+class AgentCatalog:
     def __init__(self, own: Iterable[str] = ()) -> None:
         """`own` holds the host's `NAME=SPEC`s. Each is loaded now, so that a bad one stops the command at its start."""
         self._offers = dict(_BUILT_IN)

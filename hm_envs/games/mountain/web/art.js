@@ -1,7 +1,7 @@
 // Healing Mountain's cards and its route.
 
-import { at, capital, circle, html, icon, over, path, plural, range, svg } from "./dom.js";
-import { cloud, gliding, seascape } from "./parts.js";
+import { at, capital, circle, html, icon, over, path, plural, range, svg } from "../../board/dom.js";
+import { cloud, gliding, seascape } from "../../board/parts.js";
 
 const ART = {
   stride: () => [

@@ -1,11 +1,11 @@
 // Healing Mountain at the table.
 
-import { capital, html, plural, range, spoken, total } from "./dom.js";
-import { card, cardBack, emblem, legText, route } from "./mountain-art.js";
-import { CARDS, WEATHERS } from "./mountain-form.js";
-import { choiceButton, group, lastDecision, lastMove, plays, seatName } from "./parts.js";
+import { capital, html, plural, range, spoken, total } from "../../board/dom.js";
+import { card, cardBack, emblem, legText, route } from "./art.js";
+import { CARDS, WEATHERS } from "./form.js";
+import { choiceButton, group, lastDecision, lastMove, plays, seatName } from "../../board/parts.js";
 
-export { drawCorrection } from "./mountain-form.js";
+export { drawCorrection } from "./form.js";
 
 const ROLES = {
   scout: { pile: "forecast", verbs: ["weather"], task: "Choose this round's weather" },
