@@ -64,10 +64,12 @@ def script(name):
     return Path(sysconfig.get_path("scripts"), name)
 
 
-def run(*command, cwd=None, env=None):
+def run(*command, cwd=None, env=None, typed=None):
     # The time limit only stops a hang.
     env = {**os.environ, "PYTHONUTF8": "1", **(env or {})}
-    return subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, encoding="utf-8", timeout=900)
+    return subprocess.run(
+        list(map(str, command)), cwd=cwd, env=env, input=typed, capture_output=True, encoding="utf-8", timeout=900
+    )
 
 
 def python(code, *arguments, **options):

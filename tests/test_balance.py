@@ -10,6 +10,7 @@ import pytest
 import reference
 from pytest import approx
 from reference.solver import Solver
+from report_pages import read_report
 from support import output, run, script
 
 import hm_envs
@@ -68,7 +69,7 @@ def test_the_summary_is_short_and_the_page_stands_alone(mountain):
         *("Who wins", "How games end", "The deal", "What each part adds"),
         *("Whose decisions matter, and when", "Real choices", "Other deck mixes"),
     ]
-    assert [source[:5] for source in re.findall(r'(?:src|href)="(.*?)"', page)] == ["data:"] * 2
+    assert [source[:5] for source in re.findall(r'(?:src|href)="(.*?)"', page)] == ["data:"] * 4
     lines = list(csv.reader(io.StringIO((folder / "report.csv").read_text(encoding="utf-8"))))
     exact = repr(data["variants"][0]["win_probability"]["random"])
     assert ["variants", "published rules", "random", "win_probability", exact] in lines
@@ -164,3 +165,16 @@ def test_a_game_that_cant_be_won_is_reported_as_that(tmp_path):
     findings = hm_envs.balance("bridge", rules=rules, out=tmp_path)
     assert not findings.data["variants"][0]["winnable"] and not findings.data["failures"]
     assert "can't be won" in repr(findings) and "can&#x27;t be won" in findings.to_html()
+
+
+def test_the_page_answers_at_a_glance_on_a_phone_too(mountain):
+    answer, scrolling = read_report((mountain[1] / "report.html").read_text(encoding="utf-8"))
+    assert answer == "A perfect table wins 100%, one that slips 1 move in 4 wins 89.54%, and random play 5.12%."
+    assert scrolling
+
+
+def test_the_finish_of_perfect_play_leaves_its_losses_out(small):
+    (row,) = small["variants"]
+    assert 0 < row["win_probability"]["perfect"] < 1
+    assert row["finish_when_won"] == approx(small["study"]["tables"]["perfect"]["finish_when_won"])
+    assert all((part["finish_when_won"] or 0) < SMALL["rounds"] + 1e-6 for part in small["study"]["parts"])

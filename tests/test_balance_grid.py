@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from pytest import approx
+from report_pages import read_report
 from support import assert_refused, output, run, script
 
 import hm_envs
@@ -141,3 +142,11 @@ def test_a_result_of_a_later_version_costs_only_its_variant(grid, again, cli_her
     found = json.loads(result.stdout)
     assert (result.returncode, len(found["variants"]), later.read_text()) == (1, 5, '{"format": 2}')
     assert later.name in found["failures"][0]["message"]
+
+
+def test_the_page_answers_at_a_glance_and_no_game_is_won_after_its_deadline(grid):
+    page = (grid[0] / "reports/balance-mountain-1/report.html").read_text(encoding="utf-8")
+    easiest = grid[1]["variants"][0]["win_probability"]["noisy:0.25"]
+    assert f"wins from 0% (rounds=1) to {easiest:.2%} (starting rules)" in read_report(page)[0]
+    assert grid[1]["variants"][3]["expected_finish"] > 3
+    assert "round 3.00" in re.search(r"<td>rounds=3</td>.*", page)[0]

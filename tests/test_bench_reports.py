@@ -9,6 +9,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+from report_pages import read_report
 from support import assert_refused, output
 
 import hm_envs
@@ -58,7 +59,7 @@ def test_the_command_prints_json_and_writes_the_same_in_three_forms(cli, tmp_pat
     found = next(row["mistakes"][0] for row in data["results"] if row["mistakes"])
     assert found["better"] in hm_envs.State.from_json(json.dumps(found["position"])).legal_moves()
     page = Page((folder / "report.html").read_text(encoding="utf-8"))
-    assert [link.partition(",")[0] for link in page.links] == ["data:image/svg+xml;base64"] * 2
+    assert [link.partition(",")[0] for link in page.links] == ["data:image/svg+xml;base64"] * 4
     assert all({"perfect", "random"} <= set(texts) for texts in page.chart_texts())
     assert "Cross-play" in page.text
 
@@ -76,7 +77,7 @@ def test_the_table_says_what_a_reader_needs(cli_here):
 def test_only_certainties_are_shown_as_none_or_all():
     report = hm_envs.bench("bridge", ["random", "noisy:0.000005"], "self", rules={"windows": "teaching"})
     for shown in (str(report), Page(report.to_html()).text, Page(report._repr_html_()).text):
-        assert "5.9e-13" in shown
+        assert "1 in 1.7 trillion" in shown
         assert re.search(r"99\.99\d%", shown)
 
 
@@ -135,3 +136,16 @@ def test_an_unusable_folder_is_refused_before_any_agent_loads(cli_here, tmp_path
 def test_bad_input_leaves_no_folder(cli_here, tmp_path, arguments, words):
     assert_refused(cli_here(*SMALL, *arguments), words)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_page_says_who_was_scored_at_what_and_who_did_best():
+    agents = {"random": "random", "a name as long as runs/mountain-seed-0/policy.safetensors": "noisy:0.5"}
+    report = hm_envs.bench("mountain", agents | {"flawless": "perfect"}, rules=RULES, quick=True)
+    answer, scrolling = read_report(report.to_html())
+    rows = [row.score for row in report.rows if row.agent == "flawless" and row.group != "cross-play"]
+    assert f"flawless scores highest: it wins {rows[0].win_probability:.2%} of games" in answer
+    assert f"{sum(score.share for score in rows[1:]) / 3:.2%} of the games that can be won" in answer
+    assert scrolling
+    assert re.search("<h1>random, a name .* and flawless, scored at Healing Mountain</h1>", report.to_html())
+    level = hm_envs.bench("mountain", {"a": "perfect", "b": "perfect"}, "self", rules=RULES)
+    assert "a and b each win" in str(level)

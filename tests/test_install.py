@@ -1,5 +1,6 @@
 """The package as users install it: outside the checkout, without torch, or without the compiler."""
 
+import json
 import os
 import shutil
 import site
@@ -54,24 +55,50 @@ def test_the_wheel_holds_one_package_and_a_licence(wheel):
     assert any(name.endswith("/LICENSE") for name in names)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git_url"])
-def test_an_installed_copy_trains_and_plays(origin, request, tmp_path):
+@pytest.fixture
+def inside(tmp_path):
+    """Runs a program of a new virtual environment, in the test's own folder."""
     home = tmp_path / "venv"
     venv.create(home, symlinks=os.name != "nt")
     scripts = home / ("Scripts" if os.name == "nt" else "bin")
 
-    def inside(program, *arguments):
-        return output(run(scripts / program, *arguments, cwd=tmp_path, env={"PYTHONPATH": ""}))
+    def call(program, *arguments, typed=None):
+        return output(run(scripts / program, *arguments, cwd=tmp_path, env={"PYTHONPATH": ""}, typed=typed))
 
     # Lends this environment's libraries. Their own .pth files aren't read, so the editable hm_envs stays out of reach.
-    packages = Path(inside("python", "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").strip())
+    packages = Path(call("python", "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").strip())
     (packages / "lent.pth").write_text("\n".join(site.getsitepackages()))
-    inside("python", "-m", "pip", "install", *OFFLINE, request.getfixturevalue(origin))
-    assert Path(inside("python", "-c", "import hm_envs; print(hm_envs.__file__)").strip()).is_relative_to(packages)
+    return call
 
+
+def install(inside, folder, *packages):
+    inside("python", "-m", "pip", "install", *OFFLINE, *packages)
+    assert Path(inside("python", "-c", "import hm_envs; print(hm_envs.__file__)").strip()).is_relative_to(folder)
+
+
+def test_a_copy_installed_from_git_trains_and_plays(git_url, inside, tmp_path):
+    install(inside, tmp_path, git_url)
     assert "Won: " in inside("hm-envs", "watch", "bridge", "--agent", "ppo")
     inside("hm-envs", "train", "bridge", "--steps", 1, "--set", "spans=1", "--set", "windows=teaching")
     assert (tmp_path / "runs" / "bridge-1" / "policy.safetensors").is_file()
+
+
+def test_the_example_game_beside_the_wheel_gets_every_tool(wheel, inside, tmp_path):
+    def ask(*arguments):
+        return json.loads(inside("hm-envs", *arguments, "--json"))
+
+    install(inside, tmp_path, wheel, shutil.copytree(ROOT / "examples" / "ford", tmp_path / "example"))
+    shutil.rmtree(tmp_path / "example")
+    assert "Won: " in inside("hm-envs", "watch", "bridge", "--agent", "ppo")
+    best = ask("solve", "ford")["win_probability"]
+    trained = ask("train", "ford", "--steps", 1, "--out", "run")
+    (row,) = ask("bench", "ford", "--agent", "run", "--partner", "self")["results"]
+    assert 0 < best < 1 and (row["win_probability"], row["ceiling"]) == pytest.approx((trained["win_rate"], best))
+    usual, longer = (
+        row["win_probability"]["perfect"] for row in ask("balance", "ford", "--vary", "rounds=6")["variants"]
+    )
+    assert pytest.approx(best) == usual < longer
+    assert "The game is lost." in inside("hm-envs", "play", "ford", "--data", "data", typed="rest\n" * 3)
 
 
 def test_the_base_paths_never_import_torch():

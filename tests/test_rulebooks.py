@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test
-from support import ROOT, assert_refused, output, python, random_legal
+from support import ROOT, assert_refused, output, python, random_legal, run
 
 import hm_envs
 
@@ -208,3 +208,48 @@ except hm_envs.RulesError as error:
         wins.append(float(win))
         assert "lost can't be loaded from no_such_module:Lost" in refusal
     assert wins == pytest.approx([best(5, 10, 3), 1])
+
+
+def test_a_game_with_no_optional_part_is_balanced(tmp_path):
+    report = hm_envs.balance("jar_relay", out=tmp_path)
+    assert report.data["failures"] == []
+    wins = report.data["variants"][0]["win_probability"]
+    assert wins["random"] == pytest.approx(hm_envs.solve("jar_relay").random_win_probability)
+    assert [part["win_probability"]["perfect"] for part in report.data["study"]["parts"]] == [0, 0, 1]
+    assert "A perfect table wins 100%" in str(report)
+    assert "rule of thumb" not in report.to_html()
+
+
+SCRIPT = """
+report = hm_envs.balance("ford", vary={"rounds": [5]}, out="balance")
+swept = hm_envs.sweep("sweep.toml", "sweep").data
+assert not report.data["failures"] and not swept["failures"], (report, swept)
+print(report.data["variants"][0]["win_probability"]["perfect"], swept["runs"][0]["policy"])
+"""
+
+
+def test_jobs_play_a_game_that_a_script_registered_and_are_done_again_when_it_is_edited(tmp_path):
+    settings = 'game = "ford"\nseeds = 1\nscore = []\nsteps = 128\nenvs = 16\nrollout_steps = 8\nbatch_size = 64\n'
+    (tmp_path / "sweep.toml").write_text(settings)
+    source, found = (EXAMPLE / "ford.py").read_text().replace("class Ford", "@hm_envs.register_game\nclass Ford"), []
+    for text in (source, source, source.replace("2 if position.swift else 1", "1")):
+        (tmp_path / "script.py").write_text(text + SCRIPT)
+        found.append(output(run(sys.executable, "script.py", cwd=tmp_path)).split())
+    wins, policies = zip(*found, strict=True)
+    assert list(map(float, wins)) == pytest.approx([best(5, 10, 3), best(5, 10, 3), 1])
+    assert policies[0] == policies[1] != policies[2]
+
+
+def test_help_reads_no_entry_points_unless_a_game_is_installed_and_never_loads_one(tmp_path):
+    code = """
+import sys
+from hm_envs.cli import app
+app(["solve", "--help"], standalone_mode=False)
+print(sorted({"importlib.metadata", "ford", "numba"} & set(sys.modules)))
+"""
+    assert output(python(code, cwd=tmp_path)).endswith("\n[]\n")
+    (about := tmp_path / "ford-1.0.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: ford\nVersion: 1.0\n")
+    (about / "entry_points.txt").write_text("[hm_envs.games]\nford = ford:Ford\n")
+    shown = output(python(code, cwd=tmp_path))
+    assert "or ford" in shown and shown.endswith("\n['importlib.metadata']\n")

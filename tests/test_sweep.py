@@ -1,12 +1,16 @@
 """Sweeps on this machine."""
 
+import copy
 import csv
+import dataclasses
 import json
+import re
 import shutil
 
 import pytest
 from PIL import Image
 from pytest import approx
+from report_pages import read_report
 from support import ROOT, SAMPLES, assert_refused, contents, output, run, script
 
 import hm_envs
@@ -184,3 +188,22 @@ def test_a_report_that_a_rerun_changes_is_kept_once(swept, rerun, tmp_path):
     (kept,) = (tmp_path / "sweeps/trial/previous").iterdir()
     assert json.loads((kept / "report.json").read_text()) == swept[1]
     assert "broken" in (kept / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_page_names_the_best_recipe_under_each_set_of_rules(swept, tmp_path):
+    def group(label, rounds, low, value, high):
+        made = copy.deepcopy(swept[1]["groups"][0]) | {"label": label, "name": f"{label} {rounds}"}
+        made["scores"]["self"]["win_probability"] = {"value": value, "interval": [low, high], "seeds": 2}
+        return made | {"rules": {"rounds": rounds}}
+
+    groups = [group("narrow", 3, 2.5e-6, 0.005, 0.01), group("wide learning_rate=0.0003", 3, 0.2, 0.3, 0.4)]
+    groups += [group("narrow", 4, 0.7, 0.8, 0.9), group("wide learning_rate=0.0003", 4, 0.6, 0.7, 0.8)]
+    stored = hm_envs.sweep(SAMPLES / "sweep/sweep.toml", shutil.copytree(SAMPLES / "sweep", tmp_path / "stored"))
+    report = dataclasses.replace(stored, data=swept[1] | {"groups": groups})
+    assert read_report(report.to_html())[0] == (
+        "Best with rounds=3 is wide learning_rate=0.0003, winning 30.00% [20.00%, 40.00%] of games in every seat. "
+        "Best with rounds=4 is narrow, winning 80.00% [70.00%, 90.00%] of games in every seat, "
+        "though the seeds can't tell that from the next."
+    )
+    assert re.findall(r"(\w+).*\(best\) +(\S+)", str(report)) == [("wide", "rounds=3"), ("narrow", "rounds=4")]
+    assert "[<0.01%, 1.00%]" in str(report)

@@ -13,7 +13,13 @@ Rules = Mapping[str, object]
 
 class Wins(TypedDict):
     win_probability: dict[str, float]  # by simulated player
-    expected_finish: float  # of perfect play
+    expected_finish: float  # of perfect play, with a loss as one past the deadline
+
+
+def finish_when_won(row: Wins, deadline: int) -> float | None:
+    """Perfect play's average finish over the games that it wins. None if they are too few to tell it from rounding."""
+    wins = row["win_probability"]["perfect"]
+    return deadline + 1 - (deadline + 1 - row["expected_finish"]) / wins if wins > 1e-11 else None
 
 
 class DealRow(Wins):
@@ -59,6 +65,7 @@ class DealEffect(TypedDict):
 
 class AblationRow(Wins):
     name: str
+    finish_when_won: float | None
     before: Wins  # for the same deals, with nothing taken out
     deals_compared: int | None
     deals_with_another_finish: int | None
@@ -86,6 +93,7 @@ class VariantRow(Wins):
     rules: Rules
     changes: int
     winnable: bool
+    finish_when_won: float | None
     rules_file: str
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from hm_envs.balancing.data import BalanceData, TargetData, VariantRow
 from hm_envs.balancing.grid import NEAR
-from hm_envs.balancing.players import SKILLS, SimulatedPlayer
-from hm_envs.balancing.study_layout import StudyLayout, chance
+from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
+from hm_envs.balancing.study_layout import StudyLayout
 from hm_envs.games.game import Game
 from hm_envs.jobs.report import problems
 from hm_envs.reporting.blocks import Block, Cell, Document, Dot, DotChart, Grid, More, Note, Section
-from hm_envs.reporting.wording import changes, counted, percent
+from hm_envs.reporting.wording import changes, counted, decimal, percent, round_percent
 
 _SIMULATED = (
     "Every figure is exact, and every player is simulated. A perfect table never errs. One that slips 1 in 4 plays "
@@ -18,38 +18,69 @@ _SIMULATED = (
 _CHARTED, _SUMMARISED = 40, 25  # variants
 
 
-def documents(game: Game, data: BalanceData, folder: Path) -> tuple[Document, Document]:
-    summary, page = problems(data), problems(data)
+def summary(game: Game, data: BalanceData, folder: Path) -> Document:
+    sections, rows, target = [], data["variants"], data["target"]
     if data["study"]:
-        study = StudyLayout(game, data["variants"][0], data["study"])
-        summary += study.summary()
-        page += study.page()
+        sections = StudyLayout(game, rows[0], data["study"]).summary()
+    elif rows:
+        shown = rows[: 0 if target and len(rows) > _SUMMARISED else _SUMMARISED]
+        rest = [Note(f"The report lists all {len(rows)}.")] * (len(shown) < len(rows))
+        sections = [Section("How often each table wins", [_wins(game, shown), *rest]), *_target(game, target, folder)]
+    return _document(game, data, sections, [])
+
+
+def page(game: Game, data: BalanceData) -> Document:
+    sections, author = [], game.presenter.author
+    if data["study"]:
+        sections = StudyLayout(game, data["variants"][0], data["study"]).page()
     elif data["variants"]:
-        target = data["target"]
-        shown = data["variants"][: 0 if target and len(data["variants"]) > _SUMMARISED else _SUMMARISED]
-        rest = [Note(f"The report lists all {len(data['variants'])}.")] * (len(shown) < len(data["variants"]))
-        if any(0 < row["win_probability"]["perfect"] < 0.999 for row in shown):
-            rest.append(Note("In the last column, a loss counts as one past the deadline."))
-        summary += [Section("How often each table wins", [_wins(game, shown), *rest]), *_target(game, target, folder)]
-        page += [*_target(game, target, Path()), _variants(game, data["variants"])]
-    title = f"Balance of {game.title}"
+        sections = [*_target(game, data["target"], Path()), _variants(game, data["variants"])]
+    credit = [f"The game is by {author}, who have not endorsed this report."] if author else []
+    return _document(game, data, sections, credit)
+
+
+def _document(game: Game, data: BalanceData, sections: list[Section], credit: list[str]) -> Document:
     rules = changes(game.changed_rules) or "published rules"
     subtitle = f"{rules}, {counted(game.players, 'player')}" if data["study"] else f"variants of {rules}"
-    notes = [_SIMULATED, *[game.caveat] * bool(game.caveat)]
-    author = game.presenter.author
-    credit = [f"The game is by {author}, who have not endorsed this report."] if author else []
-    return Document(title, subtitle, summary, notes), Document(title, subtitle, page, notes + credit)
+    notes = [_SIMULATED, *[game.caveat] * bool(game.caveat), *credit]
+    return Document(f"Balance of {game.title}", subtitle, [*problems(data), *sections], notes, _answer(game, data))
+
+
+def _answer(game: Game, data: BalanceData) -> str:
+    if not (rows := data["variants"]):
+        return "Nothing could be solved: see why below."
+    if target := data["target"]:
+        best, title = target["closest"][0], SimulatedPlayer.of(target["table"], game).title
+        wins = f"{best['name']}, where the table “{title}” wins {percent(best['win_probability'])}"
+        aim = round_percent(target["win_probability"])
+        if abs(best["off_by"]) <= NEAR:
+            return f"The fewest changes that come near {aim}: {wins}."
+        return f"No variant comes near {aim}. The closest is {wins}."
+    if not any(row["winnable"] for row in rows):
+        return "Under these rules the game can't be won, by any play and from any deal."
+    if len(rows) == 1:
+        perfect, slips, random = (percent(rows[0]["win_probability"][spec]) for spec in ("perfect", TYPICAL, "random"))
+        a = "A" if data["study"] else f"With {rows[0]['name']}, a"
+        return f"{a} perfect table wins {perfect}, one that slips 1 move in 4 wins {slips}, and random play {random}."
+
+    def told(row: VariantRow) -> str:
+        return f"{percent(row['win_probability'][TYPICAL])} ({row['name']})"
+
+    hardest, *_, easiest = sorted(rows, key=lambda row: row["win_probability"][TYPICAL])
+    return (
+        f"Over {len(rows)} sets of rules, a table that slips 1 move in 4 wins from {told(hardest)} to {told(easiest)}."
+    )
 
 
 def _wins(game: Game, rows: list[VariantRow], specs: tuple[str, ...] = SKILLS) -> Grid:
     finish = specs == SKILLS
 
     def line(row: VariantRow) -> list[str | Cell]:
-        last = f"{game.finish_unit} {row['expected_finish']:.2f}" if row["winnable"] else "can't be won"
-        return [row["name"], *(chance(row["win_probability"][spec]) for spec in specs), last * finish]
+        last = f"{game.finish_unit} {decimal(row['finish_when_won'], 2)}" if row["winnable"] else "can't be won"
+        return [row["name"], *(Cell.chance(row["win_probability"][spec]) for spec in specs), last * finish]
 
     titles = (">" + SimulatedPlayer.of(spec, game).title for spec in specs)
-    return Grid(("Variant", *titles, ">Perfect play ends in"), list(map(line, rows)))
+    return Grid(("Variant", *titles, ">Perfect play wins in"), list(map(line, rows)))
 
 
 def _variants(game: Game, rows: list[VariantRow]) -> Section:
@@ -62,7 +93,7 @@ def _variants(game: Game, rows: list[VariantRow]) -> Section:
     blocks: list[Block] = [
         *[DotChart("Games won", series)] * (len(rows) <= _CHARTED),
         _wins(game, rows),
-        More("Tables that play by a rule of thumb", [_wins(game, rows, others)]),
+        More("Tables that play by a rule of thumb", [_wins(game, rows, others)] if others else []),
         More(
             "Play a variant, or look at it closely",
             [
@@ -74,8 +105,8 @@ def _variants(game: Game, rows: list[VariantRow]) -> Section:
         ),
     ]
     explanation = (
-        "Each table has one kind of player in every seat. The last column is the average over all games, in which a "
-        "loss counts as one past the deadline."
+        "Each table has one kind of player in every seat. The last column is the average over the games that perfect "
+        "play wins."
     )
     return Section("How often each table wins", blocks, explanation)
 
@@ -97,7 +128,7 @@ def _target(game: Game, target: TargetData | None, folder: Path) -> list[Section
     if abs(target["closest"][0]["off_by"]) > NEAR:
         blocks.append(Note(f"No variant in this grid comes within {100 * NEAR:g} points: try a wider one."))
     player = SimulatedPlayer.of(target["table"], game)
-    title = f"Closest to the target: {player.title} wins {100 * target['win_probability']:g}%"
+    title = f"Closest to the target: {player.title} wins {round_percent(target['win_probability'])}"
     explanation = (
         f"Variants within {100 * NEAR:g} points come first, by how few rules they change; then the closest of the rest."
     )

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from hm_envs._files import make_folder, write_file
-from hm_envs.balancing import grid, layout, sheet
-from hm_envs.balancing.data import BalanceData, Measures, TargetData, VariantRow
+from hm_envs.balancing import grid
+from hm_envs.balancing.data import BalanceData, Measures, TargetData, VariantRow, finish_when_won
 from hm_envs.balancing.players import all_specs
-from hm_envs.balancing.study import Study, measuring
+from hm_envs.balancing.report import BalanceReport
+from hm_envs.balancing.study import CloseLook, measuring
 from hm_envs.errors import SettingsError, TooLargeError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
 from hm_envs.games.rules_file import rules_file_text
 from hm_envs.jobs.job import Job, JobFailure, digest
-from hm_envs.jobs.report import FORMAT, JobsReport
+from hm_envs.jobs.report import FORMAT
 from hm_envs.jobs.results import Results
 from hm_envs.jobs.runner import Runner
 from hm_envs.reporting.folder import REPORTS, report_folder
@@ -27,23 +28,35 @@ from hm_envs.reporting.wording import changes
 def balance(
     game: str | Game,
     players: int | None = None,
-    rules: Mapping[str, Any] | None = None,
+    rules: Mapping[str, object] | None = None,
     *,
-    vary: Mapping[str, Sequence[Any]] | None = None,
+    vary: Mapping[str, Sequence[object]] | None = None,
     target: str | None = None,
     out: str | os.PathLike[str] | None = None,
     cluster: str | None = None,
     workers: int | None = None,
     on_progress: Reporter | None = None,
-) -> JobsReport[BalanceData]:
-    """Do what `hm-envs balance` does. docs/balance.md explains the arguments and the report."""
+) -> BalanceReport:
+    """Report how a game plays, or compare rule variants, as `hm-envs balance` does.
+
+    Args:
+        game: A game's name, or a game from `make_game`.
+        players: The number of seats. By default the game's usual one.
+        rules: The rule keys that differ from the published ones.
+        vary: The values to try for each rule key. Without it, the report is a close look at one set of rules.
+        target: A win rate to search the variants for, such as `"noisy:0.25=60%"`.
+        out: The report's folder. By default a new one in `reports/`.
+        cluster: The address of a Dask scheduler to use instead of this machine.
+        workers: How many jobs this machine runs at a time. By default one for each core.
+        on_progress: Is called with a description and the fraction done.
+    """
     chosen = make_game(game, players, rules)
     if target is not None and not vary:
         raise SettingsError("a target needs variants to search: add --vary KEY=A,B")
     aim = None if target is None else grid.Target.read(str(target), chosen)
     games, skipped = grid.variants(chosen, vary or {})
     specs = list(dict.fromkeys([*all_specs(chosen), *([aim.spec] if aim else [])]))
-    study = None if vary else Study(chosen, specs)
+    study = None if vary else CloseLook(chosen, specs)
     measured = {chosen: study.main} if study else {each: measuring(_name(each, chosen), each, specs) for each in games}
     jobs = study.jobs if study else list(measured.values())
 
@@ -71,8 +84,8 @@ def balance(
             failures=runner.failures,
             jobs=runner.counts,
         )
-        report = JobsReport(data, folder, *layout.documents(chosen, data, folder), sheet.COLUMNS, sheet.records(data))
-        report.write()
+        report = BalanceReport(chosen, data, folder)
+        report.write(folder)
     return report
 
 
@@ -96,5 +109,6 @@ def _row(variant: Game, game: Game, figures: Measures, folder: Path) -> VariantR
         "winnable": figures["win_probability"]["perfect"] > 0,
         "win_probability": figures["win_probability"],
         "expected_finish": figures["expected_finish"],
+        "finish_when_won": finish_when_won(figures, variant.deadline),
         "rules_file": file,
     }

@@ -3,12 +3,23 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hm_envs.balancing.data import AblationRow, DealEffect, DealRow, Endings, Measures, MixRow, Rules, StudyData
+from hm_envs.balancing.data import (
+    AblationRow,
+    DealEffect,
+    DealRow,
+    Endings,
+    Measures,
+    MixRow,
+    Rules,
+    StudyData,
+    finish_when_won,
+)
 from hm_envs.balancing.players import SKILLS, TYPICAL
 from hm_envs.errors import RulesError
 from hm_envs.games.game import Game
 from hm_envs.games.study import Ablation
-from hm_envs.jobs.job import Job, code_version, game_argument
+from hm_envs.jobs.job import Job, Result, code_version, game_argument
+from hm_envs.jobs.outside import outside_game
 from hm_envs.jobs.report import SkippedRow
 from hm_envs.solver.kernels import TIE
 
@@ -16,30 +27,33 @@ from hm_envs.solver.kernels import TIE
 def measuring(
     name: str, game: Game, specs: Sequence[str], forbidden: Sequence[str] = (), asks: Sequence[str] = ()
 ) -> Job[Measures]:
-    arguments = {"game": game_argument(game), "specs": specs, "forbidden": forbidden, "asks": asks}
-    return Job(name, "hm_envs.balancing.measures:measure", arguments, version=code_version())
+    return _job(name, "hm_envs.balancing.measures:measure", game, specs=specs, forbidden=forbidden, asks=asks)
 
 
-class Study:
+def _job(name: str, function: str, game: Game, **more: object) -> Job[Result]:
+    arguments = {"game": game_argument(game), **more}
+    return Job(name, function, arguments, version=code_version(), outside=outside_game(type(game)))
+
+
+class CloseLook:
     def __init__(self, game: Game, specs: Sequence[str]) -> None:
         asks = ["deals", "without", "roles", "seats", "turns"]
         self.main = measuring("win rates, deals and roles", game, specs, asks=asks)
-        arguments = {"game": game_argument(game), "specs": specs}
-        self._endings: Job[dict[str, Endings]] = Job(
-            "how games end", "hm_envs.balancing.endings:endings", arguments, version=code_version()
+        self._endings: Job[dict[str, Endings]] = _job(
+            "how games end", "hm_envs.balancing.endings:endings", game, specs=specs
         )
-        self._ablations: list[tuple[Ablation, Job[Measures]]] = []
+        self._ablations: list[tuple[Ablation, Game, Job[Measures]]] = []
         self._mixes: list[tuple[Rules, Job[Measures]]] = []
         self.skipped: list[SkippedRow] = []
         for ablation in game.study.ablations():
             if variant := self._variant(game, ablation.name, ablation.rules):
                 asks = ["deals"] if ablation.deals else []
                 job = measuring(ablation.name, variant, ("perfect", TYPICAL), ablation.forbidden, asks)
-                self._ablations.append((ablation, job))
+                self._ablations.append((ablation, variant, job))
         for name, rules in game.study.other_mixes().items():
             if variant := self._variant(game, name, rules):
                 self._mixes.append((rules, measuring(name, variant, SKILLS, asks=("without", "roles"))))
-        self.jobs: list[Job[Any]] = [self.main, self._endings, *(job for _, job in (*self._ablations, *self._mixes))]
+        self.jobs: list[Job[Any]] = [self.main, self._endings, *(each[-1] for each in (*self._ablations, *self._mixes))]
 
     def _variant(self, game: Game, name: str, rules: Rules) -> Game | None:
         try:
@@ -60,7 +74,11 @@ class Study:
             "seats": main["seats"],
             "turns": main["turns"],
             "deal_effect": {spec: _deal_effect(main["deals"], spec) for spec in SKILLS},
-            "parts": [_compared(ablation, done[job], main) for ablation, job in self._ablations if job in done],
+            "parts": [
+                _compared(ablation, variant, done[job], main)
+                for ablation, variant, job in self._ablations
+                if job in done
+            ],
             "mixes": [_mix(job.name, rules, done[job]) for rules, job in self._mixes if job in done],
         }
 
@@ -80,7 +98,7 @@ def _deal_effect(deals: Sequence[DealRow], spec: str) -> DealEffect:
     }
 
 
-def _compared(ablation: Ablation, own: Measures, main: Measures) -> AblationRow:
+def _compared(ablation: Ablation, variant: Game, own: Measures, main: Measures) -> AblationRow:
     before = {spec: main["win_probability"][spec] for spec in own["win_probability"]}
     finish, changed = main["expected_finish"], None
     if ablation.deals:
@@ -95,6 +113,7 @@ def _compared(ablation: Ablation, own: Measures, main: Measures) -> AblationRow:
         "name": ablation.name,
         "win_probability": own["win_probability"],
         "expected_finish": own["expected_finish"],
+        "finish_when_won": finish_when_won(own, variant.deadline),
         "before": {"win_probability": before, "expected_finish": finish},
         "deals_compared": len(ablation.deals) or None,
         "deals_with_another_finish": changed,

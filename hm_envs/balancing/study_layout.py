@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from hm_envs.balancing.data import AblationRow, DealRow, Measures, SlipsRow, StudyData, VariantRow
+from hm_envs.balancing.data import AblationRow, DealRow, Measures, SlipsRow, StudyData, VariantRow, finish_when_won
 from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
 from hm_envs.games.game import Game
 from hm_envs.reporting.blocks import Bars, Block, Cell, Dot, DotChart, Grid, More, Note, Section
-from hm_envs.reporting.wording import NONE, counted, percent
+from hm_envs.reporting.wording import counted, decimal, percent, signed
 
 _KINDS = {
     "matters": "The choice matters",
@@ -16,25 +16,6 @@ _KINDS = {
     "already_lost": "Already lost",
 }
 _EXTREMES, _FEW_FINISHES = 3, 8
-
-
-def chance(value: float, aside: str = "") -> Cell:
-    """Odds read better than 5.6e-13."""
-    if 0 < value < 1e-4:
-        sizes = [
-            (size, word) for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")) if value * size <= 1
-        ]
-        odds = f"{1 / value / sizes[0][0]:.3g} {sizes[0][1]}" if sizes else f"{float(f'{1 / value:.3g}'):,.0f}"
-        return Cell(f"1 in {odds}" if value > 1.1e-15 else "almost never", aside, 0)
-    return Cell(percent(value), aside, value)
-
-
-def _number(value: float | None, digits: int = 1) -> str:
-    return NONE if value is None else f"{value:.{digits}f}"
-
-
-def _change(value: float, digits: int, unit: str = "") -> str:
-    return f"{value:+.{digits}f}{unit}" if round(value, digits) else ""
 
 
 class StudyLayout:
@@ -55,7 +36,7 @@ class StudyLayout:
         return sections
 
     def page(self) -> list[Section]:
-        first = Section("In short", [Note(text) for text in self._headlines()], alarming=not self.own["winnable"])
+        first = Section("In short", [Note(text) for text in self._headlines()])
         if not self.own["winnable"]:
             return [first, self._endings(), self._ablations(), self._mixes()]
         later = (self._deals(), self._ablations(), self._roles(), self._decisions(), self._mixes())
@@ -63,19 +44,20 @@ class StudyLayout:
 
     def _headlines(self) -> Iterator[str]:
         if not self.own["winnable"]:
-            yield "Under these rules the game can't be won, by any play and from any deal."
             return
-        perfect, typical, random = (chance(self.wins[spec]).text for spec in ("perfect", TYPICAL, "random"))
-        yield f"A perfect table wins {perfect}, one that slips 1 move in 4 wins {typical}, and random play {random}."
-        worst, best = (chance(self.wins[spec]).text for spec in (self.styles[-1], self.styles[0]))
-        yield f"Tables that play by a rule of thumb win from {worst} to {best}."
+        if self.styles:
+            worst, best = (percent(self.wins[spec]) for spec in (self.styles[-1], self.styles[0]))
+            if len(self.styles) > 1:
+                yield f"Tables that play by a rule of thumb win from {worst} to {best}."
+            else:
+                yield f"The table that plays by a rule of thumb wins {best}."
         if len(self.deals) > 1:
             effect = self.figures["deal_effect"][TYPICAL]
-            low, high = chance(effect["hardest"]).text, chance(effect["easiest"]).text
+            low, high = percent(effect["hardest"]), percent(effect["easiest"])
             yield f"Over the {len(self.deals)} deals, the table that slips wins from {low} to {high}."
         kind, noun = ("roles", "role") if len(self.figures["roles"]) > 1 else ("turns", self.game.turn_unit)
         key = min(self.slips[kind], key=lambda row: row["win_probability"][TYPICAL])
-        name, wins = self._group(kind, key), chance(key["win_probability"][TYPICAL]).text
+        name, wins = self._group(kind, key), percent(key["win_probability"][TYPICAL])
         yield f"The {noun} where slips cost most is {name}: slipping there alone, a table wins {wins}."
         if endings := self.endings.get(TYPICAL):
             kinds = endings["decisions"]
@@ -95,8 +77,8 @@ class StudyLayout:
     def _win_grid(self, specs: Sequence[str]) -> Grid:
         def line(spec: str) -> list[str | Cell]:
             endings, habit = self.endings.get(spec), self.game.styles.get(spec.removeprefix("style:"), "")
-            lengths = [_number(endings["finish_when_won"], 2), _number(endings["moves"])] if endings else ["", ""]
-            return [self.titles[spec], chance(self.wins[spec]), *lengths, habit]
+            lengths = [decimal(endings["finish_when_won"], 2), decimal(endings["moves"])] if endings else ["", ""]
+            return [self.titles[spec], Cell.chance(self.wins[spec]), *lengths, habit]
 
         columns = ("Table", ">Wins", f">Winning {self.game.finish_unit}", ">Moves a game", "Habit")
         return Grid(columns, list(map(line, specs)))
@@ -104,8 +86,9 @@ class StudyLayout:
     def _who_wins(self) -> Section:
         explanation = (
             "Each table has one kind of player in every seat, so the number of players changes nothing here. One that "
-            "slips plays perfectly, except that some of its moves are drawn at random. The others follow a rule of "
-            f"thumb. The winning {self.game.finish_unit} is the average over the games that a table wins."
+            "slips plays perfectly, except that some of its moves are drawn at random. "
+            + "The others follow a rule of thumb. " * bool(self.styles)
+            + f"The winning {self.game.finish_unit} is the average over the games that a table wins."
         )
         return Section("Who wins", [self._win_grid(SKILLS), self._win_grid(self.styles)], explanation)
 
@@ -126,11 +109,9 @@ class StudyLayout:
         rows: list[list[str | Cell]] = [
             [
                 self.titles[spec],
-                *(Cell(chance(shares[i]).text) for shares in lost.values()),
-                NONE
-                if (endings := self.endings[spec])["progress_when_lost"] is None
-                else f"{endings['progress_when_lost']:.0%}",
-                _number(endings["moves_after_lost"]),
+                *(percent(shares[i]) for shares in lost.values()),
+                percent((endings := self.endings[spec])["progress_when_lost"], 0),
+                decimal(endings["moves_after_lost"]),
             ]
             for i, spec in enumerate(specs)
         ]
@@ -154,15 +135,16 @@ class StudyLayout:
         spread: list[list[str | Cell]] = [
             [
                 self.titles[spec],
-                chance(each["hardest"]),
-                chance(each["easiest"]),
-                NONE if each["explained"] is None else f"{each['explained']:.1%}",
+                Cell.chance(each["hardest"]),
+                Cell.chance(each["easiest"]),
+                percent(each["explained"] and round(each["explained"], 3), 1),
             ]
             for spec, each in effects.items()
         ]
         blocks: list[Block] = [Grid(("Table", ">Hardest deal", ">Easiest deal", ">Outcome due to the deal"), spread)]
         finishes = Counter(round(deal["expected_finish"], 6) for deal in self.deals)
-        if len(finishes) <= _FEW_FINISHES and all(finish.is_integer() for finish in finishes):
+        settled = all(round(deal["win_probability"]["perfect"], 9).is_integer() for deal in self.deals)
+        if settled and len(finishes) <= _FEW_FINISHES and all(finish.is_integer() for finish in finishes):
             told = (
                 f"{'no win' if finish > self.game.deadline else counted(int(finish), unit)} in {counted(count, 'deal')}"
                 for finish, count in sorted(finishes.items())
@@ -184,8 +166,8 @@ class StudyLayout:
         rows: list[list[str | Cell]] = [
             [
                 deal["deal"],
-                *(chance(deal["win_probability"][spec]) for spec in specs),
-                _number(deal["expected_finish"], 2),
+                *(Cell.chance(deal["win_probability"][spec]) for spec in specs),
+                decimal(finish_when_won(deal, self.game.deadline), 2),
             ]
             for deal in deals
         ]
@@ -193,17 +175,18 @@ class StudyLayout:
 
     @property
     def _finish_title(self) -> str:
-        return f">Perfect ends in {self.game.finish_unit}"
+        return f">Perfect wins in {self.game.finish_unit}"
 
     def _ablation_grid(self) -> Grid:
         def line(ablation: AblationRow) -> list[str | Cell]:
             wins, before = ablation["win_probability"], ablation["before"]
-            later = _change(ablation["expected_finish"] - before["expected_finish"], 2)
+            now, was = ablation["finish_when_won"], finish_when_won(before, self.game.deadline)
+            later = signed(now - was, 2) if now and was else ""
             return [
                 ablation["name"],
-                chance(wins["perfect"]),
-                chance(wins[TYPICAL], _change(100 * (wins[TYPICAL] - before["win_probability"][TYPICAL]), 1)),
-                Cell(_number(ablation["expected_finish"], 2), later) if wins["perfect"] else "can't be won",
+                Cell.chance(wins["perfect"]),
+                Cell.chance(wins[TYPICAL], signed(100 * (wins[TYPICAL] - before["win_probability"][TYPICAL]), 1)),
+                Cell(decimal(now, 2), later) if wins["perfect"] else "can't be won",
                 f"{ablation['deals_with_another_finish']} of {ablation['deals_compared']}"
                 if ablation["deals_compared"]
                 else "",
@@ -213,6 +196,7 @@ class StudyLayout:
             name="The whole game",
             win_probability=self.own["win_probability"],
             expected_finish=self.own["expected_finish"],
+            finish_when_won=self.own["finish_when_won"],
             before=self.own,
             deals_compared=None,
             deals_with_another_finish=None,
@@ -222,9 +206,9 @@ class StudyLayout:
 
     def _ablations(self) -> Section:
         explanation = (
-            "The game solved again with one part taken out: how often two tables then win, and when perfect play ends, "
-            "with a loss counted as one past the deadline. The small figures are the changes. With a move forbidden, a "
-            "table that has no other move loses."
+            "The game solved again with one part taken out: how often two tables then win, and when perfect play wins, "
+            "on average over its wins. The small figures are the changes. With a move forbidden, a table that has no "
+            "other move loses."
         )
         return Section("What each part adds", [self._ablation_grid()], explanation)
 
@@ -235,7 +219,7 @@ class StudyLayout:
         series = {name: [Dot("", label, wins[spec]) for label, wins in rows] for spec, name in names.items()}
         grid = Grid(
             ("", *(f">{name}" for name in names.values())),
-            [[label, *map(chance, wins.values())] for label, wins in rows],
+            [[label, *map(Cell.chance, wins.values())] for label, wins in rows],
         )
         explanation = (
             "How often a table wins if only these decisions are fallible, and all the others perfect. The further "
@@ -257,7 +241,7 @@ class StudyLayout:
         grids = [
             Grid(
                 (title, *(f">{name}" for name in _KINDS.values())),
-                [[name, *(_number(met[kind]) for kind in _KINDS)] for name, met in rows.items()],
+                [[name, *(decimal(met[kind]) for kind in _KINDS)] for name, met in rows.items()],
             )
             for title, rows in groups.items()
         ]
@@ -280,12 +264,17 @@ class StudyLayout:
         roles = [str(row["name"]) for row in self.figures["roles"]]
 
         def at_random(mix: Measures, role: str) -> Cell:
-            return chance(next((row["win_probability"]["random"] for row in mix["roles"] if row["name"] == role), 0))
+            return Cell.chance(
+                next((row["win_probability"]["random"] for row in mix["roles"] if row["name"] == role), 0)
+            )
 
         blocks = [
             Grid(
                 ("Games won", *(f">{self.titles[spec]}" for spec in SKILLS)),
-                [[name, *(chance(mix["win_probability"][spec]) for spec in SKILLS)] for name, mix in mixes.items()],
+                [
+                    [name, *(Cell.chance(mix["win_probability"][spec]) for spec in SKILLS)]
+                    for name, mix in mixes.items()
+                ],
             ),
             Grid(
                 (
@@ -294,7 +283,7 @@ class StudyLayout:
                     *(f">{role.title()} at random" for role in roles),
                 ),
                 [
-                    [name, *map(chance, mix["without"].values()), *(at_random(mix, role) for role in roles)]
+                    [name, *map(Cell.chance, mix["without"].values()), *(at_random(mix, role) for role in roles)]
                     for name, mix in mixes.items()
                 ],
             ),

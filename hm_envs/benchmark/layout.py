@@ -3,19 +3,20 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from hm_envs.benchmark.answer import answer
 from hm_envs.benchmark.records import notes
 from hm_envs.benchmark.results import FORFEIT, POSITIONS, Interval, Mistake, Row, Score
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
 from hm_envs.reporting.blocks import Block, Cell, Document, Dot, DotChart, Exhibit, Grid, More, Note, Section
-from hm_envs.reporting.wording import NONE, between, changes, counted, percent
+from hm_envs.reporting.wording import NONE, between, changes, counted, listed, percent
 
 if TYPE_CHECKING:
-    from hm_envs.benchmark.report import Report
+    from hm_envs.benchmark.report import BenchReport
 
 _POSITIONS = 5  # for each agent
 
 
-def document(report: "Report") -> Document:
+def document(report: "BenchReport") -> Document:
     game = report.game
     about = [changes(game.changed_rules) or "published rules", f"suite {report.suite}" if report.suite else ""]
     about += [report.prompt or "", report.reader or ""]
@@ -29,7 +30,10 @@ def document(report: "Report") -> Document:
     if any(row.score.ceiling is None for row in report.rows):
         footnotes.insert(0, "Beside a partner that can't be scored exactly, there is no ceiling and no share.")
     sections = (_failures, _pending, _positions, _alone, _partnered, _seeds, _cross_play, _costliest)
-    return Document(game.title, ", ".join(filter(None, about)), [section(report) for section in sections], footnotes)
+    asked = [*_agents(report), *(each.agent for each in report.failures), *(each.agent for each in report.pending)]
+    title = f"{listed(list(dict.fromkeys(asked)), 'agent')}, scored at {game.title}"
+    subtitle = ", ".join(filter(None, about))
+    return Document(title, subtitle, [section(report) for section in sections], footnotes, answer(report))
 
 
 def _figure(value: float | None, interval: Interval | None) -> Cell:
@@ -41,7 +45,7 @@ def _method(score: Score) -> str:
     return f"{score.method}, {score.games:,} games{forfeits}" if score.games else score.method
 
 
-def _variant(report: "Report", rules: dict[str, object]) -> str:
+def _variant(report: "BenchReport", rules: dict[str, object]) -> str:
     """The rules of a row that aren't the whole report's."""
     return changes({key: value for key, value in rules.items() if report.game.changed_rules.get(key) != value})
 
@@ -56,11 +60,11 @@ def _where(partner: str, players: int, variant: str = "") -> str:
     return f"{'in every seat' if partner == SELF else f'beside {partner}'}, {_table(players, variant)}"
 
 
-def _agents(report: "Report") -> list[str]:
+def _agents(report: "BenchReport") -> list[str]:
     return list(dict.fromkeys([*(row.agent for row in report.rows), *(score.agent for score in report.positions)]))
 
 
-def _series(report: "Report", dots: Iterable[tuple[str, Dot]]) -> dict[str, list[Dot]]:
+def _series(report: "BenchReport", dots: Iterable[tuple[str, Dot]]) -> dict[str, list[Dot]]:
     """Every agent gets a series, so that it keeps its colour from chart to chart."""
     series: dict[str, list[Dot]] = {agent: [] for agent in _agents(report)}
     for agent, dot in dots:
@@ -68,7 +72,7 @@ def _series(report: "Report", dots: Iterable[tuple[str, Dot]]) -> dict[str, list
     return series
 
 
-def _failures(report: "Report") -> Section:
+def _failures(report: "BenchReport") -> Section:
     blocks = [
         Exhibit(f"{failure.agent} failed {_where(failure.partner, failure.players)}", "", failure.message)
         for failure in report.failures
@@ -77,7 +81,7 @@ def _failures(report: "Report") -> Section:
     return Section("Failures", blocks, explanation, alarming=True)
 
 
-def _pending(report: "Report") -> Section:
+def _pending(report: "BenchReport") -> Section:
     rows = [
         [each.agent, each.partner, str(each.players), _variant(report, each.rules), f"{each.pending} of {each.total}"]
         for each in report.pending
@@ -91,7 +95,7 @@ def _pending(report: "Report") -> Section:
     return Section("Pending", blocks if rows else [], alarming=True)
 
 
-def _positions(report: "Report") -> Section:
+def _positions(report: "BenchReport") -> Section:
     scores = report.positions
     if not scores:
         return Section("", [])
@@ -110,7 +114,7 @@ def _positions(report: "Report") -> Section:
     return Section("Positions where the choice matters", blocks, explanation)
 
 
-def _alone(report: "Report") -> Section:
+def _alone(report: "BenchReport") -> Section:
     rows = [row for row in report.rows if row.group == SELF]
     unit = report.game.finish_unit
     cells: list[list[str | Cell]] = []
@@ -130,7 +134,7 @@ def _alone(report: "Report") -> Section:
     return Section("In every seat", blocks if rows else [], explanation + "one past the deadline.")
 
 
-def _partnered(report: "Report") -> Section:
+def _partnered(report: "BenchReport") -> Section:
     rows = [row for row in report.rows if row.group not in (SELF, CROSS_PLAY)]
     dots, marks = [], []
     for row in rows:
@@ -177,7 +181,7 @@ def _each_partner(rows: Sequence[Row]) -> Grid:
     return Grid(("Agent", "Partner", ">Players", ">Wins", ">Ceiling", ">Share", ">Perfect's", "Method"), cells)
 
 
-def _seeds(report: "Report") -> Section:
+def _seeds(report: "BenchReport") -> Section:
     cells: list[list[str | Cell]] = [
         [
             *(each.agent, str(each.seeds), each.group, str(each.players), _variant(report, each.rules)),
@@ -195,7 +199,7 @@ def _seeds(report: "Report") -> Section:
     return Section("Over training seeds", blocks if cells else [], explanation)
 
 
-def _cross_play(report: "Report") -> Section:
+def _cross_play(report: "BenchReport") -> Section:
     scores = {(row.agent, row.partner): row.score for row in report.rows if row.group == CROSS_PLAY}
     agents = list(dict.fromkeys(name for pair in scores for name in pair))
 
@@ -222,7 +226,7 @@ def _cross_play(report: "Report") -> Section:
     return Section(title, blocks if scores else [], explanation)
 
 
-def _costliest(report: "Report") -> Section:
+def _costliest(report: "BenchReport") -> Section:
     found = [
         (row.agent, _where(row.partner, row.players, _variant(report, row.rules)), mistake)
         for row in report.rows

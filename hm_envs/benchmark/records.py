@@ -11,7 +11,7 @@ from hm_envs.reporting.sheet import to_csv
 from hm_envs.reporting.wording import changes
 
 if TYPE_CHECKING:
-    from hm_envs.benchmark.report import Report
+    from hm_envs.benchmark.report import BenchReport
 
 FORMAT = 1
 _ROW_COLUMNS = (
@@ -21,7 +21,7 @@ _ROW_COLUMNS = (
 _POSITION_COLUMNS = ("game", "suite", "agent", "positions", "value_lost", "best_moves", "illegal", "method")
 
 
-def everything(report: "Report") -> dict[str, Any]:
+def everything(report: "BenchReport") -> dict[str, Any]:
     game = report.game
     return {
         "format": FORMAT,
@@ -45,14 +45,14 @@ def everything(report: "Report") -> dict[str, Any]:
     }
 
 
-def notes(report: "Report") -> list[str]:
+def notes(report: "BenchReport") -> list[str]:
     """What a reader must know of any of the figures."""
     partnered = any(row.group != "self" for row in report.rows)
     simulated = "All partners are simulated. These scores don't show how an agent does beside people."
     return [note for note in (simulated * partnered, report.game.caveat) if note]
 
 
-def as_csv(report: "Report") -> str:
+def as_csv(report: "BenchReport") -> str:
     about = {"game": report.game.name, "suite": report.suite}
     if report.suite == SET:
         return to_csv(_POSITION_COLUMNS, (about | vars(score) for score in report.positions))

@@ -1,6 +1,5 @@
 """A benchmark's findings, as data and in each form that they are shown in."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
@@ -10,14 +9,17 @@ from pathlib import Path
 from hm_envs.benchmark import layout, records, summaries
 from hm_envs.benchmark.results import Failure, Pending, PositionScore, Row, SeedSummary, Summary
 from hm_envs.games.game import Game
-from hm_envs.reporting import page, terminal
-from hm_envs.reporting.folder import report_folder, write_report
+from hm_envs.reporting.blocks import Document
+from hm_envs.reporting.folder import report_folder
+from hm_envs.reporting.report import Report
 
 OWN_KEY = "results"  # of its JSON, and of no other report's
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class BenchReport(Report):
+    """What `bench` found. Each of `rows` is one agent beside one partner, with its `score`."""
+
     game: Game
     suite: str | None  # None when the partners were chosen by hand
     rows: Sequence[Row]
@@ -44,23 +46,17 @@ class Report:
         """A mean over some of a pool would pass for the pool's. Rows in every seat stand alone."""
         return [row for row in self.rows if row.group == "self" or (row.agent, row.group, row.players) not in self.gaps]
 
-    def to_json(self) -> str:
-        return json.dumps(records.everything(self), indent=1, allow_nan=False) + "\n"
+    def _figures(self) -> Mapping[str, object]:
+        return records.everything(self)
+
+    def _document(self) -> Document:
+        return layout.document(self)
 
     def to_csv(self) -> str:
         return records.as_csv(self)
 
-    def to_html(self) -> str:
-        return page.to_page(layout.document(self))
-
     def save(self, folder: str | os.PathLike[str] | None = None) -> Path:
         """Write the JSON, the CSV and the HTML into `folder`, or else a new one in reports/, and return it."""
         with report_folder(None if folder is None else Path(folder), self.game.name, OWN_KEY) as chosen:
-            write_report(chosen, self.to_json(), self.to_csv(), self.to_html())
+            self.write(chosen)
         return chosen
-
-    def __repr__(self) -> str:
-        return terminal.to_text(layout.document(self))
-
-    def _repr_html_(self) -> str:
-        return page.to_fragment(layout.document(self))

@@ -14,7 +14,7 @@ from hm_envs.agents.text import PROMPT
 from hm_envs.benchmark.calls import Estimate
 from hm_envs.benchmark.entrants import Roster, listed, name_agents
 from hm_envs.benchmark.positions import SET
-from hm_envs.benchmark.report import Report
+from hm_envs.benchmark.report import BenchReport
 from hm_envs.benchmark.scoring import AtTables, OnPositions, Options
 from hm_envs.benchmark.suite import CROSS_PLAY, FULL, QUICK, Company, companies, suite
 from hm_envs.errors import SettingsError
@@ -46,7 +46,7 @@ def bench(
     concurrency: int = 4,
     transcripts: str | os.PathLike[str] | None = None,
     resume: bool = False,
-) -> Report:
+) -> BenchReport:
     """Do what `hm-envs bench` does. docs/benchmark.md explains the arguments and the report.
 
     `agents` is one agent, a list, or a mapping from names to an agent or to a list of its training seeds. The last
@@ -88,7 +88,7 @@ def bench(
         for transcript in roster.transcripts:
             stack.enter_context(transcript.recording())
         found = scoring.run()
-    return Report(
+    return BenchReport(
         chosen,
         name,
         found.rows,

@@ -9,7 +9,8 @@ import typer
 from hm_envs.cli import options
 
 if TYPE_CHECKING:
-    from hm_envs.jobs.report import JobsData, JobsReport
+    from hm_envs.balancing.report import BalanceReport
+    from hm_envs.sweeps.report import SweepReport
 
 Address = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler to use instead of this machine.")
@@ -19,7 +20,7 @@ Workers = Annotated[
 ]
 
 
-def run(work: "Callable[..., JobsReport[JobsData]]", as_json: bool) -> None:
+def run(work: "Callable[..., BalanceReport | SweepReport]", as_json: bool) -> None:
     from hm_envs.reporting.progress_bar import progress_bar
     from hm_envs.reporting.wording import counted, plain
 

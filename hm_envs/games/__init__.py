@@ -1,10 +1,13 @@
 """Which games exist: our two, those of installed packages, and those that a program registers."""
 
 import re
+import sys
 import warnings
 from collections.abc import Mapping
-from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from contextlib import suppress
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import gymnasium
 
@@ -19,7 +22,7 @@ Definition = TypeVar("Definition", bound=type)
 
 class _Entry(NamedTuple):
     env_id: str
-    source: "EntryPoint | type[Game]"  # an entry point is loaded on first use, since its module imports this one
+    source: "str | type[Game]"  # MODULE:NAME is loaded on first use, since its module imports this one
 
 
 _games: dict[str, _Entry] = {}
@@ -56,22 +59,22 @@ def game_type(name: str) -> "type[Game]":
     raise RulesError(unknown("game", name, _games))
 
 
-def make_game(name: "str | Game", players: int | None = None, rules: Mapping[str, Any] | None = None) -> "Game":
+def make_game(name: "str | Game", players: int | None = None, rules: Mapping[str, object] | None = None) -> "Game":
     """A game under given rules. `rules` holds only the keys that differ from the published ones."""
     from hm_envs.games.game import Game
 
     return name.variant(players, rules) if isinstance(name, Game) else game_type(name)(players, rules)
 
 
-def _load(name: str, point: EntryPoint) -> "type[Game]":
+def _load(name: str, source: str) -> "type[Game]":
     if name in _OURS:
-        return point.load()  # type: ignore[no-any-return]
+        return resolve_name(source)  # type: ignore[no-any-return]
     from hm_envs.games.plain import plain_game
 
     try:
-        kind = plain_game(point.load())
+        kind = plain_game(resolve_name(source))
     except Exception as error:  # it is another package's code
-        raise RulesError(f"the game {name} can't be loaded from {point.value}: {error}") from error
+        raise RulesError(f"the game {name} can't be loaded from {source}: {error}") from error
     if kind.name != name:
         raise RulesError(f"the entry point {name} should be named {kind.name}, as its game is")
     return kind
@@ -84,7 +87,7 @@ def _check_name(name: str) -> None:
         raise RulesError(f"a game's name is up to 40 small letters, digits and _, such as river_ford, not {name!r}")
 
 
-def _add(name: str, source: "EntryPoint | type[Game]") -> None:
+def _add(name: str, source: "str | type[Game]") -> None:
     id = f"hm_envs/{_OURS.get(name) or name.title().replace('_', '')}-v0"
     if name not in _games:
         if id in gymnasium.registry:
@@ -101,13 +104,28 @@ def _add(name: str, source: "EntryPoint | type[Game]") -> None:
     _games[name] = _Entry(id, source)
 
 
+def _any_installed() -> bool:
+    """Asking `importlib.metadata` adds a seventh to the start of every command, and most people have no other game."""
+    for folder in sys.path:
+        with suppress(OSError):
+            for about in Path(folder).glob("*-info"):
+                with suppress(OSError):
+                    if GROUP.encode() in (about / "entry_points.txt").read_bytes():
+                        return True
+    return False
+
+
 def _discover() -> None:
     for name in _OURS:
-        _add(name, EntryPoint(name, f"hm_envs.games.{name}.game:{name.title()}", GROUP))
+        _add(name, f"hm_envs.games.{name}.game:{name.title()}")
+    if not _any_installed():
+        return
+    from importlib.metadata import entry_points
+
     for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
         try:
             _check_name(point.name)
-            _add(point.name, point)
+            _add(point.name, point.value)
         except RulesError as error:
             warnings.warn(f"the game at {point.value} is left out: {error}", stacklevel=2)
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ _MOST_MOVES = 100_000
 
 
 def check_game(
-    name: str | Game, rules: Mapping[str, Any] | None = None, *, games: int = 100, seed: int = 0
+    name: str | Game, rules: Mapping[str, object] | None = None, *, games: int = 100, seed: int = 0
 ) -> list[str]:
     """Play a game at random at each player count, trying every move on the way, and name each promise that it breaks.
 

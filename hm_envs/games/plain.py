@@ -40,6 +40,14 @@ class PlainPresenter(Presenter):
         return re.sub(r"\{(\w+)\}", lambda key: str(values.get(key[1], key[0])), inspect.cleandoc(text))
 
 
+class _Version:
+    """Found on first use, since a class that `register_game` decorates is not yet in its module."""
+
+    def __get__(self, _: object, kind: "type[PlainGame]") -> str:
+        kind.version = version = _version(kind.rulebook)
+        return version
+
+
 class PlainGame(Game):
     rulebook: ClassVar[type[Rulebook]]
     presenter_type = PlainPresenter
@@ -113,7 +121,7 @@ def plain_game(rulebook: type) -> type[PlainGame]:
         "turn_unit": rulebook.turn_unit,
         "styles": dict(rulebook.styles),
         "training_defaults": dict(rulebook.training_defaults),
-        "version": _version(rulebook),
+        "version": _Version(),
     }
     return type(rulebook.__name__, (PlainGame,), constants)
 
@@ -139,12 +147,17 @@ def _check_constants(rulebook: type[Rulebook]) -> None:
             refuse(f"a rule key or a style is named in small letters and _, and not {key!r}")
 
 
+def has_home(rulebook: type[Rulebook]) -> bool:
+    """Whether its module has it by name. One that a function made may differ from call to call, with one source."""
+    return getattr(sys.modules.get(rulebook.__module__), rulebook.__qualname__, None) is rulebook
+
+
 def _version(rulebook: type[Rulebook]) -> str:
     """Of the whole package that it is in. Where its source is unknown, as in a notebook, nothing saved is reused."""
     with suppress(OSError, TypeError):
         files = {Path(inspect.getfile(kind)) for kind in rulebook.__mro__[:-2]}
         for folder in getattr(sys.modules.get(rulebook.__module__.partition(".")[0]), "__path__", ()):
             files.update(Path(folder).rglob("*.py"))
-        if "<locals>" not in rulebook.__qualname__:
+        if has_home(rulebook):
             return digest_of(*sorted(files), Path(__file__).with_name("plain_kernels.py"))
     return secrets.token_hex(16)

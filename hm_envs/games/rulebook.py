@@ -43,7 +43,7 @@ class Rulebook(ABC):
     phases: int = 1
     turn_unit: ClassVar[str] = "turn"
     styles: ClassVar[Mapping[str, str]] = {}
-    training_defaults: ClassVar[Mapping[str, Any]] = {}
+    training_defaults: ClassVar[Mapping[str, object]] = {}
 
     def __init__(self, rules: Any) -> None:
         self.rules = rules

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Generic, NotRequired, TypedDict, TypeVar
 
 from hm_envs.games.game import Game
+from hm_envs.jobs.outside import OutsideGame
 
 Result = TypeVar("Result")
 _PACKAGE = Path(__file__).parents[1]
@@ -28,6 +29,7 @@ class Job(Generic[Result]):
     overhead: float = 0.5  # the GiB that it takes besides its solve
     files_into: str = ""  # the new folder for the `files` of its result
     version: str = ""  # a saved result of another version is not used
+    outside: OutsideGame | None = None  # if its game is a user's own
 
     @property
     def kind(self) -> str:
@@ -36,7 +38,8 @@ class Job(Generic[Result]):
     @cached_property
     def key(self) -> str:
         """It leaves out the module, so that saved results outlive a move of the code."""
-        return digest([self.kind, self.arguments, *[self.version] * bool(self.version)])
+        versions = (self.version, self.outside and self.outside["version"])
+        return digest([self.kind, self.arguments, *filter(None, versions)])
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Request(TypedDict):
 
     function: str
     arguments: Mapping[str, object]
+    outside: OutsideGame | None
     overhead: float
     limit: float  # the GiB that a solve may take
 
@@ -63,7 +67,13 @@ class Answer(TypedDict):
     too_large: NotRequired[bool]
 
 
-def game_argument(game: Game) -> dict[str, object]:
+class GameArgument(TypedDict):
+    name: str
+    players: int | None
+    rules: Mapping[str, object]
+
+
+def game_argument(game: Game) -> GameArgument:
     return {"name": game.name, "players": game.players, "rules": game.changed_rules}
 
 

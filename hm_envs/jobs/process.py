@@ -7,24 +7,28 @@ import sys
 import threading
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import cast
 
 from filelock import FileLock
 
 from hm_envs.errors import HmEnvsError, TooLargeError
 from hm_envs.games import make_game
-from hm_envs.jobs.attachments import unpack
-from hm_envs.jobs.job import Answer
+from hm_envs.jobs.attachments import Files, unpack
+from hm_envs.jobs.job import Answer, GameArgument, Request
+from hm_envs.jobs.outside import adopt
 
 REQUEST, ANSWER, LOCK = "request.json", "answer.json", "worker.lock"
 
 
-def _call(function: str, arguments: dict[str, Any]) -> Answer:
+def _call(request: Request) -> Answer:
+    arguments = dict(request["arguments"])
     try:
-        unpack(arguments.pop("files", {}), Path.cwd())
-        if "game" in arguments:
-            arguments["game"] = make_game(**arguments["game"])
-        return {"result": resolve_name(function)(**arguments)}
+        unpack(cast(Files, arguments.pop("files", {})), Path.cwd())
+        if request["outside"]:
+            adopt(request["outside"])
+        if game := cast(GameArgument | None, arguments.get("game")):
+            arguments["game"] = make_game(**game)
+        return {"result": resolve_name(request["function"])(**arguments)}
     except Exception as error:
         message = str(error) if isinstance(error, HmEnvsError) else f"{type(error).__name__}: {error}"
         return {"error": message, "too_large": isinstance(error, TooLargeError)}
@@ -48,7 +52,7 @@ def main(folder: Path) -> None:
         os.environ["HM_ENVS_CACHE"] = str(Path(cache).expanduser().absolute())
     (folder / "work").mkdir()
     os.chdir(folder / "work")
-    answer = _call(request["function"], request["arguments"])
+    answer = _call(request)
     (folder / ANSWER).write_text(json.dumps(answer), encoding="utf-8")
 
 

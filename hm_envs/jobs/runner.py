@@ -81,7 +81,13 @@ class Runner:
 
     def _start(self, jobs: Sequence[Job[Any]]) -> Generator[tuple[int, Answer], None, None]:
         requests = [
-            Request(function=job.function, arguments=job.arguments, overhead=job.overhead, limit=self._limit)
+            Request(
+                function=job.function,
+                arguments=job.arguments,
+                outside=job.outside,
+                overhead=job.overhead,
+                limit=self._limit,
+            )
             for job in jobs
         ]
         if self._address is None:

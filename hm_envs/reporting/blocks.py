@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from hm_envs.reporting.wording import percent
+
 
 @dataclass(frozen=True)
 class Note:
@@ -14,6 +16,10 @@ class Cell:
     text: str
     aside: str = ""  # smaller, such as an interval
     shade: float | None = None  # from 0 to 1, for a heat map
+
+    @classmethod
+    def chance(cls, value: float, aside: str = "") -> "Cell":
+        return cls(percent(value), aside, value)
 
 
 @dataclass(frozen=True)
@@ -113,3 +119,4 @@ class Document:
     subtitle: str
     sections: Sequence[Section]  # those without blocks are left out
     footnotes: Sequence[str] = ()
+    answer: str = ""  # what a reader came for, in a sentence or two at the top

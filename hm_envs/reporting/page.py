@@ -5,7 +5,7 @@ import html
 from collections.abc import Sequence
 from pathlib import Path
 
-from hm_envs.reporting.blocks import Bars, Block, Cell, Curves, Document, DotChart, Exhibit, Grid, More, Note
+from hm_envs.reporting.blocks import Bars, Block, Cell, Chart, Curves, Document, DotChart, Exhibit, Grid, More, Note
 from hm_envs.reporting.wording import plain
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -24,7 +24,8 @@ def to_page(document: Document) -> str:
 def to_fragment(document: Document) -> str:
     """For a notebook: its styles touch nothing around it, and MathJax leaves its dollar signs alone."""
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-    parts = [f"<header>{_tag('h1', document.title)}{_tag('p', document.subtitle)}</header>"]
+    header = _tag("h1", document.title) + _tag("p", document.subtitle) + _tag("p", document.answer, "answer")
+    parts = [f"<header>{header}</header>"]
     for section in document.sections:
         if section.blocks:
             opening = '<section class="alarming">' if section.alarming else "<section>"
@@ -56,16 +57,29 @@ def _block(block: Block) -> str:
             return _grid(block) if block.rows else ""
         case Exhibit():
             caption = _tag("strong", block.title) + _tag("span", block.caption)
-            return f"<figure><figcaption>{caption}</figcaption>{_tag('pre', block.text)}</figure>"
+            return f"<figure><figcaption>{caption}</figcaption>{_scrolling(_tag('pre', block.text))}</figure>"
         case More():
             return f"<details>{_tag('summary', block.title)}{_blocks(block.blocks)}</details>" if block.blocks else ""
         case DotChart() if not any(block.series.values()):
             return ""
         case DotChart() | Bars() | Curves():
-            from hm_envs.reporting.charts import to_image  # matplotlib is slow to load
+            return _chart(block)
 
-            data = base64.b64encode(to_image(block)).decode()
-            return f'<img alt="Chart: {_escaped(block.axis)}" src="data:image/svg+xml;base64,{data}">'
+
+def _chart(chart: Chart) -> str:
+    """Drawn twice, since the text of one picture would shrink with it on a phone. The styles show the one that fits."""
+    from hm_envs.reporting.charts import to_image  # matplotlib is slow to load
+
+    def image(narrow: bool) -> str:
+        source = "data:image/svg+xml;base64," + base64.b64encode(to_image(chart, narrow=narrow)).decode()
+        return f'<img class="{"narrow" if narrow else "wide"}" alt="Chart: {_escaped(chart.axis)}" src="{source}">'
+
+    return f'<div class="chart">{image(False)}{image(True)}</div>'
+
+
+def _scrolling(content: str) -> str:
+    sign = '<div class="sign" aria-hidden="true"><span>Scroll sideways for more &rarr;</span></div>'
+    return f'<div class="scrolls"><div>{sign}{content}</div></div>'
 
 
 def _grid(grid: Grid) -> str:
@@ -73,7 +87,7 @@ def _grid(grid: Grid) -> str:
     lines = ["".join(_cell("th", Cell(heading), flag) for heading, flag in zip(headings, right, strict=True))]
     lines += ["".join(_cell("td", cell, flag) for cell, flag in zip(row, right, strict=True)) for row in cells]
     head, *body = (f"<tr>{line}</tr>\n" for line in lines)
-    return f'<div class="scrolls"><table><thead>{head}</thead><tbody>\n{"".join(body)}</tbody></table></div>'
+    return _scrolling(f"<table><thead>{head}</thead><tbody>\n{''.join(body)}</tbody></table>")
 
 
 def _cell(name: str, cell: Cell, right: bool) -> str:

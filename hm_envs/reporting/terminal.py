@@ -12,6 +12,8 @@ _WIDTH = 110
 
 def to_text(document: Document) -> str:
     parts = [plain(f"{document.title}: {document.subtitle}")]
+    if document.answer:
+        parts.append(_wrapped(document.answer))
     for section in document.sections:
         if shown := [text for block in section.blocks if (text := _block(block))]:
             parts.append(plain(section.title) + "\n" + textwrap.indent("\n\n".join(shown), "  "))

@@ -18,7 +18,7 @@ class Trained(TypedDict):
     curve: list[CurvePoint]
 
 
-class Score(TypedDict):
+class PartnerScore(TypedDict):
     win_probability: float
     share: float | None
     pace: float
@@ -28,14 +28,14 @@ class Score(TypedDict):
 class Scored(TypedDict):
     """A scoring job's saved result, with a score for each partner."""
 
-    scores: list[Score]
+    scores: list[PartnerScore]
 
 
 class RunRow(CurvePoint):
     name: str
     seed: int
     policy: str
-    scores: dict[str, Score]
+    scores: dict[str, PartnerScore]
 
 
 class OverSeeds(TypedDict):

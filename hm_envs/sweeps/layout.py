@@ -4,18 +4,21 @@ from hm_envs.benchmark.suite import SELF
 from hm_envs.games import game_type
 from hm_envs.jobs.report import problems
 from hm_envs.reporting.blocks import Cell, Curve, Curves, Document, Grid, More, Section
-from hm_envs.reporting.wording import NONE, between, changes, counted, percent
+from hm_envs.reporting.sheet import to_csv
+from hm_envs.reporting.wording import NONE, between, changes, counted, listed, percent
 from hm_envs.sweeps.data import GroupRow, GroupScore, OverSeeds, SweepData
+from hm_envs.sweeps.ranking import Standing, rankings, standing, winners
 
 _METHOD = (
     "Each figure is the interquartile mean over the seeds, with its 95% bootstrap interval, which runs narrow below "
     "five seeds. A share is the win probability over the most that any play could win beside the same partners."
 )
+_TOLD = 2  # rankings, in the answer
 _RUN_COLUMNS = ("name", "seed", "steps", "seconds", "win_rate", "policy")
 _SCORE_COLUMNS = ("partner", "win_probability", "share", "pace", "method")
 
 
-def documents(name: str, data: SweepData) -> tuple[Document, Document]:
+def document(name: str, data: SweepData) -> Document:
     title, subtitle = f"Sweep {name}", f"{game_type(data['game']).title}, {counted(len(data['runs']), 'run')}"
     runs = Grid(
         ("Recipe", ">Seed", ">Last checkpoint", "Policy"),
@@ -27,7 +30,27 @@ def documents(name: str, data: SweepData) -> tuple[Document, Document]:
             Section("Scores", [_scores(data), More("Each run", [runs])]),
             Section("Learning curves", [curves(data)]),
         ]
-    return (document := Document(title, subtitle, sections, [_METHOD])), document
+    return Document(title, subtitle, sections, [_METHOD], _answer(data))
+
+
+def _answer(data: SweepData) -> str:
+    if not (ranked := rankings(data["groups"])):
+        return "No run finished: see why below."
+    more = " The table has the rest." * (len(ranked) > _TOLD)
+    return " ".join(_verdict(each, len(ranked) > 1) for each in ranked[:_TOLD]) + more
+
+
+def _verdict(ranked: list[Standing], name_rules: bool) -> str:
+    first, best = ranked[0], winners(ranked)
+    figure = f"{percent(first.figure['value'])} {between(first.figure['interval'])}".strip()
+    wins = f"{figure} of {'the games that can be won' if first.is_share else 'games'} {_company(first.partner)}"
+    where = f" with {changes(first.group['rules']) or 'the published rules'}" * name_rules
+    names = listed([group["label"] for group in best or [first.group]], "recipe")
+    if not best:
+        return f"Every recipe wins {wins}{where}." if len(ranked) > 1 else f"The recipe {names} wins {wins}{where}."
+    own, other = first.figure["interval"], ranked[len(best)].figure["interval"]
+    doubt = "" if own and other and own[0] > other[1] else ", though the seeds can't tell that from the next"
+    return f"Best{where} {'is' if len(best) == 1 else 'are'} {names}, winning {wins}{doubt}."
 
 
 def _company(partner: str) -> str:
@@ -40,30 +63,28 @@ def _cell(figure: OverSeeds, mark: str = "") -> Cell:
 
 def _scores(data: SweepData) -> Grid:
     partners = list(dict.fromkeys(partner for group in data["groups"] for partner in group["scores"]))
+    best = {group["name"] for ranked in rankings(data["groups"]) for group in winners(ranked)}
 
     def line(group: GroupRow) -> list[str | Cell]:
         scores = [
-            _cell(
-                (partner.lower() != SELF and score["share"]) or score["win_probability"],
-                _mark(score, partner),
-            )
+            _cell(standing(group, partner).figure, _mark(score, partner))
             if (score := group["scores"].get(partner))
             else Cell(NONE)
             for partner in partners
         ]
         unscored = "" if group["scores"] else _cell(group["curve"][-1]["win_rate"])
         return [
-            group["label"],
+            Cell(group["label"], "(best)" * (group["name"] in best), 0.3 if group["name"] in best else None),
             changes(group["rules"]),
-            str(len(group["seeds"])),
             *scores,
             unscored,
+            str(len(group["seeds"])),
             f"{group['seconds']:.0f}",
         ]
 
     titles = (f">{'Wins' if partner.lower() == SELF else 'Share'} {_company(partner)}" for partner in partners)
     return Grid(
-        ("Recipe", "Rules", ">Seeds", *titles, ">Last checkpoint", ">Seconds a run"), list(map(line, data["groups"]))
+        ("Recipe", "Rules", *titles, ">Last checkpoint", ">Seeds", ">Seconds a run"), list(map(line, data["groups"]))
     )
 
 
@@ -86,11 +107,11 @@ def curves(data: SweepData) -> Curves:
     return Curves("win probability", "training steps", list(map(curve, data["groups"])))
 
 
-def sheet(data: SweepData) -> tuple[tuple[str, ...], list[dict[str, object]]]:
+def as_csv(data: SweepData) -> str:
     """A line for each run and partner."""
     records = [
         {**dict.fromkeys(_SCORE_COLUMNS), **run, **score}
         for run in data["runs"]
         for score in [{"partner": partner, **score} for partner, score in run["scores"].items()] or [{}]
     ]
-    return (*_RUN_COLUMNS, *_SCORE_COLUMNS), records
+    return to_csv((*_RUN_COLUMNS, *_SCORE_COLUMNS), records)

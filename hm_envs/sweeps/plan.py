@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from pydantic import Field, field_validator
 
@@ -24,19 +24,19 @@ class _Own(Settings):
 
     seeds: tuple[Annotated[Whole, Field(ge=0, lt=1 << 32)], ...] = Field((0, 1, 2), min_length=1)
     score: tuple[str, ...] = Field(("self", "noisy:0.25"), max_length=50)
-    vary: dict[str, Any] = Field(default_factory=dict)
-    recipes: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    vary: dict[str, object] = Field(default_factory=dict)
+    recipes: dict[str, dict[str, object]] = Field(default_factory=dict)
 
     @field_validator("seeds", mode="before")
     @classmethod
-    def _count(cls, value: Any) -> Any:
+    def _count(cls, value: object) -> object:
         if not isinstance(value, list) and not (type(value) is int and 1 <= value <= MAX_RUNS):
             raise ValueError(f"should be a count from 1 to {MAX_RUNS}, or a list of seeds, not {value!r}")
         return list(range(value)) if type(value) is int else value
 
     @field_validator("score", mode="before")
     @classmethod
-    def _one(cls, value: Any) -> Any:
+    def _one(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
 
 
@@ -74,12 +74,13 @@ def read_plan(path: Path) -> Plan:
         given[name] = value
     own = _Own.read({key: given.pop(key) for key in _Own.model_fields if key in given}, source)
     recipes = {name: _recipe(path, given, name, values) for name, values in (own.recipes or {"": {}}).items()}
-    if len(games := {game_type(values["game"]) for values in recipes.values()}) > 1:
+    if len(games := {game_type(str(values["game"])) for values in recipes.values()}) > 1:
         raise SettingsError(f"{source}: the recipes of one sweep are for one game")
     rule_keys = list(games.pop().rules_type.model_fields)
     axes = dict(own.vary)
-    if isinstance(axes.get("rules"), Mapping):
-        if twice := (varied_rules := axes.pop("rules")).keys() & axes.keys():
+    if isinstance(varied_rules := axes.get("rules"), dict):
+        del axes["rules"]
+        if twice := varied_rules.keys() & axes.keys():
             raise SettingsError(f"{source}: {twice.pop()} is varied twice")
         axes |= varied_rules
     try:
@@ -110,7 +111,7 @@ def read_plan(path: Path) -> Plan:
     return Plan(list(groups.values()), seeds, list(dict.fromkeys(map(str.strip, own.score))), impossible)
 
 
-def _recipe(path: Path, shared: Mapping[str, Any], name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def _recipe(path: Path, shared: Mapping[str, object], name: str, given: Mapping[str, object]) -> dict[str, object]:
     """Its own keys over the sweep's shared ones, over those of the file that its `config` names."""
     source, values = f"{path}, recipe {name}" if name else str(path), dict(given)
     if "seed" in map(plain_name, (*shared, *values)):

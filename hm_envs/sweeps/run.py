@@ -13,17 +13,30 @@ from hm_envs.agents.specs import POLICY_NAME
 from hm_envs.benchmark.suite import SELF
 from hm_envs.benchmark.summaries import seed_figures
 from hm_envs.errors import AgentError, SettingsError
+from hm_envs.games import game_type
 from hm_envs.jobs.attachments import Files, attach
 from hm_envs.jobs.job import Job, JobFailure
-from hm_envs.jobs.report import FORMAT, JobsReport
+from hm_envs.jobs.outside import outside_game
+from hm_envs.jobs.report import FORMAT
 from hm_envs.jobs.results import Results
 from hm_envs.jobs.runner import Runner
 from hm_envs.reporting.charts import to_image
 from hm_envs.reporting.folder import report_folder
 from hm_envs.reporting.progress import Reporter
 from hm_envs.sweeps import layout
-from hm_envs.sweeps.data import CurvePoint, GroupRow, GroupScore, OverSeeds, RunRow, Score, Scored, SweepData, Trained
+from hm_envs.sweeps.data import (
+    CurvePoint,
+    GroupRow,
+    GroupScore,
+    OverSeeds,
+    PartnerScore,
+    RunRow,
+    Scored,
+    SweepData,
+    Trained,
+)
 from hm_envs.sweeps.plan import Group, read_plan
+from hm_envs.sweeps.report import SweepReport
 from hm_envs.training.measure import companion
 from hm_envs.training.run import read_curve
 
@@ -37,7 +50,7 @@ class _Run:
     seed: int
     job: Job[Trained]
     curve: list[CurvePoint] = field(default_factory=list)
-    scores: dict[str, Score] = field(default_factory=dict)
+    scores: dict[str, PartnerScore] = field(default_factory=dict)
 
 
 def sweep(
@@ -47,8 +60,16 @@ def sweep(
     cluster: str | None = None,
     workers: int | None = None,
     on_progress: Reporter | None = None,
-) -> JobsReport[SweepData]:
-    """Do what `hm-envs sweep` does. docs/sweeps.md explains the file and the report."""
+) -> SweepReport:
+    """Train and score many runs, and compare them, as `hm-envs sweep` does. A rerun does only what is missing.
+
+    Args:
+        config: A TOML file of seeds, recipes and values to vary.
+        out: The sweep's folder. By default `sweeps/` and the file's name.
+        cluster: The address of a Dask scheduler to use instead of this machine.
+        workers: How many jobs this machine runs at a time. By default one for each core.
+        on_progress: Is called with a description and the fraction done.
+    """
     if cluster is None:
         require("train")
     path = Path(config).expanduser()
@@ -95,8 +116,8 @@ def sweep(
             failures=runner.failures,
             jobs=runner.counts,
         )
-        report = JobsReport(data, folder, *layout.documents(path.name, data), *layout.sheet(data))
-        report.write()
+        report = SweepReport(path.name, data, folder)
+        report.write(folder)
         if data["groups"]:
             write_file(folder / "curves.png", to_image(layout.curves(data), "png"))
     return report
@@ -138,7 +159,11 @@ def _runs(group: Group, seeds: Sequence[int]) -> list[_Run]:
     for seed in seeds:
         arguments = {"settings": settings | {"seed": seed}, "files": files}
         job: Job[Trained] = Job(
-            f"{group.name}, seed {seed}", "hm_envs.sweeps.tasks:train", arguments, _OVERHEAD[group.settings.algorithm]
+            f"{group.name}, seed {seed}",
+            "hm_envs.sweeps.tasks:train",
+            arguments,
+            _OVERHEAD[group.settings.algorithm],
+            outside=outside_game(game_type(group.settings.game)),
         )
         # Not named after the recipe, so that renaming one costs no training.
         place = f"{group.settings.game}-seed-{seed}-{job.key[:10]}"
@@ -151,7 +176,9 @@ def _scoring(run: _Run, folder: Path, partners: list[str], partner_files: Files)
     game = {"name": settings.game, "players": settings.players, "rules": settings.rules}
     policy = attach(str(folder / run.job.files_into / POLICY_NAME), files)
     arguments = {"game": game, "policy": policy, "partners": partners, "files": files}
-    return Job(f"scoring {run.job.name}", "hm_envs.sweeps.tasks:score", arguments, overhead=1.0)
+    return Job(
+        f"scoring {run.job.name}", "hm_envs.sweeps.tasks:score", arguments, overhead=1.0, outside=run.job.outside
+    )
 
 
 def _run_row(run: _Run) -> RunRow:
@@ -189,7 +216,7 @@ def _group_row(runs: Sequence[_Run]) -> GroupRow:
     }
 
 
-def _group_score(scores: Sequence[Score]) -> GroupScore:
+def _group_score(scores: Sequence[PartnerScore]) -> GroupScore:
     shares = [score["share"] for score in scores if score["share"] is not None]
     return {
         "win_probability": _over_seeds([score["win_probability"] for score in scores]),

@@ -12,7 +12,7 @@ from hm_envs.benchmark.run import bench
 from hm_envs.games.game import Game
 from hm_envs.jobs.attachments import ATTACHED, packed
 from hm_envs.solver.solved import solved
-from hm_envs.sweeps.data import Score, Scored
+from hm_envs.sweeps.data import PartnerScore, Scored
 from hm_envs.training.run import read_curve
 from hm_envs.training.settings import complete
 
@@ -38,7 +38,7 @@ def train(settings: dict[str, object]) -> dict[str, object]:
 
 def score(game: Game, policy: str, partners: Sequence[str]) -> Scored:
     """A pool's figures are the means over its members."""
-    found: list[Score] = []
+    found: list[PartnerScore] = []
     for partner in partners:
         report = bench(game, policy, partner)
         if report.failures:

@@ -10,6 +10,7 @@ from hm_envs.reporting.blocks import Bars, Chart, Curves, DotChart
 from hm_envs.reporting.charts.bars import draw_bars
 from hm_envs.reporting.charts.curves import draw_curves
 from hm_envs.reporting.charts.dots import draw_dots
+from hm_envs.reporting.charts.frame import NARROW, WIDE, Size
 
 _STYLE = {
     "text.parse_math": False,  # a name may hold dollar signs
@@ -21,19 +22,19 @@ _STYLE = {
 }
 
 
-def to_image(chart: Chart, kind: str = "svg") -> bytes:
+def to_image(chart: Chart, kind: str = "svg", narrow: bool = False) -> bytes:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         file, unstamped = io.BytesIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        _draw(chart).savefig(file, format=kind, dpi=130, metadata=unstamped)
+        _draw(chart, NARROW if narrow else WIDE).savefig(file, format=kind, dpi=130, metadata=unstamped)
     return file.getvalue()
 
 
-def _draw(chart: Chart) -> Figure:
+def _draw(chart: Chart, size: Size) -> Figure:
     match chart:
         case DotChart():
-            return draw_dots(chart)
+            return draw_dots(chart, size)
         case Bars():
-            return draw_bars(chart)
+            return draw_bars(chart, size)
         case Curves():
-            return draw_curves(chart)
+            return draw_curves(chart, size)

@@ -1,0 +1,45 @@
+"""What `bench`, `balance` and `sweep` hand back."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+
+from hm_envs.reporting import page, terminal
+from hm_envs.reporting.blocks import Document
+from hm_envs.reporting.folder import write_report
+
+
+class Report(ABC):
+    """Figures, and each form that they are shown in. It prints as text, and a notebook shows it as a page."""
+
+    @abstractmethod
+    def _figures(self) -> Mapping[str, object]: ...
+
+    @abstractmethod
+    def _document(self) -> Document: ...
+
+    def _summary(self) -> Document:
+        """What a terminal has room for."""
+        return self._document()
+
+    @abstractmethod
+    def to_csv(self) -> str:
+        """The figures for a spreadsheet, as in `report.csv`."""
+
+    def to_json(self) -> str:
+        """Every figure, as in `report.json`."""
+        return json.dumps(self._figures(), indent=1, allow_nan=False) + "\n"
+
+    def to_html(self) -> str:
+        """A page that needs no other file, as in `report.html`."""
+        return page.to_page(self._document())
+
+    def write(self, folder: Path) -> None:
+        write_report(folder, self.to_json(), self.to_csv(), self.to_html())
+
+    def __repr__(self) -> str:
+        return terminal.to_text(self._summary())
+
+    def _repr_html_(self) -> str:
+        return page.to_fragment(self._document())
