@@ -77,6 +77,9 @@ def names(out):
 
 def check(kind, kills, rng, folder, context):
     (config := folder / "config.toml").write_text(tomli_w.dumps(kind.settings))
+    start(
+        context, kind, config, folder / "warm-up"
+    ).join()  # compiling would stretch the time that kills are drawn from
     process, began = start(context, kind, config, folder / "unbroken"), time.monotonic()
     process.join()
     seconds, expected = time.monotonic() - began, kind.outcome(folder / "unbroken")

@@ -53,7 +53,12 @@ class CloseLook:
         for name, rules in game.study.other_mixes().items():
             if variant := self._variant(game, name, rules):
                 self._mixes.append((rules, measuring(name, variant, SKILLS, asks=("without", "roles"))))
-        self.jobs: list[Job[Any]] = [self.main, self._endings, *(each[-1] for each in (*self._ablations, *self._mixes))]
+        self.jobs: list[Job[Any]] = [
+            self.main,
+            self._endings,
+            *(job for *_, job in self._ablations),
+            *(job for _, job in self._mixes),
+        ]
 
     def _variant(self, game: Game, name: str, rules: Rules) -> Game | None:
         try:
