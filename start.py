@@ -1,7 +1,7 @@
 """Set up the project in .venv, then run its demo or its checks. Needs only Python 3.11 or later.
 
 python3 start.py demo      train an agent on Bridge to Lanka, then watch it play
-python3 start.py test      run the linters, the type checker and the tests
+python3 start.py test      run the linters, the type checker and the tests, and build the manual into site/
 python3 start.py oldest    run the main jobs in .venv-oldest, with the oldest libraries that pyproject.toml allows
 
 Further arguments go to `hm-envs train` or to pytest.
@@ -37,6 +37,7 @@ CHECKS = {
     "mypy": ("-m", "mypy"),
     # Not its script, which stops working when the folder is moved.
     "lint-imports": ("-c", "from importlinter.cli import lint_imports_command as main; main()"),
+    "manual": ("-m", "mkdocs", "build", "--strict"),
 }
 
 

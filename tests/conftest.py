@@ -49,3 +49,17 @@ def cli_here(tmp_path, monkeypatch, capsys):
         return subprocess.CompletedProcess(sys.argv, stop.value.code or 0, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def own_games(monkeypatch):
+    """The games that a test registers are forgotten after it."""
+    import gymnasium
+
+    from hm_envs import games
+
+    monkeypatch.setattr(games, "_games", dict(games._games))
+    before = set(gymnasium.registry)
+    yield
+    for added in set(gymnasium.registry) - before:
+        del gymnasium.registry[added]

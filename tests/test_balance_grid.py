@@ -149,4 +149,4 @@ def test_the_page_answers_at_a_glance_and_no_game_is_won_after_its_deadline(grid
     easiest = grid[1]["variants"][0]["win_probability"]["noisy:0.25"]
     assert f"wins from 0% (rounds=1) to {easiest:.2%} (starting rules)" in read_report(page)[0]
     assert grid[1]["variants"][3]["expected_finish"] > 3
-    assert "round 3.00" in re.search(r"<td>rounds=3</td>.*", page)[0]
+    assert "round 3.00" in re.search(r">rounds=3</td>.*", page)[0]

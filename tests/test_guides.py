@@ -6,19 +6,24 @@ import shlex
 import shutil
 import sys
 import tomllib
+from pkgutil import resolve_name
 
 import pytest
 import tomli_w
 from support import ROOT, output, python
 
-# These have tests of their own, or take far too long: a new game, a server, and the rebuilding of published figures.
-NOT_HERE = ("adding-a-game.md", "table.md", "leaderboard.md", "findings.md")
+import hm_envs
+
+# These have tests of their own, or take far too long: a server, and the rebuilding of published figures.
+NOT_HERE = ("table.md", "leaderboard.md", "findings.md")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("agents/*.md"))]
 # Long jobs are run as written, with flags added that make them small, or that answer their question.
 SHORTER = {
     "train runs/first --resume": "--steps 16384",
     "train": "--steps 8192",
     "balance mountain": "--set hand_size=1 --set supply_size=1 --set forecast_size=1 --set gust_cards=3",
+    "bench mountain --agent runs/first --partner": "",
+    "bench mountain --agent runs/first --agent runs/second": "",
     "bench mountain --agent runs/first": "--quick",
     'bench mountain --agent "mine': "--quick",
     "bench mountain --agent text": "--yes",
@@ -43,8 +48,10 @@ def pages_with(examples):
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
-    """What a reader has beside them: the project's examples, and their own model."""
+def folder(page, tmp_path, monkeypatch):
+    """What a reader has beside them: the project's examples, their own model, and the files that the page gave."""
+    for name, text in re.findall(r'^```\w+ title="(.*?)"\n(.*?)^```', page.read_text(encoding="utf-8"), re.M | re.S):
+        (tmp_path / name).write_text(text)
     for examples in ("agents", "configs"):
         shutil.copytree(ROOT / examples, tmp_path / examples)
     (tmp_path / "my_model.py").write_text(MODEL)
@@ -56,11 +63,16 @@ def folder(tmp_path, monkeypatch):
 
 
 @pages_with(commands)
-def test_the_commands_run(page, folder, cli_here, monkeypatch):
+def test_the_commands_run(page, folder, cli_here, monkeypatch, own_games):
     if page.name == "benchmark.md":
         for run in ("first", "second"):
             (folder / "runs" / run).mkdir(parents=True)
             shutil.copy(ROOT / "agents/mountain-small.safetensors", folder / "runs" / run / "policy.safetensors")
+    if page.name == "adding-a-game.md":
+        # Installed games are found at import, so each command would need a process. test_install.py does that.
+        project = tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+        monkeypatch.syspath_prepend(folder)
+        hm_envs.register_game(resolve_name(project["entry-points"]["hm_envs.games"]["lanterns"]))
     for line in commands(page):
         if line.startswith("serve"):
             continue

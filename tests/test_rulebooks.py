@@ -51,14 +51,9 @@ class Relay(hm_envs.Rulebook):
 
 
 @pytest.fixture(autouse=True)
-def registered(monkeypatch):
-    monkeypatch.setattr(hm_envs.games, "_games", dict(hm_envs.games._games))
-    before = set(gym.registry)
+def registered(own_games):
     hm_envs.register_game(Ford)
     hm_envs.register_game(Relay)
-    yield
-    for added in set(gym.registry) - before:
-        del gym.registry[added]
 
 
 @functools.cache

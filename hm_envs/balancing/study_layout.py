@@ -58,7 +58,8 @@ class StudyLayout:
         kind, noun = ("roles", "role") if len(self.figures["roles"]) > 1 else ("turns", self.game.turn_unit)
         key = min(self.slips[kind], key=lambda row: row["win_probability"][TYPICAL])
         name, wins = self._group(kind, key), percent(key["win_probability"][TYPICAL])
-        yield f"The {noun} where slips cost most is {name}: slipping there alone, a table wins {wins}."
+        if wins != percent(self.wins["perfect"]):
+            yield f"The {noun} where slips cost most is {name}: slipping there alone, a table wins {wins}."
         if endings := self.endings.get(TYPICAL):
             kinds = endings["decisions"]
             yield (

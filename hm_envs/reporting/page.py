@@ -92,6 +92,10 @@ def _grid(grid: Grid) -> str:
 
 def _cell(name: str, cell: Cell, right: bool) -> str:
     attributes = ' class="number"' if right else ""
+    if name == "td" and not right:
+        # Left alone, a phone squeezes text to a word a line before it scrolls.
+        length = len(cell.text)
+        attributes = f' class="{"word" if length <= 14 else "phrase" if length <= 64 else "sentence"}"'
     if cell.shade is not None:
         attributes += f' style="background:rgba(0,114,178,{0.04 + 0.46 * cell.shade:.2f})"'
     return f"<{name}{attributes}>{_escaped(cell.text)}{_tag('small', cell.aside)}</{name}>"

@@ -1,0 +1,71 @@
+site_name: hm-envs
+site_description: Two cooperative tabletop games as exactly solvable Gymnasium environments, with AI teammates
+use_directory_urls: false # so that site/index.html works without a server
+
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, navigation.footer, content.code.copy]
+
+nav:
+  - index.md
+  - Tutorials:
+      - tutorial-training.md
+      - tutorial-scoring.md
+      - tutorial-playtest.md
+      - adding-a-game.md
+  - The games:
+      - mountain.md
+      - bridge.md
+  - Reference:
+      - environments.md
+      - agents.md
+      - training.md
+      - sweeps.md
+      - benchmark.md
+      - text-agents.md
+      - solver.md
+      - table.md
+      - playtests.md
+      - balance.md
+      - formats.md
+      - python.md
+  - Results:
+      - leaderboard.md
+      - teammates.md
+      - findings.md
+      - speed.md
+  - Working on hm-envs:
+      - architecture.md
+
+exclude_docs: |
+  *.py
+  __pycache__/
+not_in_nav: /project/
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+hooks: [docs/project_files.py]
+markdown_extensions:
+  - toc:
+      permalink: true
+      slugify: !!python/object/apply:pymdownx.slugs.slugify { kwds: { case: lower } } # the anchors that GitHub makes
+  - pymdownx.highlight
+  - pymdownx.superfences
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            filters: ["!^_"]
+            heading_level: 3
+            members_order: source
+            separate_signature: true
+            show_bases: false
+            show_root_toc_entry: false
+            show_signature_annotations: true
+            show_source: false
