@@ -239,12 +239,12 @@ def test_help_reads_no_entry_points_unless_a_game_is_installed_and_never_loads_o
     code = """
 import sys
 from hm_envs.cli import app
-app(["solve", "--help"], standalone_mode=False)
+app([*sys.argv[1:], "--help"], standalone_mode=False)
 print(sorted({"importlib.metadata", "ford", "numba"} & set(sys.modules)))
 """
     assert output(python(code, cwd=tmp_path)).endswith("\n[]\n")
     (about := tmp_path / "ford-1.0.dist-info").mkdir()
     (about / "METADATA").write_text("Name: ford\nVersion: 1.0\n")
     (about / "entry_points.txt").write_text("[hm_envs.games]\nford = ford:Ford\n")
-    shown = output(python(code, cwd=tmp_path))
+    shown = output(python(code, "solve", cwd=tmp_path))
     assert "or ford" in shown and shown.endswith("\n['importlib.metadata']\n")
