@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.metadata import distribution
 
 import psutil
 import pytest
@@ -193,6 +194,8 @@ def other_dask(folder):
     for name in ("dask", "distributed"):
         (about := folder / f"{name}-2025.1.0.dist-info").mkdir(parents=True)
         (about / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 2025.1.0\n")
+        # It hides the real one, where the `dask` command finds `worker`.
+        (about / "entry_points.txt").write_text(distribution(name).read_text("entry_points.txt"))
     return os.pathsep.join(map(str, (folder, ROOT)))
 
 

@@ -248,3 +248,8 @@ print(sorted({"importlib.metadata", "ford", "numba"} & set(sys.modules)))
     (about / "entry_points.txt").write_text("[hm_envs.games]\nford = ford:Ford\n")
     shown = output(python(code, "solve", cwd=tmp_path))
     assert "or ford" in shown and shown.endswith("\n['importlib.metadata']\n")
+
+
+def test_adaptive_plays_a_game_with_no_styles():
+    report = hm_envs.bench("jar_relay", "adaptive", "perfect", games=4)
+    assert (report.failures, report.rows[0].score.plain_win_rate) == ([], 1)

@@ -30,7 +30,8 @@ class Kinds:
         self._shares = np.array(noisy + habits)  # how often each kind plays as each picker
         self.names = [f"noisy:{slips}" for slips in _SLIPS]
         self.names += [f"{style}{skill}" for style in styles for skill in ("", "-coached")]
-        self.prior = np.array([0.5 / len(noisy)] * len(noisy) + [0.5 / len(habits)] * len(habits))
+        groups = [group for group in (noisy, habits) if group]  # a game may have no styles
+        self.prior = np.array([1 / len(groups) / len(group) for group in groups for _ in group])
         self._responses: list[tuple[Array, Array]] | None = None
         self._preparing = threading.Lock()
 
