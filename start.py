@@ -113,6 +113,8 @@ def lower_bounds():
 
 def oldest(arguments):
     set_up(OLDEST_VENV, [*lower_bounds(), "pytest"])
+    # Two versions of Numba would keep replacing each other's compiled kernels.
+    os.environ["NUMBA_CACHE_DIR"] = str(OLDEST_VENV / "kernels")
     return run("-m", "pytest", "tests/main_jobs.py", *arguments, python=OLDEST_VENV / IN_VENV)
 
 

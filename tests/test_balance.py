@@ -64,6 +64,7 @@ def test_the_summary_is_short_and_the_page_stands_alone(mountain):
     page = (folder / "report.html").read_text(encoding="utf-8")
     for text in (printed, page):
         assert "89.54%" in text and "is assumed" in text and "simulated" in text
+    assert "<th>Habit</th>" in page
     titles = re.findall(r"<h2>(.*?)</h2>", page)
     assert titles[1:] == [
         *("Who wins", "How games end", "The deal", "What each part adds"),

@@ -11,6 +11,7 @@ import typer
 
 import hm_envs
 from hm_envs.cli import options
+from hm_envs.reporting.wording import percent
 
 if TYPE_CHECKING:
     from hm_envs.benchmark.solution import Solution
@@ -71,9 +72,9 @@ def solve(
 def _position(solution: "Solution", state: "State") -> tuple[dict[str, Any], list[str]]:
     values, best = solution.action_values(state), solution.best_moves(state)
     ranked = sorted(values, key=lambda move: (move not in best, -values[move]))
-    lines = [f"  {move:<26} {values[move]:9.4%}{'  best' * (move in best)}" for move in ranked]
+    lines = [f"  {move:<26} {percent(values[move], 4):>9}{'  best' * (move in best)}" for move in ranked]
     details = {"value": solution.value(state), "action_values": values, "best_moves": best}
-    return details, [str(state), f"From here, perfect play wins {details['value']:.4%}.", *lines]
+    return details, [str(state), f"From here, perfect play wins {percent(solution.value(state), 4)}.", *lines]
 
 
 def _best_line(solution: "Solution", seed: int) -> tuple[dict[str, Any], list[str]]:
@@ -81,5 +82,6 @@ def _best_line(solution: "Solution", seed: int) -> tuple[dict[str, Any], list[st
     aim = "A best line" if solution.value(line[0][0]) else "No win is possible. The line that gets furthest"
     lines = [f"{aim} for the deal of seed {seed}:", str(line[0][0]), ""]
     for i, (state, move) in enumerate(line):
-        lines.append(f"{i + 1:4}. Seat {(state.seat or 0) + 1}: {move:<26} {solution.action_values(state)[move]:9.4%}")
+        wins = percent(solution.action_values(state)[move], 4)
+        lines.append(f"{i + 1:4}. Seat {(state.seat or 0) + 1}: {move:<26} {wins:>9}")
     return {"seed": seed, "best_line": [move for _, move in line]}, lines

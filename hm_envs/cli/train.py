@@ -11,6 +11,7 @@ import typer
 import hm_envs
 from hm_envs.cli import options
 from hm_envs.cli.watch import show_game
+from hm_envs.reporting.wording import percent
 
 
 def train(
@@ -56,7 +57,7 @@ def train(
         with progress_bar() as show, reporting(show):
 
             def on_progress(done: int, total: int, latest: Point | None) -> None:
-                show(f"{done:,} steps" + (f", wins {latest.win_rate:.1%}" if latest else ""), done / total)
+                show(f"{done:,} steps" + (f", wins {percent(latest.win_rate, 1)}" if latest else ""), done / total)
 
             result = hm_envs.train(source, out, resume=resume, on_progress=on_progress, **chosen)
     except Interrupted as stop:
@@ -72,5 +73,5 @@ def train(
         show_game(settings.make_game(), str(result.policy))
     beside = f" beside {first}" if (first := companion(settings)) else ""
     print(f"Trained for {result.steps:,} steps in {result.seconds:.0f} s.")
-    print(f"It wins {result.win_rate:.2%} of games{beside} ({result.method}).")
+    print(f"It wins {percent(result.win_rate)} of games{beside} ({result.method}).")
     print(f"Policy: {result.policy}\nLearning curve: {result.policy.with_name('curve.png')}")

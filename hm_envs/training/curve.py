@@ -5,6 +5,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from hm_envs._files import replacing
 from hm_envs.games import game_type
+from hm_envs.reporting.wording import percent
 from hm_envs.training.measure import companion
 from hm_envs.training.run import Point, Run, unless_held
 
@@ -12,10 +13,10 @@ from hm_envs.training.run import Point, Run, unless_held
 def draw_curve(run: Run, curve: list[Point]) -> None:
     figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
     axes = figure.subplots()
-    label = f"policy ({curve[-1].method}): {curve[-1].win_rate:.2%}"
+    label = f"policy ({curve[-1].method}): {percent(curve[-1].win_rate)}"
     axes.plot([point.steps for point in curve], [point.win_rate for point in curve], marker=".", label=label)
     if (optimum := curve[-1].optimum) is not None:
-        axes.axhline(optimum, color="0.3", linestyle="--", linewidth=1, label=f"best possible: {optimum:.2%}")
+        axes.axhline(optimum, color="0.3", linestyle="--", linewidth=1, label=f"best possible: {percent(optimum)}")
     title = f"{game_type(run.settings.game).title}, seed {run.settings.seed}"
     if partner := companion(run.settings):
         title += f", beside {partner}".replace("$", r"\$")

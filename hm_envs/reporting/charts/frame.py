@@ -49,7 +49,7 @@ def frame_lines(axes: Axes, title: str, labels: Sequence[str], size: Size) -> No
     for line in range(0, len(labels), 2):
         axes.axhspan(line - 0.5, line + 0.5, color="#f3f5f8", linewidth=0, zorder=0)
     axes.xaxis.set_major_formatter(as_percent)
-    axes.locator_params(axis="x", nbins=3 if size.stacked else 5, steps=[1, 2, 5, 10])
+    axes.locator_params(axis="x", nbins=3 if size.stacked else 6, steps=[1, 2, 5, 10])
     axes.tick_params(length=0)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.grid(axis="x", color="#dde2e8")
