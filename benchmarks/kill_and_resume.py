@@ -2,7 +2,8 @@
 
     python benchmarks/kill_and_resume.py [--kills 30] [--seed 0] [--only train|sweep]
 
-Every other kill comes within 5 ms of a new file, since writing is the risky moment and takes little of the time.
+A third of the kills come at any moment. A third come within 5 ms of a new file, since writing is the risky moment and
+takes little of the time. The rest come soon after some work is finished, so that there is something to lose.
 Work that ends before its kill is checked against an unbroken run, and then begins again in a new folder.
 """
 
@@ -75,6 +76,23 @@ def names(out):
     return {*out.glob("*"), *out.glob("results/*"), *out.glob("runs/*")}
 
 
+def wait_to_kill(process, way, kind, out, seconds, rng):
+    def until_more(look):
+        before = set(look(out))
+        while process.is_alive() and set(look(out)) <= before:
+            time.sleep(0.001 if look is names else 0.02)
+
+    if way == 0:
+        until_more(kind.finished)
+        process.join(rng.uniform(0, seconds / 10))
+    elif way == 1:
+        process.join(rng.uniform(0, seconds / 2))
+        until_more(names)
+        time.sleep(rng.uniform(0, 0.005))
+    else:
+        process.join(rng.uniform(0, seconds))
+
+
 def check(kind, kills, rng, folder, context):
     (config := folder / "config.toml").write_text(tomli_w.dumps(kind.settings))
     start(
@@ -89,12 +107,7 @@ def check(kind, kills, rng, folder, context):
         while True:
             process = start(context, kind, config, out)
             if killed < kills:
-                process.join(rng.uniform(0, seconds * (0.5 if killed % 2 else 1)))
-                if killed % 2:
-                    before = names(out)
-                    while process.is_alive() and names(out) <= before:
-                        time.sleep(0.001)
-                    time.sleep(rng.uniform(0, 0.005))
+                wait_to_kill(process, killed % 3, kind, out, seconds, rng)
                 process.kill()
             process.join()
             assert process.exitcode != 1, f"{out} could not go on"
@@ -106,6 +119,7 @@ def check(kind, kills, rng, folder, context):
             killed, with_work = killed + 1, with_work + bool(finished)
         assert kind.outcome(out) == expected, f"{out} differs from the unbroken one"
         if killed >= kills:
+            assert with_work, "no kill came after any finished work, so this shows nothing"
             print(
                 f"{kind.__name__}: {killed} kills in {number} folders, {with_work} with finished work. None was lost."
             )
