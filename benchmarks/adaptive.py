@@ -10,7 +10,7 @@ import sys
 import numpy as np
 
 import hm_envs
-from hm_envs.agents.pickers import Picker
+from hm_envs.agents.built_in import UniformPolicy
 from hm_envs.games.core import SEAT
 
 NOISY = ["noisy:0.1", "noisy:0.25", "noisy:0.5"]
@@ -25,7 +25,7 @@ VARIANTS = {
 PRECISION, POOL_GAMES = 0.01, 480
 
 
-class EachSeat(Picker):
+class EachSeat(UniformPolicy):
     """One agent made of a best response for each seat."""
 
     def __init__(self, game, responses):

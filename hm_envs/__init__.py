@@ -21,12 +21,12 @@ from hm_envs.errors import (
 from hm_envs.games import list_games, make_game, register_game
 
 if TYPE_CHECKING:
+    from hm_envs.agents.loading import load_agent
     from hm_envs.agents.sb3_zip import convert
-    from hm_envs.agents.specs import load_agent
     from hm_envs.balancing.run import balance
     from hm_envs.benchmark.run import bench
-    from hm_envs.benchmark.solution import Solution, solve
     from hm_envs.envs.aec import make_aec
+    from hm_envs.evaluation.solution import Solution, solve
     from hm_envs.games.check import check_game
     from hm_envs.games.game import Game
     from hm_envs.games.rulebook import Position, Rulebook
@@ -70,16 +70,16 @@ _LAZY = {
     "Game": "games.game",
     "Position": "games.rulebook",
     "Rulebook": "games.rulebook",
-    "Solution": "benchmark.solution",
+    "Solution": "evaluation.solution",
     "State": "games.state",
     "balance": "balancing.run",
     "bench": "benchmark.run",
     "check_game": "games.check",
     "convert": "agents.sb3_zip",
-    "load_agent": "agents.specs",
+    "load_agent": "agents.loading",
     "make_aec": "envs.aec",
     "make_sb3_vec_env": "training",
-    "solve": "benchmark.solution",
+    "solve": "evaluation.solution",
     "sweep": "sweeps.run",
     "train": "training",
 }

@@ -180,7 +180,7 @@ def test_a_bad_argument_is_named(options):
 def test_a_large_batch_plays_the_same_on_several_threads(name, options, monkeypatch):
     batches = []
     for threads in (1, 3):
-        monkeypatch.setattr("hm_envs.envs.tables.threads", lambda threads=threads: threads)
+        monkeypatch.setattr("hm_envs.play.batch.threads", lambda threads=threads: threads)
         batches.append(make_vec(name, 50_001, rules=EASY[name], shaping=True, **options))
     rng, ended = np.random.default_rng(0), 0
     steps = [batch.reset(seed=3) for batch in batches]

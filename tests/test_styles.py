@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import hm_envs
-from hm_envs.envs.tables import Tables
 from hm_envs.games.core import DEAL, DEALER, OUTCOME, PLAYING, WON
+from hm_envs.play.batch import Batch
 
 GAMES = ("mountain", "bridge")
 VARIANTS = {
@@ -34,7 +34,7 @@ class Record:
     """Seeded games of one agent in every seat, and each decision in them."""
 
     def __init__(self, game, name, count, noise=0.0):
-        agent, tables, rng = hm_envs.load_agent(name, game), Tables(game, count), np.random.default_rng(0)
+        agent, tables, rng = hm_envs.load_agent(name, game), Batch(game, count), np.random.default_rng(0)
         tables.streams[:, DEALER] = np.arange(count)
         tables.play(np.full(count, DEAL))
         steps = []

@@ -7,56 +7,101 @@ from typing import Any
 import numpy as np
 
 from hm_envs.agents import policy_file
-from hm_envs.agents.pickers import Picker
+from hm_envs.agents.built_in import UniformPolicy
+from hm_envs.agents.interface import TALK
 from hm_envs.agents.policy_file import Network
-from hm_envs.agents.protocol import check_shapes
 from hm_envs.errors import RulesWarning
-from hm_envs.games.core import Array
+from hm_envs.games.core import Array, kernel
 from hm_envs.games.game import Game
 
 _CHUNK = 2048  # rows whose activations stay in the processor's cache
-_LOWEST = np.finfo(np.float32).min
+PLAN = np.dtype([("move", np.int8), ("objections", np.int64)])
 
 
-class Policy(Picker):
-    """Plays its likeliest legal action."""
+class Policy(UniformPolicy):
+    """Plays its likeliest legal action. While it has advice left, its `adviser` plays, which may be itself."""
 
     def __init__(self, game: Game, network: Network) -> None:
         super().__init__(game)
         self.network = network
+        self.adviser: Policy | None = self if network.about.advice else None
         self.counts_players = network.steps is None or bool((network.steps[:, 0] == 0).any())
         # Outputs are matched by name, since variants append actions. One that it has never seen comes last.
         *hidden, (weight, bias) = network.layers
-        known = network.about.actions
+        known, heads = network.about.actions, network.about.heads
         order = [known.index(name) if name in known else len(known) for name in game.action_names]
-        last = (np.vstack([weight, np.zeros_like(weight[:1])])[order], np.append(bias, np.float32(-1e30))[order])
-        self._layers = [(np.ascontiguousarray(weight.T), bias) for weight, bias in (*hidden, last)]
+        weight = np.pad(weight.reshape(heads, len(known), -1), ((0, 0), (0, 1), (0, 0)))[:, order]
+        bias = np.pad(bias.reshape(heads, -1), ((0, 0), (0, 1)), constant_values=-1e30)[:, order]
+        self._hidden = [(np.ascontiguousarray(weight.T), bias) for weight, bias in hidden]
+        self._heads = np.ascontiguousarray(weight.transpose(2, 0, 1)), bias
+
+    @property
+    def advises(self) -> bool:  # type: ignore[override]
+        return self.adviser is not None
 
     def at(self, game: Game) -> "Policy":
-        return Policy(game, self.network)
+        twin = Policy(game, self.network)
+        if self.adviser and self.adviser is not self:
+            twin.adviser = self.adviser.at(game)
+        return twin
 
-    def _choose(self, observations: Array, masks: Array) -> Array:
+    def plans(self, observations: Array, masks: Array, heads: list[int]) -> Array:
+        """By observation and head: the best `move`, and as bits the proposals that it has `objections` to."""
         steps, relu = self.network.steps, self.network.about.activation == "relu"
-        actions = np.empty(len(observations), np.int64)
+        weight, bias = self._heads
+        if len(bias) > 1:
+            weight, bias = weight[:, heads], bias[heads]
+        layers = [*self._hidden, (weight.reshape(len(weight), -1), bias.ravel())]
+        moves, objections = np.empty((2, len(observations), len(heads)), np.int64)
+        masks = np.ascontiguousarray(masks != 0)
         for start in range(0, len(observations), _CHUNK):
-            seen = observations[start : start + _CHUNK]
+            seen, part = observations[start : start + _CHUNK], slice(start, start + _CHUNK)
             values = (seen if steps is None else seen.take(steps[:, 0], axis=1) >= steps[:, 1]).astype(np.float32)
-            for i, (weight, bias) in enumerate(self._layers):
+            for i, (weight, bias) in enumerate(layers):
                 if i:
                     np.maximum(values, 0, out=values) if relu else np.tanh(values, out=values)
                 values = values @ weight
                 values += bias
-            # Lifted above minus infinity, so that even an overflow can't make an illegal action the likeliest.
-            legal = np.where(masks[start : start + _CHUNK], np.fmax(values, _LOWEST), -np.inf)
-            actions[start : start + _CHUNK] = legal.argmax(axis=1)
-        return actions
+            _read_scores(values.reshape(len(seen), len(heads), -1), masks[part], moves[part], objections[part])
+        plans = np.empty(moves.shape, PLAN)
+        plans["move"], plans["objections"] = moves, objections
+        return plans
 
     def pick(self, rows: Array) -> Array:
-        return 1 << self._choose(self.game.observe(rows), self.game.masks(rows))
+        return 1 << self.plans(self.game.observe(rows), self.game.masks(rows), [0])["move"][:, 0].astype(np.int64)
 
-    def probabilities(self, observations: Array, masks: Array) -> Array:
-        observations, masks = check_shapes(self.game, observations, masks)
-        return np.eye(masks.shape[1])[self._choose(observations, masks)]
+    def _moves(self, observations: Array, masks: Array) -> Array:
+        seen = observations[:, : len(self.game.fields)]
+        if self.adviser is None:
+            return np.eye(masks.shape[1])[self.plans(seen, masks, [0])["move"][:, 0]]  # type: ignore[no-any-return]
+        proposals, left, away = observations[:, -TALK:].astype(np.int64).T
+        actions, asked = proposals - 1, proposals * away > 0
+        heads = self.adviser.head(away * asked, left)
+        for head in set(heads[(left > 0) | ~asked].tolist()):
+            its = np.flatnonzero((heads == head) & ((left > 0) | ~asked))
+            plans = (self.adviser if head else self).plans(seen[its], masks[its], [head])[:, 0]
+            speaks = ~asked[its] | (plans["objections"] >> actions[its].clip(0) & 1 == 1)
+            actions[its] = np.where(speaks, plans["move"], actions[its])
+        return np.eye(masks.shape[1])[actions]  # type: ignore[no-any-return]
+
+    def head(self, seats_away: Any, advice_left: Any) -> Any:
+        assert self.network.about.advice
+        return self.network.about.advice.index(seats_away, advice_left)
+
+
+@kernel
+def _read_scores(scores: Array, masks: Array, moves: Array, objections: Array) -> None:
+    for i in range(len(scores)):
+        for head in range(scores.shape[1]):
+            # The first legal action stands until another beats it, so not even an overflow gives an illegal one.
+            best, top, doubted = -1, -np.inf, 0
+            for action in range(scores.shape[2]):
+                if masks[i, action]:
+                    score = scores[i, head, action]
+                    if best < 0 or score > top:
+                        best, top = action, score if score == score else -np.inf
+                    doubted |= (score < 0) << action
+            moves[i, head], objections[i, head] = best, doubted & ~(1 << best)
 
 
 def load_policy(path: Path, game: Game, name: str | None) -> Policy:
@@ -65,7 +110,7 @@ def load_policy(path: Path, game: Game, name: str | None) -> Policy:
     trained, played = [game.without_deal(rules) for rules in network.about.rules], game.without_deal(game.changed_rules)
     if name and played not in trained:
         message = f"{name} was trained for {' and '.join(map(_show, trained))}, and now plays under {_show(played)}"
-        warnings.warn(message, RulesWarning, stacklevel=3)
+        warnings.warn(message, RulesWarning, stacklevel=5)
     return Policy(game, network)
 
 

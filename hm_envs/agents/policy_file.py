@@ -12,13 +12,31 @@ from safetensors import SafetensorError
 
 from hm_envs._files import read_bytes, write_file
 from hm_envs._settings import Settings, Whole, check_format
+from hm_envs.agents.interface import MOST_ADVICE
 from hm_envs.errors import AgentError, SettingsError
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 
-FORMAT = 1
+FORMAT = 2  # which adds `advice`. A policy without it is written as version 1, which every release reads
 SIZE_LIMIT = 256 << 20
 _KEY = "hm_envs"
+
+
+class Heads(Settings):
+    """A network that advises scores the actions several times over, so that one pass answers for every seat and budget.
+
+    Head 0 is its own turn with no advice left. A proposal that its head scores below 0 gets the best move as advice.
+    """
+
+    budget: Annotated[Whole, Field(ge=1, le=MOST_ADVICE)]  # with more advice left, it plays as with this much
+    seats: Annotated[Whole, Field(ge=2, le=64)]
+
+    def __len__(self) -> int:
+        return 1 + self.seats * self.budget
+
+    def index(self, seats_away: Any, advice_left: Any) -> Any:
+        left = np.minimum(advice_left, self.budget)
+        return (np.minimum(seats_away, self.seats - 1) * self.budget + left) * (left > 0)
 
 
 class About(Settings):
@@ -29,7 +47,12 @@ class About(Settings):
     rules: Annotated[list[dict[str, Any]], Field(min_length=1)]  # each variant that it was trained for
     actions: list[str]  # what each output stands for
     activation: Literal["relu", "tanh"] = "relu"
+    advice: Heads | None = None
     training: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def heads(self) -> int:
+        return len(self.advice) if self.advice else 1
 
     @classmethod
     def of(cls, game: Game, **more: Any) -> "About":
@@ -50,7 +73,8 @@ def save(network: Network, path: Path, dtype: type = np.float32) -> None:
     for i, (weight, bias) in enumerate(network.layers):
         tensors[f"layer{i}.weight"] = np.ascontiguousarray(weight, dtype)
         tensors[f"layer{i}.bias"] = np.ascontiguousarray(bias, dtype)
-    about = json.dumps({"format": FORMAT, **network.about.model_dump(mode="json")})
+    version, left_out = (FORMAT, None) if network.about.advice else (1, {"advice"})
+    about = json.dumps({"format": version, **network.about.model_dump(mode="json", exclude=left_out)})
     write_file(path, safetensors.numpy.save(tensors, {_KEY: about}))
 
 
@@ -104,6 +128,6 @@ def load(path: Path, game: Game) -> Network:
             raise AgentError(f"{path} is damaged: layer {i} holds NaN or infinity")
         layers.append((weight, bias))
         width = len(bias)
-    if width != len(about.actions):
+    if width != about.heads * len(about.actions):
         raise AgentError(f"{path} is damaged: it has {width} outputs for {len(about.actions)} actions")
     return Network(about, layers, steps)

@@ -11,9 +11,10 @@ from gymnasium import spaces
 from hm_envs import _extras
 from hm_envs._global_state import restoring_global_state
 from hm_envs.agents import policy_file
+from hm_envs.agents.interface import HISTORY, TALK, talk_limits
+from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.policy_file import About, Network
-from hm_envs.agents.protocol import HISTORY, Memoryless, check_shapes
 from hm_envs.errors import AgentError, SettingsError
 from hm_envs.games import make_game
 from hm_envs.games.core import Array
@@ -32,12 +33,15 @@ class Predictor(Memoryless):
 
     def __init__(self, game: Game, model: Any) -> None:
         super().__init__(game)
-        self.model = model
+        self.model, self.advises = model, _advises(model, game)
 
-    def probabilities(self, observations: Array, masks: Array) -> Array:
-        observations, masks = check_shapes(self.game, observations, masks)
+    def _moves(self, observations: Array, masks: Array) -> Array:
         actions, _ = self.model.predict(observations, action_masks=masks != 0, deterministic=True)
         return np.eye(masks.shape[1])[actions]  # type: ignore[no-any-return]
+
+
+def _advises(model: Any, game: Game) -> bool:
+    return bool(model.observation_space.shape == (len(game.fields) + TALK,))
 
 
 def load_zip(path: Path, game: Game, trust: bool) -> Policy | Predictor:
@@ -52,7 +56,7 @@ def load_zip(path: Path, game: Game, trust: bool) -> Policy | Predictor:
     _check_inputs(model, path, game)
     if not all(weights.isfinite().all() for weights in model.policy.parameters()):
         raise AgentError(f"{path} is damaged: its weights hold NaN or infinity")
-    network = _translate(model, game)
+    network = None if _advises(model, game) else _translate(model, game)
     return Predictor(game, model) if network is None else Policy(game, network)
 
 
@@ -76,7 +80,7 @@ def convert(
     if not isinstance(agent, Policy):
         raise AgentError(
             f"{model} can't be converted: a policy file holds an MlpPolicy with tanh or ReLU and no features "
-            "extractor of its own. It can still play and be scored as it is, with --trust"
+            "extractor of its own, trained without advice. It can still play and be scored as it is, with --trust"
         )
     policy_file.save(agent.network, out)
     return out
@@ -109,8 +113,10 @@ def _check_inputs(model: Any, path: Path, game: Game) -> None:
 def _other_inputs(model: Any, game: Game) -> str | None:
     """From the zip's observation space, and from the last observations of its training, which it keeps."""
     space, limits = model.observation_space, np.array([field.limit for field in game.fields])
-    if isinstance(space, spaces.Box) and space.shape == (len(limits) + 2 * HISTORY,):
+    if isinstance(space, spaces.Box) and space.shape in [(len(limits) + 2 * HISTORY + n,) for n in (0, TALK)]:
         return "was trained with partner_history, which an agent in a seat is not shown"
+    if _advises(model, game):
+        limits = np.append(limits, talk_limits(game))
     if not isinstance(space, spaces.Box) or space.shape != limits.shape:
         return (
             f"observes a {type(space).__name__} of shape {space.shape}, and {game.title} shows {len(limits)} numbers: "
@@ -131,6 +137,7 @@ def _could_show(game: Game, observations: Array, limits: Array) -> bool:
     in_range = (observations % 1 == 0) & (observations >= 0) & (observations <= limits)
     if not in_range.all() or not np.isin(observations[:, 0], game.player_counts).all():
         return False
+    observations = observations[:, : len(game.fields)]
     ours = observations[(observations <= [field.most for field in game.fields]).all(axis=1)]
     return bool((game.observe(game.recall(ours)) == ours)[:, 1:].all())
 

@@ -5,38 +5,50 @@ import os
 from collections.abc import Hashable
 from typing import Any
 
-from hm_envs.agents.protocol import Agent, Memoryless, has_memory, is_memoryless
-from hm_envs.agents.specs import load_agent
+from hm_envs.agents.adapters import Adapter, Checked, GameByGame, Seeded
+from hm_envs.agents.interface import Agent, has_memory, is_memoryless
+from hm_envs.agents.loading import load_agent
+from hm_envs.agents.memoryless import Memoryless
+from hm_envs.agents.one_game import Stepwise
+from hm_envs.agents.text import TextAgent, TextSeats
 from hm_envs.errors import AgentError
 from hm_envs.games.game import Game
 
 
 class Source:
-    def __init__(self, spec: Any, game: Game, trust: bool = False) -> None:
+    def __init__(self, spec: Any, game: Game, trust: bool = False, copies: bool = True) -> None:
         self.spec, self.game = spec, game
         self.agent = load_agent(spec, game, seed=0, trust=trust)
         self._instances: dict[Hashable, Agent] = {}
         # An object can't be built again, so other seats get copies of it as it was given.
-        self._untouched = self._copy(spec) if self.agent is spec and has_memory(spec) and game.players > 1 else None
+        copied = (
+            copies and self.agent is spec and has_memory(spec) and game.players > 1 and not isinstance(spec, Stepwise)
+        )
+        self._untouched = self._copy(spec) if copied else None
 
     @property
     def exact(self) -> bool:
         return is_memoryless(self.agent)
 
-    def instance(self, place: Hashable, seed: int) -> Agent:
-        """The agent for one place, such as a seat. One with memory gets an instance for each, and keeps it."""
+    def adapter(self, strangers: bool = False) -> Adapter:
+        """With `strangers`, no instance has played before. Otherwise each place keeps its own from game to game."""
+        if isinstance(self.agent, Stepwise):
+            return Checked(self.agent.batched)
         if isinstance(self.agent, Memoryless):
-            return self.agent.reseeded(seed)
+            return Seeded(self.agent)
+        if isinstance(self.agent, TextAgent):
+            return TextSeats(self.agent)
+        return GameByGame(self.agent, self._stranger if strangers else self._instance)
+
+    def _instance(self, place: Hashable, seed: int) -> Agent:
+        if place not in self._instances:
+            self._instances[place] = self._stranger(place, seed) if self._instances else self.agent
+        return self._instances[place]
+
+    def _stranger(self, _: Hashable, seed: int) -> Agent:
         if not has_memory(self.agent):
             return self.agent
-        if place not in self._instances:
-            if not self._instances:
-                self._instances[place] = self.agent
-            elif self._untouched is not None:
-                self._instances[place] = self._copy(self._untouched)
-            else:
-                self._instances[place] = load_agent(self.spec, self.game, seed)
-        return self._instances[place]
+        return load_agent(self.spec, self.game, seed) if self._untouched is None else self._copy(self._untouched)
 
     @staticmethod
     def _copy(agent: Any) -> Any:

@@ -3,7 +3,12 @@
 import inspect
 from collections.abc import Callable
 
+import numpy as np
+
+from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.answers import read_move
+from hm_envs.agents.checks import read_observations
+from hm_envs.agents.interface import NO_PROPOSAL, Decisions
 from hm_envs.errors import AgentError, IllegalMoveError, UnknownMoveError
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
@@ -11,6 +16,7 @@ from hm_envs.games.state import State
 
 # The version covers all that the model reads, the games' own texts included.
 PROMPT = "prompt-v1"
+ADVICE_PROMPT = "prompt-v2"  # the same for its own moves, and another text for a partner's proposal
 RETRIES = 2
 Ask = Callable[[str], str]
 
@@ -26,6 +32,8 @@ class ServiceError(AgentError):
 
 
 class TextAgent:
+    advises = True
+
     def __init__(self, game: Game, function: Ask) -> None:
         if not callable(function) or isinstance(function, type):
             raise AgentError(f"a text agent is a function from a prompt to an answer, not {function!r}")
@@ -34,11 +42,14 @@ class TextAgent:
         self.game, self.function = game, function
 
     def act(self, observation: Array, mask: Array) -> int:
-        return self.choose(self.game.state_seen(observation))
+        observations, talk, _ = read_observations(self.game, np.asarray(observation)[None], np.asarray(mask)[None])
+        proposal, left, away = talk[0].tolist()
+        return self.answer(self.game.state_seen(observations[0]), proposal - 1 if away else NO_PROPOSAL, left)
 
-    def choose(self, state: State, ask: Ask | None = None, retries: int = RETRIES) -> int:
-        """Better than `act` where the position is at hand, since an observation leaves out some of the table."""
-        text = prompt(state, retries)
+    def answer(
+        self, state: State, proposal: int, advice_left: int, ask: Ask | None = None, retries: int = RETRIES
+    ) -> int:
+        text = prompt(state, retries, proposal, advice_left)
         for left in range(retries, -1, -1):
             answer = (ask or self.ask)(text)
             try:
@@ -60,7 +71,22 @@ class TextAgent:
         return answer
 
 
-def prompt(state: State, retries: int = RETRIES) -> str:
+class TextSeats(Adapter):
+    """It shows the real position, of which an observation leaves some out. `ask` stands in for the agent's own."""
+
+    agent: TextAgent
+
+    def __init__(self, agent: TextAgent, ask: Ask | None = None, retries: int = RETRIES) -> None:
+        super().__init__(agent)
+        self._ask, self._retries = ask, retries
+
+    def choose(self, decisions: Decisions, memory: Array) -> Array:
+        assert decisions.advice_left is not None
+        asked = enumerate(zip(decisions.proposals.tolist(), decisions.advice_left.tolist(), strict=True))
+        return np.array([self.agent.answer(decisions.state(i), *talk, self._ask, self._retries) for i, talk in asked])
+
+
+def prompt(state: State, retries: int = RETRIES, proposal: int = NO_PROPOSAL, advice_left: int = 0) -> str:
     """The rules come first and never change, so that a service can cache them."""
     chances = f"gets up to {retries} more tries, and then loses" if retries else "loses"
     return "\n\n".join(
@@ -69,7 +95,16 @@ def prompt(state: State, retries: int = RETRIES) -> str:
             state.game.explain_rules(),
             f"THE TABLE NOW\n{state}",
             "LEGAL MOVES\n" + "\n".join(f"- {move}" for move in state.legal_moves()),
+            *([] if proposal == NO_PROPOSAL else [_proposal(state.game.action_names[proposal], advice_left)]),
             'You may reason first. End with one line of the form "Move: NAME", where NAME is one of the legal moves. '
             f"An answer without exactly one legal move {chances} the game.",
         ]
+    )
+
+
+def _proposal(move: str, advice_left: int) -> str:
+    return (
+        f"A PARTNER'S PROPOSAL\nIt is not your turn. The player whose turn it is proposes: {move}\n"
+        "Name that same move to stay silent, which is free. Name another to advise it. The player may or may not take "
+        f"your advice, and either way it uses up one piece. Pieces of advice left for this game: {advice_left}."
     )

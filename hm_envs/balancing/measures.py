@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.on_graph import Habit, add_picks
-from hm_envs.agents.pickers import Style
+from hm_envs.agents.built_in import Style
+from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
 from hm_envs.games.core import TURN, Array
 from hm_envs.games.game import Game
 from hm_envs.solver.budget import claiming
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph, Layer, Play
-from hm_envs.solver.kernels import WIN
+from hm_envs.solver.kernels import WIN, add_picks
 from hm_envs.solver.tabulate import tabulate
 
 
@@ -47,11 +47,11 @@ def measure(game: Game, specs: Sequence[str], forbidden: Sequence[str], asks: Se
 def _play(graph: Graph, spec: str) -> Play:
     style, slips = SimulatedPlayer.of(spec, graph.game)
     if style:
-        return Habit(Style(graph.game, style), graph.game, graph)
+        return TabularPolicy(Style(graph.game, style), graph.game, graph)
 
     def slipping(layer: Layer, _: Array | None) -> Array:
         weights = np.repeat(slips / graph.choices[layer.span], np.diff(layer.ends, prepend=0))
-        add_picks(layer, np.arange(len(layer)), graph.best[layer.span], 1 - slips, weights)
+        add_picks(layer.ends, layer.actions, np.arange(len(layer)), graph.best[layer.span], 1.0 - slips, weights)
         return weights
 
     return slipping

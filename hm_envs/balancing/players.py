@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from hm_envs._settings import unknown
-from hm_envs.agents.specs import probability
+from hm_envs.agents.spec import probability
 from hm_envs.errors import SettingsError
 from hm_envs.games.game import Game
 

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from hm_envs.agents.text import ServiceError, prompt
 from hm_envs.benchmark.transcript import Transcript
-from hm_envs.envs.match import play_game, seat_agents
 from hm_envs.errors import AgentError
 from hm_envs.games.game import Game
+from hm_envs.play.match import self_play
 
 Result = TypeVar("Result")
 _CHARACTERS_A_TOKEN = 4
@@ -34,7 +34,7 @@ class Estimate:
 
 def decisions(game: Game) -> int:
     """How many a long game has."""
-    games = (play_game(game, seat_agents(spec, game, n), n) for spec in ("perfect", "random") for n in range(5))
+    games = (self_play(spec, game, n) for spec in ("perfect", "random") for n in range(5))
     return max(len(list(moves)) for moves in games)
 
 

@@ -1,12 +1,16 @@
 """What a report shows, and in which order. The terminal and the page both follow it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hm_envs.benchmark.answer import answer
+from hm_envs.benchmark.layout_talk import advice_section, together_section
 from hm_envs.benchmark.records import notes
-from hm_envs.benchmark.results import FORFEIT, POSITIONS, Interval, Mistake, Row, Score
+from hm_envs.benchmark.results import POSITIONS, Row
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
+from hm_envs.benchmark.summaries import latest
+from hm_envs.evaluation.scores import FORFEIT, Interval, Mistake, Score
 from hm_envs.reporting.blocks import Block, Cell, Document, Dot, DotChart, Exhibit, Grid, More, Note, Section
 from hm_envs.reporting.wording import NONE, between, changes, counted, listed, percent
 
@@ -14,12 +18,17 @@ if TYPE_CHECKING:
     from hm_envs.benchmark.report import BenchReport
 
 _POSITIONS = 5  # for each agent
+_COSTLIEST = {"move": "Costliest positions", "silence": "Costliest silences", "objection": "Costliest objections"}
 
 
 def document(report: "BenchReport") -> Document:
-    game = report.game
+    game, together = report.game, together_section(report)
+    report = replace(report, rows=latest(report.rows))
     about = [changes(game.changed_rules) or "published rules", f"suite {report.suite}" if report.suite else ""]
     about += [report.prompt or "", report.reader or ""]
+    for row in report.rows[:1]:
+        about += [f"{counted(row.advice, 'piece')} of advice, heeded {row.heed:.0%} of the time" * bool(row.advice)]
+        about += [f"after {counted(row.together, 'game')} together" * bool(row.together)]
     footnotes = notes(report)
     if any(row.score.method == "sampled" for row in report.rows):
         footnotes.insert(
@@ -29,11 +38,13 @@ def document(report: "BenchReport") -> Document:
         footnotes.insert(0, "Where the ceiling is 0, no play can win, so there is no share.")
     if any(row.score.ceiling is None for row in report.rows):
         footnotes.insert(0, "Beside a partner that can't be scored exactly, there is no ceiling and no share.")
-    sections = (_failures, _pending, _positions, _alone, _partnered, _seeds, _cross_play, _costliest)
+    sections = [section(report) for section in (_failures, _pending, _positions, _alone, _partnered, advice_section)]
+    sections += [together, *(section(report) for section in (_seeds, _cross_play))]
+    sections += [_costliest(report, kind) for kind in _COSTLIEST]
     asked = [*_agents(report), *(each.agent for each in report.failures), *(each.agent for each in report.pending)]
     title = f"{listed(list(dict.fromkeys(asked)), 'agent')}, scored at {game.title}"
     subtitle = ", ".join(filter(None, about))
-    return Document(title, subtitle, [section(report) for section in sections], footnotes, answer(report))
+    return Document(title, subtitle, sections, footnotes, answer(report))
 
 
 def _figure(value: float | None, interval: Interval | None) -> Cell:
@@ -226,13 +237,14 @@ def _cross_play(report: "BenchReport") -> Section:
     return Section(title, blocks if scores else [], explanation)
 
 
-def _costliest(report: "BenchReport") -> Section:
+def _costliest(report: "BenchReport", kind: str) -> Section:
     found = [
         (row.agent, _where(row.partner, row.players, _variant(report, row.rules)), mistake)
         for row in report.rows
         for mistake in row.score.mistakes
     ]
     found += [(score.agent, "", mistake) for score in report.positions for mistake in score.mistakes]
+    found = [each for each in found if each[2].kind == kind]
     blocks: list[Block] = []
     agents = _agents(report)
     for agent in agents:
@@ -246,14 +258,20 @@ def _costliest(report: "BenchReport") -> Section:
             shown = 2 if len(agents) == 1 else 1
             blocks += [*exhibits[:shown], More(f"More from {agent}", exhibits[shown:])]
     explanation = "A position's cost is how often play gets there, times the win probability given away there."
-    return Section("Costliest positions", blocks, explanation if report.rows else "")
+    return Section(_COSTLIEST[kind], blocks, explanation if report.rows else "")
 
 
 def _exhibit(agent: str, where: str, mistake: Mistake) -> Exhibit:
     played = "gives no legal move" if mistake.move == FORFEIT else f"plays '{mistake.move}'"
+    better = f"'{mistake.better}'"
+    if mistake.proposal is not None and mistake.move != FORFEIT:
+        played = "lets" if mistake.kind == "silence" else f"advises '{mistake.move}' against"
+        played += f" '{mistake.proposal}'" + " pass" * (mistake.kind == "silence")
+        played += f" with {counted(mistake.advice_left, 'piece')} of advice left"
+        better = "silence" if mistake.better == mistake.proposal else f"advising {better}"
     title = (
         f"{agent} {played} (then wins {percent(mistake.move_value)} at best); "
-        f"'{mistake.better}' is better ({percent(mistake.better_value)})"
+        f"{better} is better ({percent(mistake.better_value)})"
     )
     caption = f"Costs {percent(mistake.loss)} {where}. Play gets here in {percent(mistake.reached)} of games."
     return Exhibit(title, caption if where else "", str(mistake.state))

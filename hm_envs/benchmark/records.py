@@ -6,7 +6,8 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from hm_envs.benchmark.positions import SET
-from hm_envs.benchmark.results import Mistake, PositionScore, Row
+from hm_envs.benchmark.results import PositionScore, Row
+from hm_envs.evaluation.scores import Mistake
 from hm_envs.reporting.sheet import to_csv
 from hm_envs.reporting.wording import changes
 
@@ -17,6 +18,7 @@ FORMAT = 1
 _ROW_COLUMNS = (
     *("game", "suite", "agent", "partner", "group", "players", "rules", "method", "win_probability", "low", "high"),
     *("ceiling", "share", "perfect_share", "pace", "games", "plain_win_rate", "forfeits"),
+    *("advice", "heed", "advice_spent", "together"),
 )
 _POSITION_COLUMNS = ("game", "suite", "agent", "positions", "value_lost", "best_moves", "illegal", "method")
 
@@ -49,7 +51,12 @@ def notes(report: "BenchReport") -> list[str]:
     """What a reader must know of any of the figures."""
     partnered = any(row.group != "self" for row in report.rows)
     simulated = "All partners are simulated. These scores don't show how an agent does beside people."
-    return [note for note in (simulated * partnered, report.game.caveat) if note]
+    heeding = "How often advice is heeded is an assumption, until a playtest measures it."
+    return [
+        note
+        for note in (simulated * partnered, heeding * any(row.advice for row in report.rows), report.game.caveat)
+        if note
+    ]
 
 
 def as_csv(report: "BenchReport") -> str:
@@ -67,7 +74,8 @@ def _row(row: Row) -> dict[str, Any]:
     score = row.score
     return {
         **{key: value for key, value in vars(row).items() if key != "score"},
-        **vars(score),
+        **{key: value for key, value in vars(score).items() if key != "results"},
+        "by_advice": [asdict(each) for each in score.by_advice],
         "share": score.share,
         "share_interval": score.share_interval,
         "mistakes": [_mistake(mistake) for mistake in score.mistakes],

@@ -3,49 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from hm_envs.games.state import State
+from hm_envs.agents.interface import HEED
+from hm_envs.evaluation.scores import Interval, Mistake, Score
 
-Interval = tuple[float, float]  # 95%
-NO_MOVE, FORFEIT = -1, "(no legal answer)"  # in place of an action and its name, when a text agent ran out of tries
 POSITIONS = "positions"  # in place of a partner's name, for the set of positions
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """A position where the agent gives away some of the ceiling."""
-
-    state: State
-    move: str  # the agent's costliest move there
-    better: str
-    move_value: float  # the win probability after each, with the best play in that seat from then on
-    better_value: float
-    reached: float  # the share of games that get there
-    loss: float  # what this position takes from the score
-
-
-@dataclass(frozen=True)
-class Score:
-    win_probability: float
-    ceiling: float | None  # None beside a partner with memory
-    pace: float
-    method: str  # "exact" or "sampled"
-    # The rest is for sampled scores. The plain figures count wins, and leave the luck in.
-    games: int | None = None
-    interval: Interval | None = None
-    plain_win_rate: float | None = None
-    plain_interval: Interval | None = None
-    mistakes: tuple[Mistake, ...] = field(default=(), repr=False)
-    forfeits: int = 0  # the games lost because a text agent gave no legal answer
-
-    @property
-    def share(self) -> float | None:
-        return self.win_probability / self.ceiling if self.ceiling else None
-
-    @property
-    def share_interval(self) -> Interval | None:
-        if not (self.ceiling and self.interval):
-            return None
-        return self.interval[0] / self.ceiling, self.interval[1] / self.ceiling
 
 
 @dataclass(frozen=True)
@@ -57,6 +18,9 @@ class Row:
     rules: dict[str, Any]  # those that differ from the published ones
     score: Score
     perfect_share: float | None  # what `perfect` gets in the agent's place
+    advice: int = 0  # how often the agent could speak up in a game
+    heed: float = HEED
+    together: int = 0  # the games that it had already played with these partners
 
 
 @dataclass(frozen=True)
@@ -74,6 +38,7 @@ class Summary:
     perfect_mean_share: float
     perfect_worst_share: float
     method: str = "exact"  # "sampled" if any of the rows is
+    together: int = 0
 
 
 @dataclass(frozen=True)

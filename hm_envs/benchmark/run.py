@@ -10,19 +10,32 @@ from typing import Any
 from hm_envs._settings import unknown
 from hm_envs.agents import pools
 from hm_envs.agents.answers import READER
-from hm_envs.agents.text import PROMPT
+from hm_envs.agents.interface import HEED
+from hm_envs.agents.text import ADVICE_PROMPT, PROMPT
 from hm_envs.benchmark.calls import Estimate
-from hm_envs.benchmark.entrants import Roster, listed, name_agents
+from hm_envs.benchmark.games import MAX_GAMES, MAX_TOGETHER
+from hm_envs.benchmark.participants import Participants, listed, name_agents
 from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.report import BenchReport
 from hm_envs.benchmark.scoring import AtTables, OnPositions, Options
-from hm_envs.benchmark.suite import CROSS_PLAY, FULL, QUICK, Company, companies, suite
+from hm_envs.benchmark.suite import (
+    ADVICE_FULL,
+    ADVICE_QUICK,
+    CROSS_PLAY,
+    FULL,
+    QUICK,
+    Matchup,
+    advice_suite,
+    matchups,
+    suite,
+)
 from hm_envs.errors import SettingsError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
+from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter, reporting
 
-MAX_GAMES, MAX_CONCURRENCY = 1_000_000, 256
+MAX_CONCURRENCY = 256
 UNCONFIRMED_CALLS = 1000
 METHODS = ("auto", "exact", "sampled")
 
@@ -46,11 +59,16 @@ def bench(
     concurrency: int = 4,
     transcripts: str | os.PathLike[str] | None = None,
     resume: bool = False,
+    advice: int = 0,
+    heed: float = HEED,
+    together: int = 0,
 ) -> BenchReport:
     """Do what `hm-envs bench` does. docs/benchmark.md explains the arguments and the report.
 
-    `agents` is one agent, a list, or a mapping from names to an agent or to a list of its training seeds. The last
-    four arguments are for text agents: see docs/text-agents.md.
+    `agents` is one agent, a list, or a mapping from names to an agent or to a list of its training seeds.
+    `confirm`, `concurrency`, `transcripts` and `resume` are for text agents: see docs/text-agents.md. With `advice`, an
+    agent may speak up that often in a game, and is heeded with probability `heed`. With `together`, it is also scored
+    after that many games with the same partners.
     """
     if method not in METHODS:
         raise SettingsError(unknown("method", method, METHODS))
@@ -60,32 +78,40 @@ def bench(
     _check_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
     if positions and (partners is not None or quick or games):
         raise SettingsError("positions are one move each, so they take no partners, no number of games and no quick")
+    _check_number("together", together, 0, MAX_TOGETHER)
+    talk = Advice(advice, heed)
+    if positions and (advice or together):
+        raise SettingsError("positions are one move each, so they take no advice and no games together")
     if resume and transcripts is None:
         raise SettingsError("resume needs the folder of the earlier run's transcripts")
     chosen = make_game(game, players, rules)
     specs, families = name_agents(agents)
-    options = Options(method, games, seed, concurrency, on_progress or (lambda *_: None))
+    options = Options(method, games, seed, concurrency, on_progress or (lambda *_: None), talk, together)
+    prompt = ADVICE_PROMPT if advice else PROMPT
 
     with reporting(on_progress), ExitStack() as stack:
-        roster = Roster(chosen, specs, trust, method, None if transcripts is None else Path(transcripts), resume)
+        participants = Participants(
+            chosen, specs, trust, method, None if transcripts is None else Path(transcripts), resume, prompt
+        )
         scoring: AtTables | OnPositions
         if positions:
-            name, scoring = SET, OnPositions(chosen, roster, options)
+            name, scoring = SET, OnPositions(chosen, participants, options)
         elif partners is not None and listed(partners):
-            name, scoring = None, AtTables(roster, options, companies((chosen,), listed(partners)))
+            name, scoring = None, AtTables(participants, options, matchups((chosen,), listed(partners)))
         else:
             if not quick and not pools.exists(chosen, "test"):
                 warnings.warn(f"{chosen.name} has no test pool, so this is the quick suite", stacklevel=2)
                 quick = True
-            tables = suite(chosen, players is None, quick)
+            tables = (advice_suite if advice else suite)(chosen, players is None, quick)
             if cross_play and len(specs) > 1 and chosen.players > 1:
-                tables += [Company(other, spec, CROSS_PLAY, (chosen,)) for other, spec in specs.items()]
-            name, scoring = QUICK if quick else FULL, AtTables(roster, options, tables)
-        if roster.transcripts:
+                tables += [Matchup(other, spec, CROSS_PLAY, (chosen,)) for other, spec in specs.items()]
+            name = (ADVICE_QUICK if quick else ADVICE_FULL) if advice else QUICK if quick else FULL
+            scoring = AtTables(participants, options, tables)
+        if participants.transcripts:
             _ask_first(scoring.estimate(), confirm)
         elif resume:
             raise SettingsError("only text agents have transcripts to resume from")
-        for transcript in roster.transcripts:
+        for transcript in participants.transcripts:
             stack.enter_context(transcript.recording())
         found = scoring.run()
     return BenchReport(
@@ -98,8 +124,8 @@ def bench(
         gaps=found.gaps,
         pending=found.pending,
         positions=found.positions,
-        prompt=PROMPT if roster.transcripts else None,
-        reader=READER if roster.transcripts else None,
+        prompt=prompt if participants.transcripts else None,
+        reader=READER if participants.transcripts else None,
         specs={name: str(spec) for name, spec in specs.items() if isinstance(spec, str | os.PathLike)},
     )
 

@@ -8,17 +8,19 @@ from typing import Any
 
 from hm_envs.agents import pools
 from hm_envs.agents.source import name_of
+from hm_envs.agents.spec import Kind, Spec
 from hm_envs.errors import SettingsError
 from hm_envs.games.game import Game
 
 # A suite's version covers its tables and the pools at them. A change gets a new name, and the old one stays.
 FULL, QUICK = "standard-v1", "quick-v1"
+ADVICE_FULL, ADVICE_QUICK = "advice-v1", "advice-quick-v1"
 NOISY = ("noisy:0.1", "noisy:0.25", "noisy:0.5")
 SELF, CROSS_PLAY = "self", "cross-play"
 
 
 @dataclass(frozen=True)
-class Company:
+class Matchup:
     """One partner in all the other seats, at several player counts."""
 
     name: str
@@ -27,16 +29,23 @@ class Company:
     games: tuple[Game, ...]
 
 
-def suite(game: Game, all_counts: bool, quick: bool) -> list[Company]:
+def suite(game: Game, all_counts: bool, quick: bool) -> list[Matchup]:
     games = tuple(game.variant(players) for players in game.player_counts) if all_counts and not quick else (game,)
     harder = [game.variant(rules=rules) for rules in game.study.harder_rules if not game.changed_rules]
-    tables = [Company(SELF, None, SELF, variants) for variants in (games, *((variant,) for variant in harder))]
+    tables = [Matchup(SELF, None, SELF, variants) for variants in (games, *((variant,) for variant in harder))]
     if shared := tuple(variant for variant in games if variant.players > 1):
-        tables += companies(shared, NOISY if quick else (*NOISY, "test"))
+        tables += matchups(shared, NOISY if quick else (*NOISY, "test"))
     return tables
 
 
-def companies(games: tuple[Game, ...], partners: Sequence[Any]) -> list[Company]:
+def advice_suite(game: Game, all_counts: bool, quick: bool) -> list[Matchup]:
+    """The partnered tables of the usual suite, and one beside `perfect`, where any advice is nagging."""
+    counts = game.player_counts if all_counts and not quick else (game.players,)
+    games = tuple(game.variant(players) for players in counts if players > 1) or (game,)
+    return matchups(games, ("perfect", *NOISY) if quick else ("perfect", *NOISY, "test"))
+
+
+def matchups(games: tuple[Game, ...], partners: Sequence[Any]) -> list[Matchup]:
     """The partners asked for by name, with each pool spread out."""
     found = []
     seen: Counter[str] = Counter()
@@ -47,11 +56,12 @@ def companies(games: tuple[Game, ...], partners: Sequence[Any]) -> list[Company]
                 continue
             name = f"{name} ({seen[name]})"  # two objects of one class are two partners
         if name.lower() == SELF:
-            found.append(Company(SELF, None, SELF, games))
+            found.append(Matchup(SELF, None, SELF, games))
         elif games[0].players == 1:
             raise SettingsError(f"a table of one has no seat for {name}: choose more players")
         elif members := pools.members(games[0], spec):
-            found += [Company(member, member, member.split(":")[1].partition("-")[0], games) for member in members]
+            found += [Matchup(member, member, member.split(":")[1].partition("-")[0], games) for member in members]
         else:
-            found.append(Company(name, spec, "noisy" if name.lower().startswith("noisy:") else "other", games))
+            noisy = isinstance(spec, str) and Spec.parse(spec).kind is Kind.NOISY
+            found.append(Matchup(name, spec, "noisy" if noisy else "other", games))
     return found

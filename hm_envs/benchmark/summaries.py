@@ -13,13 +13,19 @@ from hm_envs.games.core import Array
 _RESAMPLES = 10_000
 
 
+def latest(rows: Sequence[Row]) -> list[Row]:
+    """Those after the most games together."""
+    most = max((row.together for row in rows), default=0)
+    return [row for row in rows if row.together == most]
+
+
 def over_partners(rows: Sequence[Row]) -> list[Summary]:
-    groups: dict[tuple[str, str, int], list[Row]] = defaultdict(list)
+    groups: dict[tuple[str, str, int, int], list[Row]] = defaultdict(list)
     for row in rows:
         if row.group not in (SELF, CROSS_PLAY) and row.score.share is not None:
-            groups[row.agent, row.group, row.players].append(row)
+            groups[row.agent, row.group, row.players, row.together].append(row)
     found = []
-    for (agent, group, players), members in groups.items():
+    for (agent, group, players, together), members in groups.items():
         shares = np.array([row.score.share for row in members])
         perfect = np.array([row.perfect_share for row in members])
         bounds = np.array([row.score.share_interval or (row.score.share, row.score.share) for row in members])
@@ -39,6 +45,7 @@ def over_partners(rows: Sequence[Row]) -> list[Summary]:
                 perfect_mean_share=float(perfect.mean()),
                 perfect_worst_share=float(perfect.min()),
                 method="sampled" if sampled else "exact",
+                together=together,
             )
         )
     return found
@@ -46,6 +53,7 @@ def over_partners(rows: Sequence[Row]) -> list[Summary]:
 
 def over_seeds(rows: Sequence[Row], families: Mapping[str, Sequence[str]]) -> list[SeedSummary]:
     """`families` lists the agents that are training seeds of one recipe."""
+    rows = latest(rows)
     figures = [
         (row.agent, SELF, row.players, row.rules, row.score.win_probability) for row in rows if row.group == SELF
     ]

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from hm_envs._settings import check_format
-from hm_envs.agents.text import PROMPT, Ask, ServiceError, TextAgent
+from hm_envs.agents.text import Ask, ServiceError, TextAgent
 from hm_envs.errors import SettingsError
 
 FORMAT = 1
@@ -25,8 +25,8 @@ ERRORS_IN_A_ROW = 8  # then the service is taken to be down, and gets no more ca
 class Transcript:
     """A file of JSON lines: a header, then a line a call. Without a folder, nothing is kept."""
 
-    def __init__(self, name: str, agent: TextAgent, folder: Path | None, resume: bool) -> None:
-        self._name, self._agent, self._resume = name, agent, resume
+    def __init__(self, name: str, agent: TextAgent, folder: Path | None, resume: bool, prompt: str) -> None:
+        self._name, self._agent, self._resume, self._prompt = name, agent, resume, prompt
         self._version = version_of(agent.function)
         stem = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[-40:]
         self._path = folder / f"{stem}-{_digest(name)[:8]}.jsonl" if folder else None
@@ -80,7 +80,9 @@ class Transcript:
                 except OSError as error:
                     raise SettingsError(f"can't write {path}: {error.strerror}") from None
                 if not whole:
-                    self._write({"format": FORMAT, "agent": self._name, "version": self._version, "prompt": PROMPT})
+                    self._write(
+                        {"format": FORMAT, "agent": self._name, "version": self._version, "prompt": self._prompt}
+                    )
             yield
 
     def _write(self, record: Mapping[str, Any]) -> None:
@@ -119,8 +121,8 @@ class Transcript:
 
     def _check(self, header: Mapping[str, Any]) -> None:
         check_format(header["format"], FORMAT, str(self._path))
-        if header["prompt"] != PROMPT:
-            raise SettingsError(f"{self._path} is of {header['prompt']!r}, not {PROMPT!r}: choose another folder")
+        if header["prompt"] != self._prompt:
+            raise SettingsError(f"{self._path} is of {header['prompt']!r}, not {self._prompt!r}: choose another folder")
         if header["version"] != self._version:
             raise SettingsError(
                 f"{self._name} has changed since {self._path} was written. Choose another folder, or if it is still "

@@ -43,6 +43,11 @@ def bench(
     yes: Annotated[bool, typer.Option("--yes", help="Call text agents without asking first.")] = False,
     concurrency: Annotated[int, typer.Option(metavar="N", help="Calls to text agents at a time.")] = 4,
     resume: Annotated[bool, typer.Option("--resume", help="Reuse the answers in the transcripts in --out.")] = False,
+    advice: options.Advice = None,
+    heed: options.Heed = None,
+    together: Annotated[
+        int, typer.Option(metavar="N", help="Also score after up to N games with the same partners.")
+    ] = 0,
     players: options.Players = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
@@ -77,6 +82,8 @@ def bench(
                     concurrency=concurrency,
                     transcripts=folder / TRANSCRIPTS,
                     resume=resume,
+                    together=together,
+                    **options.given(advice=advice, heed=heed),
                     **chosen,
                 )
         except KeyboardInterrupt:

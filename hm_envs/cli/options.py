@@ -49,3 +49,14 @@ def chosen_rules(game: str, players: int | None, file: Path | None, changes: lis
 
 def chosen_game(game: str, players: int | None, file: Path | None, changes: list[str] | None) -> "Game":
     return make_game(game, **chosen_rules(game, players, file, changes))
+
+
+Advice = Annotated[int | None, typer.Option(metavar="N", help="How often one seat may speak up in a game. Default: 0.")]
+Heed = Annotated[
+    float | None, typer.Option(metavar="P", help="The chance that a partner takes its advice. Default: 0.7.")
+]
+
+
+def given(**values: object) -> dict[str, Any]:
+    """The flags that were typed, so that each default is stated once."""
+    return {name: value for name, value in values.items() if value is not None}

@@ -14,7 +14,7 @@ from hm_envs.cli import options
 from hm_envs.reporting.wording import percent
 
 if TYPE_CHECKING:
-    from hm_envs.benchmark.solution import Solution
+    from hm_envs.evaluation.solution import Solution
     from hm_envs.games.state import State
 
 

@@ -35,6 +35,8 @@ def train(
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the run's last checkpoint.")] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Then show the policy play a game.")] = False,
+    advice: options.Advice = None,
+    heed: options.Heed = None,
     players: options.Players = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
@@ -53,6 +55,7 @@ def train(
     game = complete(read_source(str(saved) if resume and saved.is_file() else source), source).game if rules else ""
     chosen = options.chosen_rules(game, players, rules, changes)
     chosen |= {"seed": seed, "steps": steps, "device": device, "start_from": start_from, "partners": partner or None}
+    chosen |= {"advice": advice, "heed": heed}
     try:
         with progress_bar() as show, reporting(show):
 

@@ -45,16 +45,14 @@ def show_game(
     gif: Path | None = None,
     trust: bool = False,
 ) -> None:
-    from hm_envs.agents.specs import load_agent
-    from hm_envs.envs.match import play_game, seat_agents
+    from hm_envs.play.match import self_play
 
     seed = secrets.randbelow(100_000) if seed is None else seed
     delay = 0.7 * sys.stdout.isatty() if delay is None else delay
-    is_zip = spec.strip().lower().endswith(".zip")
-    agents = seat_agents(load_agent(spec, game, trust=trust) if is_zip else spec, game, seed)
+    moves = self_play(spec, game, seed, trust)
     states = [game.deal(seed)]
     print(f"{spec} plays the deal of seed {seed}.\n\n{states[0]}\n", flush=True)
-    for seat, action, state in play_game(game, agents, seed):
+    for seat, action, state in moves:
         time.sleep(delay)
         print(f"> Seat {seat + 1}: {game.action_names[action]}\n\n{state}\n", flush=True)
         states.append(state)

@@ -10,14 +10,16 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from hm_envs._settings import plain_name, unknown
+from hm_envs.agents.interface import HEED
 from hm_envs.envs import common
 from hm_envs.envs.partners import seat_partners
-from hm_envs.envs.tables import Tables
 from hm_envs.errors import IllegalMoveError, SettingsError
 from hm_envs.games import make_game
 from hm_envs.games.core import DEAL, DEALER, PLAYING, PROGRESS, REFUSED, RESULT, SEAT, WAIT, WON, Array
 from hm_envs.games.game import Game, dealer_seed
 from hm_envs.games.state import State
+from hm_envs.play.batch import Batch
+from hm_envs.play.talk import Advice
 
 MAX_ENVS = 1 << 22
 
@@ -37,6 +39,8 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         seat: int | str | None = None,
         partners: Any = None,
         partner_history: bool = False,
+        advice: int = 0,
+        heed: float = HEED,
         shaping: bool = False,
         on_illegal: str = "ignore",
         render_mode: str | None = None,
@@ -50,7 +54,9 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         self.game = make_game(game, players, rules)
         self.action_names = self.game.action_names
         self.num_envs = int(num_envs)
-        self.single_observation_space = common.observation_space(self.game, partner_history)
+        self.single_observation_space = common.observation_space(
+            self.game, partner_history, Advice(advice, heed).pieces
+        )
         self.single_action_space = spaces.Discrete(len(self.action_names))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, len(self.action_names)))
@@ -61,8 +67,8 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         self._elapsed = np.zeros(self.num_envs, np.int64)
         self._dealer_from: np.random.Generator | None = None
         self._seeds = np.zeros(self.num_envs, np.uint64)  # where each game's dealer started
-        self._tables = Tables(self.game, self.num_envs)
-        self._partners = seat_partners(self._tables, seat, partners, partner_history)
+        self._batch = Batch(self.game, self.num_envs)
+        self._partners = seat_partners(self._batch, seat, partners, partner_history, Advice(advice, heed))
         self._dealt = False
         self._over = np.zeros(self.num_envs, bool)
         self._progress = np.zeros(self.num_envs, np.int8)
@@ -78,12 +84,12 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
             raise ResetNeeded("the first reset must deal every game")
         self._seed(seed, chosen)
         self._dealt = True
-        tables = self._tables
+        batch = self._batch
         # The caller owns the arrays of the last step, and may have changed them.
-        tables.observations, tables.masks = self.game.observe(tables.rows), self.game.masks(tables.rows)
+        batch.observations, batch.masks = self.game.observe(batch.rows), self.game.masks(batch.rows)
         self._deal(chosen)
         self._show()
-        return self._seen(), self._info(tables.masks, chosen)
+        return self._seen(), self._info(batch.masks, chosen)
 
     def _seed(self, seed: int | Sequence[int | None] | None, chosen: Array) -> None:
         places = np.flatnonzero(chosen)
@@ -92,7 +98,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
             given = {}
         else:
             given = self._own_seeds(seed, places.tolist())
-        dealers = self._tables.streams[:, DEALER]
+        dealers = self._batch.streams[:, DEALER]
         if self.np_random is not self._dealer_from:
             dealers[:] = self._seeds = np.arange(self.num_envs, dtype=np.uint64) + np.uint64(common.first_dealer(self))
         if given:
@@ -113,28 +119,26 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         return {i: dealer_seed(seeds[i]) for i in places if seeds[i] is not None}
 
     def _deal(self, chosen: Array) -> None:
-        self._tables.play(np.where(chosen, DEAL, WAIT))
+        self._batch.play(np.where(chosen, DEAL, WAIT))
         if self._partners:
-            self._dealt = False  # if a partner raises, tables are left on its turn
-            self._partners.sit(np.flatnonzero(chosen))
-            self._partners.play()
+            self._dealt = False  # if a partner raises, games are left on its turn
+            self._partners.answer(np.flatnonzero(chosen))
             self._dealt = True
         for account in (self._over, self._progress, self._illegal_run, self._elapsed):
             np.putmask(account, chosen, 0)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        tables, report = self._tables, self._tables.report
+        batch, report = self._batch, self._batch.report
         orders = self._orders(actions)
-        # Every table writes its output, so the arrays that the caller gets can be new ones, with no copy.
-        tables.observations, tables.masks = np.empty_like(tables.observations), np.empty_like(tables.masks)
-        playing = report[RESULT] == PLAYING
-        tables.play(orders)
+        # Every game writes its output, so the arrays that the caller gets can be new ones, with no copy.
+        batch.observations, batch.masks = np.empty_like(batch.observations), np.empty_like(batch.masks)
         if self._partners:
             self._dealt = False
-            self._partners.hear(orders, playing & ~self._over & (report[REFUSED] == 0))
-            self._partners.sit(np.flatnonzero(self._over))
-            self._partners.play()
+            self._partners.step(orders)
+            self._partners.answer(np.flatnonzero(self._over))
             self._dealt = True
+        else:
+            batch.play(orders)
 
         # What partners do before your first move, even ending the game, is paid by your first step.
         terminated = (report[RESULT] != PLAYING) & ~self._over
@@ -159,7 +163,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 final = self._restart(ended, final)
         self._show()
-        return self._seen(), rewards, terminated, truncated, self._info(tables.masks, everyone) | final
+        return self._seen(), rewards, terminated, truncated, self._info(batch.masks, everyone) | final
 
     def _orders(self, actions: Array) -> Array:
         """The actions, checked before any game changes, with DEAL for the games that ended on the last step."""
@@ -178,32 +182,32 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         if self.autoreset_mode is AutoresetMode.DISABLED and self._over.any():
             raise ResetNeeded(f"game {self._over.argmax()} has ended: reset it with options={{'reset_mask': ...}}")
         if self._partners:
-            np.putmask(orders, self._tables.report[RESULT] != PLAYING, self.game.idle_action)
+            np.putmask(orders, self._batch.report[RESULT] != PLAYING, self.game.idle_action)
         if self._raises:
-            for i in np.flatnonzero(~self._over & (self.game.legal(self._tables.rows) >> orders & 1 == 0)):
-                rule, message = self.game.presenter.refusal(self._tables.rows[i], orders[i])
+            for i in np.flatnonzero(~self._over & (self.game.legal(self._batch.rows) >> orders & 1 == 0)):
+                rule, message = self.game.presenter.refusal(self._batch.rows[i], orders[i])
                 raise IllegalMoveError(f"game {i}: {message}", rule)
         np.putmask(orders, self._over, DEAL)
         return orders
 
     def _restart(self, ended: Array, success: dict[str, Any]) -> dict[str, Any]:
         """Deal the ended games anew, and keep their last step in the layout of Gymnasium's own vector environments."""
-        tables = self._tables
+        batch = self._batch
         last = np.full(self.num_envs, None, object)
         last[ended] = np.fromiter(self._seen()[ended], object)
-        last_info = self._info(tables.masks.copy(), ended) | success
+        last_info = self._info(batch.masks.copy(), ended) | success
         self._deal(ended)
         return {"final_obs": last, "_final_obs": ended.copy(), "final_info": last_info, "_final_info": ended.copy()}
 
     def _info(self, masks: Array, present: Array) -> dict[str, Any]:
-        report = self._tables.report
+        report = self._batch.report
         info = {"action_mask": masks, "seat": report[SEAT].copy(), "illegal": report[REFUSED] != 0}
         if self._partners:
             info |= self._partners.info()
         return info | {f"_{key}": present.copy() for key in info}
 
     def _seen(self) -> Array:
-        return self._partners.extend(self._tables.observations) if self._partners else self._tables.observations
+        return self._partners.extend(self._batch.observations) if self._partners else self._batch.observations
 
     def _show(self) -> None:
         if self.render_mode == "human":
@@ -211,20 +215,20 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
 
     @property
     def _rows(self) -> Array:
-        return self._tables.rows
+        return self._batch.rows
 
     def action_masks(self) -> Array:
-        return self.game.masks(self._tables.rows).view(bool)
+        return self.game.masks(self._batch.rows).view(bool)
 
     def state(self, index: int) -> State:
         """A copy of one game's position."""
-        return self._tables.state(index)
+        return self._batch.state(index)
 
     def public_state(self) -> list[dict[str, Any]]:
         return [self.state(i).public_state() for i in range(self.num_envs)]
 
     def render(self) -> tuple[Any, ...]:
-        return tuple(self._tables.render(i, self.render_mode) for i in range(self.num_envs))
+        return tuple(self._batch.render(i, self.render_mode) for i in range(self.num_envs))
 
 
 def _read_mode(mode: str | AutoresetMode) -> AutoresetMode:

@@ -7,7 +7,7 @@ from gymnasium import Env, spaces
 from gymnasium.vector import VectorEnv
 
 from hm_envs._settings import unknown
-from hm_envs.agents.protocol import HISTORY
+from hm_envs.agents.interface import HISTORY, talk_limits
 from hm_envs.errors import SettingsError, UnknownMoveError
 from hm_envs.games.core import MOST_ACTIONS
 from hm_envs.games.game import Game, dealer_seed
@@ -55,7 +55,7 @@ class Adjustable:
 
     players = property(lambda self: self.game.players, _refuse)
     rules = property(lambda self: self.game.changed_rules, _refuse)
-    seat = partners = partner_history = max_episode_steps = property(None, _refuse)
+    seat = partners = partner_history = advice = heed = max_episode_steps = property(None, _refuse)
 
 
 def first_dealer(env: Env[Any, Any] | VectorEnv[Any, Any, Any]) -> int:
@@ -79,11 +79,13 @@ def partners_for(game: Game, partners: Any) -> list[Any]:
     return list(partners)
 
 
-def observation_space(game: Game, history: bool = False) -> spaces.Box:
+def observation_space(game: Game, history: bool = False, advice: int = 0) -> spaces.Box:
     """Bounded by the rule limits, not by the rules, so that SB3 loads a model onto any variant."""
     limits = [field.limit for field in game.fields]
     if history:
         limits += [MOST_ACTIONS] * HISTORY + [game.player_counts[-1] - 1] * HISTORY
+    if advice:
+        limits += talk_limits(game)
     return spaces.Box(0, np.array(limits, np.int8), dtype=np.int8)
 
 

@@ -8,13 +8,18 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from hm_envs.agents.interface import HEED
 from hm_envs.envs import common
 from hm_envs.envs.partners import Partners, seat_partners
-from hm_envs.envs.tables import Tables
 from hm_envs.games import make_game
-from hm_envs.games.core import DEAL, DEALER, PLAYING, REFUSED, RESULT, SEAT, WON, Array
+from hm_envs.games.core import DEAL, DEALER, PLAYING, RESULT, SEAT, WON, Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.play.batch import Batch
+from hm_envs.play.driver import Driver
+from hm_envs.play.talk import Advice, Talk
+
+_NONE = np.zeros(0, int)
 
 
 class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
@@ -34,18 +39,21 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
         seat: int | str | None = None,
         partners: Any = None,
         partner_history: bool = False,
+        advice: int = 0,
+        heed: float = HEED,
         shaping: bool = False,
         on_illegal: str = "ignore",
         render_mode: str | None = None,
     ) -> None:
         self.game = make_game(game, players, rules)
         self.action_names = self.game.action_names
-        self.observation_space = common.observation_space(self.game, partner_history)
+        self.observation_space = common.observation_space(self.game, partner_history, Advice(advice, heed).pieces)
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))
         self._adjust(shaping, on_illegal, render_mode)
         self._dealer_from: np.random.Generator | None = None
-        self._tables = Tables(self.game, 1)
-        self._partners = seat_partners(self._tables, seat, partners, partner_history)
+        self._batch = Batch(self.game, 1)
+        self._partners = seat_partners(self._batch, seat, partners, partner_history, Advice(advice, heed))
+        self._talking: Driver | None = None
         self._action = np.zeros(1, np.int64)
         self._dealt = self._over = False
         self._progress = self._illegal_run = 0
@@ -53,11 +61,16 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
 
     def _bind(self) -> None:
         """Look up once all that a step touches."""
-        tables = self._tables
+        batch = self._batch
         self._kernel = self.game.kernels.step
-        outputs = (tables.observations, tables.masks, tables.report)
-        self._arguments = (self.game.packed_rules, tables.rows, tables.streams, self._action, *outputs)
-        self._views = (tables.observations[0].copy, tables.masks[0].copy, tables.report[:, 0].tolist)
+        outputs = (batch.observations, batch.masks, batch.report)
+        self._arguments = (self.game.packed_rules, batch.rows, batch.streams, self._action, *outputs)
+        self._views = (batch.observations[0].copy, batch.masks[0].copy, batch.report[:, 0].tolist)
+
+    def talk_among_seats(self) -> Talk:
+        """For PettingZoo's environment: from now on, a step is the word of whichever seat has the next."""
+        self._talking = Driver(self._batch, [], talk := Talk(self._batch, heed=None))
+        return talk
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_kernel", "_arguments", "_views")}
@@ -70,15 +83,14 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
         if seed is not None:
             super().reset(seed=operator.index(seed))
         if self.np_random is not self._dealer_from:
-            self._tables.streams[0, DEALER], self._dealer_from = common.first_dealer(self), self.np_random
+            self._batch.streams[0, DEALER], self._dealer_from = common.first_dealer(self), self.np_random
         self._dealt = True
         self._action[0] = DEAL
         self._kernel(*self._arguments)
         self._over, self._progress, self._illegal_run = False, 0, 0
         if self._partners:
             self._dealt = False  # if a partner raises, the table is left on its turn
-            self._partners.sit(np.zeros(1, int))
-            self._partners.play()
+            self._partners.answer(np.zeros(1, int))
             self._dealt = True
         observation, mask, report = self._views
         info = {"action_mask": mask(), "seat": report()[SEAT], "illegal": False}
@@ -89,7 +101,7 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
     def _with_partners(self, partners: Partners, info: dict[str, Any]) -> Array:
         """Add the partners' doings to `info`, and return the observation."""
         info |= {key: value[0] if value.ndim > 1 else value.item() for key, value in partners.info().items()}
-        return partners.extend(self._tables.observations)[0].copy()  # type: ignore[no-any-return]
+        return partners.extend(self._batch.observations)[0].copy()  # type: ignore[no-any-return]
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         try:
@@ -105,14 +117,13 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
             # The partners may have ended the game before your first move.
             playing = report()[RESULT] == PLAYING
             self._action[0] = number if playing else self.game.idle_action
-            self._kernel(*self._arguments)
             self._dealt = False  # if a partner raises, the table is left on its turn
-            partners.hear(self._action, playing & (self._tables.report[REFUSED] == 0))
-            partners.play()
+            partners.step(self._action)
+            partners.answer(_NONE)
             self._dealt = True
         else:
             self._action[0] = number
-            self._kernel(*self._arguments)
+            self._talking.play(self._action) if self._talking else self._kernel(*self._arguments)
         seat, result, progress, refused = report()
         info = {"action_mask": mask(), "seat": seat, "illegal": refused == 1}
         reward = (progress - self._progress) * self._progress_reward
@@ -137,14 +148,14 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
 
     def action_masks(self) -> Array:
         """The legal actions as booleans, for sb3-contrib."""
-        return self.state().action_mask().astype(bool) if not self._dealt else self._tables.masks[0] != 0
+        return self.state().action_mask().astype(bool) if not self._dealt else self._batch.masks[0] != 0
 
     def state(self) -> State:
         """A copy of the position, for search."""
-        return self._tables.state(0)
+        return self._batch.state(0)
 
     def public_state(self) -> dict[str, Any]:
         return self.state().public_state()
 
     def render(self) -> Any:
-        return self._tables.render(0, self.render_mode)
+        return self._batch.render(0, self.render_mode)

@@ -127,6 +127,16 @@ def write_mask(bits: int, mask: Array) -> None:
         mask[action] = (bits >> action) & 1
 
 
+@inner
+def count_bits(bits: int) -> int:
+    """LLVM turns the loop into one instruction."""
+    count = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return count
+
+
 @kernel
 def write_masks(bits: Array, masks: Array) -> None:
     for i in range(len(bits)):
@@ -138,3 +148,10 @@ def masks_of(bits: Array, actions: int) -> Array:
     masks = np.empty((len(bits), actions), np.int8)
     write_masks(bits, masks)
     return masks
+
+
+def bits_of(masks: Array) -> Array:
+    """The inverse of `masks_of`, over the last axis."""
+    words = np.zeros((*masks.shape[:-1], 8), np.uint8)
+    words[..., : -(-masks.shape[-1] // 8)] = np.packbits(masks, axis=-1, bitorder="little")
+    return words.view("<i8")[..., 0]

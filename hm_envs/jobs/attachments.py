@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hm_envs._files import make_folder, read_bytes, write_file
-from hm_envs.agents.specs import POLICY_NAME
+from hm_envs.agents.spec import Kind, Spec
 from hm_envs.errors import SettingsError
 from hm_envs.jobs.job import digest
 
@@ -15,7 +15,7 @@ Files = Mapping[str, str]  # the packed content of each relative path
 ATTACHED = "files"
 _LIMIT = 32 << 20
 # These win over a run folder of the same name.
-_NAMES = ("random", "perfect", "adaptive", "ppo", "teammate", "train", "test", "earlier", "self")
+_NAMES = ("train", "test", "earlier", "self")
 
 
 def packed(data: bytes) -> str:
@@ -32,18 +32,16 @@ def unpack(files: Files, folder: Path) -> None:
 
 def attach(spec: str, files: dict[str, str]) -> str:
     """The spec as a worker will read it. What it names is added to `files`."""
-    spec = spec.strip()
-    if spec.lower().startswith("mix:"):
-        terms = (term.partition("*") for term in spec.partition(":")[2].split("+"))
-        return "mix:" + "+".join(f"{weight}{times}{attach(agent, files)}" for weight, times, agent in terms)
-    source, colon, name = spec.rpartition(":")
-    if not source.lower().endswith(".py"):
-        source, colon, name = spec, "", ""
-    path = Path(source).expanduser()
-    if spec.lower() not in _NAMES and (path / POLICY_NAME).is_file():
-        path /= POLICY_NAME
-    if path.suffix.lower() not in (".safetensors", ".py"):
-        return spec
+    return _attach(Spec.parse(spec), files)
+
+
+def _attach(spec: Spec, files: dict[str, str]) -> str:
+    if spec.kind is Kind.MIX:
+        return "mix:" + "+".join(f"{weight}*{_attach(term, files)}" for weight, term in spec.terms)
+    if spec.kind not in (Kind.FILE, Kind.CODE) or spec.text.lower() in _NAMES:
+        return spec.text
+    if (path := spec.path).suffix.lower() not in (".safetensors", ".py"):
+        return spec.text
     content = packed(read_bytes(path, _LIMIT))
     # Named by content, so that an edited file makes another job, and a moved one the same.
     is_code = path.suffix.lower() == ".py"
@@ -51,7 +49,7 @@ def attach(spec: str, files: dict[str, str]) -> str:
     files[place := f"{ATTACHED}/{digest(content)[:12]}{ending}"] = content
     if is_code:
         _attach_imports(path, path.parent, files)
-    return f"{place}{colon}{name}"
+    return f"{place}:{spec.text.rpartition(':')[2]}" if is_code else place
 
 
 def _attach_imports(path: Path, folder: Path, files: dict[str, str]) -> None:

@@ -1,9 +1,13 @@
 """The AI in one seat."""
 
-from hm_envs.agents.protocol import Agent, Memoryless, checked_action, has_memory, tell
+from contextlib import suppress
+
+from hm_envs.agents.adapters import GameByGame, Seeded
+from hm_envs.agents.interface import NO_PROPOSAL
+from hm_envs.agents.one_game import Seat
+from hm_envs.agents.source import Source
 from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.games.game import Game
-from hm_envs.games.state import State
 from hm_envs.playtest import commentary
 from hm_envs.playtest.catalog import AgentCatalog
 from hm_envs.playtest.events import Move
@@ -21,9 +25,9 @@ class AiSeat:
         self.game = game
         self._catalog, self._label, self._seat = catalog, label, seat
         self._told: tuple[Step, ...] = ()  # what the agent has seen, up to its latest decision
-        self._too_large = False
+        self._chose = self._too_large = False  # whether that decision was its own move
 
-    def choose(self, history: History, values: Values) -> Move:
+    def choose(self, history: History, values: Values, advice_left: int = 0) -> Move:
         state, game = history.state, self.game
         try:
             worth = values.of(state)
@@ -32,7 +36,7 @@ class AiSeat:
         if worth and not any(value.win for value in worth.values()):
             move = next(iter(worth))  # a policy that was rewarded for wins alone has nothing to go by here
         else:
-            move = game.action_names[self._ask(history, values)]
+            move = game.action_names[self._ask(history, values, NO_PROPOSAL, advice_left)]
         if worth:
             explanation = commentary.explain(move, worth, game.finish_unit)
         else:
@@ -41,49 +45,54 @@ class AiSeat:
             explanation += f" {self._label} needs a solve, so {_STAND_IN} stands in."
         return Move(seat=self._seat, move=move, explanation=explanation, stand_in=self._too_large)
 
-    def _ask(self, history: History, values: Values) -> int:
+    def advise(self, history: History, values: Values, proposal: int, advice_left: int) -> int:
+        """Its answer to the move that a person proposes now. Naming the proposal is silence.
+
+        Of the built-in agents only `teammate` and `adaptive` ever speak, and none does in a game that is lost.
+        """
+        with suppress(TooLargeError):
+            if not any(value.win for value in values.of(history.state).values()):
+                return proposal
+        return self._ask(history, values, proposal, advice_left)
+
+    def _ask(self, history: History, values: Values, proposal: int, advice_left: int) -> int:
         try:
-            return values.bounded(lambda: self._decide(history))
+            return values.bounded(lambda: self._decide(history, proposal, advice_left))
         except TooLargeError:
             if self._too_large:
                 raise
             self._too_large = True
-            return self._ask(history, values)
+            return self._ask(history, values, proposal, advice_left)
 
-    def _decide(self, history: History) -> int:
+    def _decide(self, history: History, proposal: int, advice_left: int) -> int:
         """Between moves the agent lies on its rules' shelf, from which the memory budget may drop it."""
         agents = budget.shelf(self.game).agents
         try:
-            agent = agents[self] = self._caught_up(agents.get(self), history)
-            if isinstance(agent, Memoryless):
+            seat = agents[self] = self._caught_up(agents.get(self), history)
+            if isinstance(seat.agent, Seeded):
                 # Its luck is tied to the moment of the game, so that a take-back doesn't reroll it.
-                agent = agent.reseeded(history.setup.seed << 12 | len(history.steps))
-            return self._act(agent, history.state)
-        except BaseException:
+                seat = Seat(seat.agent, self.game, self._seat, history.setup.seed << 12 | len(history.steps))
+            self._chose = proposal == NO_PROPOSAL
+            return seat.choose(history.state.row, proposal, advice_left)
+        except BaseException as error:
             agents.pop(self, None)  # it may be half-way through something
+            if isinstance(error, AgentError) and isinstance(error.__cause__, TooLargeError):
+                raise TooLargeError(str(error.__cause__)) from None  # adaptive solves at its first move
             raise
 
-    def _act(self, agent: Agent, state: State) -> int:
-        try:
-            return checked_action(agent, self.game, state.observation(), state.action_mask())
-        except AgentError as error:
-            if isinstance(error.__cause__, TooLargeError):  # adaptive solves for its responses at its first move
-                raise TooLargeError(str(error.__cause__)) from None
-            raise
-
-    def _caught_up(self, agent: Agent | None, history: History) -> Agent:
+    def _caught_up(self, seat: Seat | None, history: History) -> Seat:
         """An agent with memory lives through the game again after a resume, a take-back or being dropped."""
         seen, steps = len(self._told), history.steps
-        follows = steps[:seen] == self._told and len(steps) > seen
-        if agent is None or (has_memory(agent) and not follows):
-            label = _STAND_IN if self._too_large else self._label
-            agent, seen, follows = self._catalog.load(label, self.game, history.setup.seed + self._seat), 0, False
-            tell(agent, "reset", self._seat)
-        if has_memory(agent):
-            for i, step in enumerate(steps[seen:]):
-                if isinstance(step.event, Move):
-                    if step.event.seat == self._seat and not (follows and i == 0):
-                        self._act(agent, step.before)
-                    tell(agent, "observe", step.event.seat, self.game.action_names.index(step.event.move))
+        follows = steps[:seen] == self._told and (len(steps) > seen or not self._chose)
+        if seat is None or (seat.agent.listens and not follows):
+            label, seed = _STAND_IN if self._too_large else self._label, history.setup.seed + self._seat
+            adapter = Source(self._catalog.load(label, self.game, seed), self.game, copies=False).adapter()
+            seat, seen, follows = Seat(adapter, self.game, self._seat, seed), 0, False
+        for i, step in enumerate(steps[seen:]) if seat.agent.listens else ():
+            if isinstance(step.event, Move):
+                # One that plays game by game may take notes as it acts.
+                if isinstance(seat.agent, GameByGame) and step.event.seat == self._seat and not (follows and i == 0):
+                    seat.choose(step.before.row)
+                seat.see(step.before.row, self.game.action_names.index(step.event.move))
         self._told = steps
-        return agent
+        return seat

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hm_envs._settings import unknown
-from hm_envs.agents.policy import load_policy
-from hm_envs.agents.protocol import Agent
-from hm_envs.agents.specs import load_agent, shipped
+from hm_envs.agents.interface import Agent
+from hm_envs.agents.loading import load_agent, load_shipped
 from hm_envs.errors import AgentError, RulesWarning, SettingsError
 from hm_envs.games import list_games, make_game
 from hm_envs.games.game import Game
@@ -88,7 +87,7 @@ class AgentCatalog:
         """It may solve."""
         spec = self._offers[self.check(label, game)].spec
         if spec in _TRAINED:  # without the warning, since `cautions` tells the players
-            return load_policy(shipped(game, spec), game, None)
+            return load_shipped(game, spec)
         return load_agent(spec, game, seed)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hm_envs.playtest.values import Value
+from hm_envs.evaluation.move_values import MoveValue
 from hm_envs.solver.kernels import TIE
 
 NOTICEABLE = 0.05  # of a round or an action
@@ -22,26 +22,26 @@ def amount(spare: float, unit: str) -> str:
     return f"{number} {unit}{'' if number == '1' else 's'}"
 
 
-def worth(value: Value, unit: str) -> str:
+def worth(value: MoveValue, unit: str) -> str:
     if value.win == 1:
         about = "about " * (abs(value.spare - round(value.spare)) > TIE)  # an average over the draws
         return f"a sure win with {about}{amount(value.spare, unit)} to spare"
     return f"a chance to win of {chance(value.win)}" if value.win else "no chance to win"
 
 
-def _set_against(value: Value, other: Value, unit: str) -> str:
+def _set_against(value: MoveValue, other: MoveValue, unit: str) -> str:
     """Its worth, or where rounding would hide the difference, which way that goes."""
     if worth(value, unit) != worth(other, unit):
         return worth(value, unit)
     return f"very slightly {'more' if value[:2] > other[:2] else 'less'}"
 
 
-def _slower(value: Value, other: Value, unit: str) -> bool:
+def _slower(value: MoveValue, other: MoveValue, unit: str) -> bool:
     """Of two sure wins, and by enough to show."""
     return value.spare < other.spare - NOTICEABLE and amount(value.spare, unit) != amount(other.spare, unit)
 
 
-def explain(move: str, values: Mapping[str, Value], unit: str) -> str:
+def explain(move: str, values: Mapping[str, MoveValue], unit: str) -> str:
     """One sentence on a move, set against the choice that tells most about it."""
     own, (first, best) = values[move], next(iter(values.items()))
     if len(values) == 1:
@@ -67,7 +67,7 @@ def explain(move: str, values: Mapping[str, Value], unit: str) -> str:
     return f"{start}, and so would any other move."
 
 
-def advise(proposal: str | None, values: Mapping[str, Value], unit: str) -> tuple[str, str]:
+def advise(proposal: str | None, values: Mapping[str, MoveValue], unit: str) -> tuple[str, str]:
     """The move that it would play, and what it says. A proposal that is as good as any is left alone."""
     first, best = next(iter(values.items()))
     if proposal is None:
@@ -86,7 +86,7 @@ def advise(proposal: str | None, values: Mapping[str, Value], unit: str) -> tupl
     return first, f"I would choose '{first}'. {reason} It is your decision."
 
 
-def hint(values: Mapping[str, Value], unit: str) -> str:
+def hint(values: Mapping[str, MoveValue], unit: str) -> str:
     """The best few moves, a line each."""
     if not any(value.win for value in values.values()):
         best = ", ".join(f"'{name}'" for name, value in values.items() if value.best)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from hm_envs.benchmark.sampled import wilson
+from hm_envs.evaluation.sampled import wilson
 from hm_envs.games import game_type
 from hm_envs.reporting.wording import changes
 

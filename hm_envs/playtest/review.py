@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from hm_envs.errors import TooLargeError
+from hm_envs.evaluation.move_values import MoveValue
 from hm_envs.playtest import events as e
 from hm_envs.playtest import view
 from hm_envs.playtest.commentary import NOTICEABLE, amount, chance
 from hm_envs.playtest.history import History, Step
-from hm_envs.playtest.values import Value, values_for
+from hm_envs.playtest.values import values_for
 from hm_envs.solver.kernels import TIE
 
 Frame = dict[str, Any]
@@ -113,7 +114,7 @@ def _frames(history: History) -> tuple[list[Frame], str]:
 def _figures(history: History) -> list[Frame]:
     assert history.dealt_game is not None
     values = values_for(history.dealt_game)
-    before, choices = values.before_deal(), dict[str, Value]()
+    before, choices = values.before_deal(), dict[str, MoveValue]()
     figures: list[Frame] = []
     for start, end in _groups(history):
         own: Frame = {"before": before, "after_move": before}
@@ -133,7 +134,7 @@ def _figures(history: History) -> list[Frame]:
     return figures
 
 
-def _judged(step: Step, choices: Mapping[str, Value]) -> Frame:
+def _judged(step: Step, choices: Mapping[str, MoveValue]) -> Frame:
     if not isinstance(step.event, e.Move):
         return {}
     own, (first, best) = choices[step.event.move], next(iter(choices.items()))

@@ -4,29 +4,20 @@ import threading
 import time
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
-
-import numpy as np
+from typing import TypeVar
 
 from hm_envs.errors import TooLargeError
+from hm_envs.evaluation.move_values import MoveValue, move_values
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 from hm_envs.playtest import limits
 from hm_envs.reporting.progress import reporter, reporting
 from hm_envs.solver import budget
-from hm_envs.solver.kernels import EMPTY, TIE, WIN
+from hm_envs.solver.kernels import TIE
 from hm_envs.solver.solved import Solved, solved
 
 Result = TypeVar("Result")
 WAITING = "waiting for memory"
-
-
-class Value(NamedTuple):
-    """A move's worth, with perfect play after it."""
-
-    win: float
-    spare: float  # the rounds or actions left over at the win, on average; a loss counts as -1
-    best: bool
 
 
 class Values:
@@ -72,24 +63,12 @@ class Values:
         graph = self.bounded(self._whole).graph
         return _tidy(graph.over_deals(graph.win))
 
-    def of(self, state: State) -> dict[str, Value]:
+    def of(self, state: State) -> dict[str, MoveValue]:
         """Each legal move at a decision, the best first."""
         return self.bounded(lambda: self._of(state))
 
-    def _of(self, state: State) -> dict[str, Value]:
-        game, rows = self.game, state._rows
-        known = self._whole().covering(rows)
-        best, finishes = int(known.best(rows)[0]), known.graph.finish
-        actions = np.flatnonzero(state.action_mask())
-        after = rows.repeat(len(actions), axis=0)
-        game.apply(after, actions)
-        values = {}
-        for action, found in zip(actions.tolist(), known.graph.find(after).tolist(), strict=True):
-            win = 0.0 if found == EMPTY else _tidy(known.graph.win[found])
-            finish = (
-                game.deadline + 1 if found == EMPTY else game.finishes(rows)[0] if found == WIN else finishes[found]
-            )
-            values[game.action_names[action]] = Value(win, game.deadline - float(finish), bool(best >> action & 1))
+    def _of(self, state: State) -> dict[str, MoveValue]:
+        values = {move: each._replace(win=_tidy(each.win)) for move, each in move_values(self._whole(), state).items()}
         return dict(sorted(values.items(), key=lambda item: (not item[1].best, -item[1].win, -item[1].spare)))
 
 

@@ -129,11 +129,30 @@ class Graph:
                 kernels.mean_back(layer.ends, layer.children, weights, values, values[layer.span])
         return values
 
-    def reach(self, play: Play) -> tuple[Array, float]:
-        """How often each position is reached, the winning one included, and the expected finish."""
+    def values_by_advice(self, play: Play, advice: int, heed: float) -> list[Array]:
+        """The values with each amount of advice left, for the seat whose layers `play` leaves to the best action."""
+        found = [np.ones(len(self)) for _ in range(advice + 1)]
+        for layer in reversed(self.layers):
+            weights = play(layer, None) if layer.chances is None else layer.chances
+            edges = (layer.ends, layer.children)
+            for left, values in enumerate(found):
+                if weights is None:
+                    kernels.best_back(*edges, layer.actions, -1, values, values[layer.span])
+                elif left and layer.chances is None:
+                    kernels.advised_back(*edges, weights, heed, found[left - 1], values, values[layer.span])
+                else:
+                    kernels.mean_back(*edges, weights, values, values[layer.span])
+        return found
+
+    def at_first(self) -> Array:
+        """How often play starts in each position."""
         reach = np.zeros(len(self))
         np.add.at(reach, self.roots[self.roots != EMPTY], self.start_chances[self.roots != EMPTY])
-        finish = 0.0
+        return reach
+
+    def reach(self, play: Play) -> tuple[Array, float]:
+        """How often each position is reached, the winning one included, and the expected finish."""
+        reach, finish = self.at_first(), 0.0
         for layer in self.layers:
             weights = play(layer, reach[layer.span]) if layer.chances is None else layer.chances
             won = reach[WIN]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hm_envs.games.core import Array, inner, kernel
+from hm_envs.games.core import Array, count_bits, inner, kernel
 
 TIE = 1e-9  # values this close are equal
 _TINY = 5e-324  # the least chance still beats none
@@ -33,23 +33,13 @@ def unpack(keys: Array, sizes: Array, rows: Array) -> None:
             keys[i] = rest
 
 
-@inner
-def _lowest(bits: int) -> int:
-    """The place of the lowest set bit. LLVM turns the loop into one instruction."""
-    below, place = (bits & -bits) - 1, 0
-    while below:
-        below &= below - 1
-        place += 1
-    return place
-
-
 @kernel
 def list_moves(bits: Array, moves: Array) -> None:
     edge = 0
     for i in range(len(bits)):
         left = bits[i]
         while left:
-            moves[edge] = _lowest(left)
+            moves[edge] = count_bits((left & -left) - 1)
             left &= left - 1
             edge += 1
 
@@ -200,6 +190,24 @@ def best_back(ends: Array, children: Array, actions: Array, allowed: int, values
 
 
 @kernel
+def advised_back(
+    ends: Array, children: Array, weights: Array, heed: float, spent: Array, values: Array, layer_values: Array
+) -> None:
+    """As `mean_back`, where another seat may speak up. `spent` has the values with one piece of advice fewer."""
+    start = 0
+    for i in range(len(ends)):
+        top = 0.0
+        for e in range(start, ends[i]):
+            top = max(top, spent[children[e]])
+        # Any proposal is worth this much, even one that has no edge since it gives up the last chance.
+        total = least = heed * top
+        for e in range(start, ends[i]):
+            total += weights[e] * max(values[children[e]] - least, (1 - heed) * spent[children[e]])
+        layer_values[i] = total
+        start = ends[i]
+
+
+@kernel
 def flow(ends: Array, children: Array, weights: Array, layer_reach: Array, reach: Array) -> None:
     start = 0
     for i in range(len(ends)):
@@ -210,12 +218,18 @@ def flow(ends: Array, children: Array, weights: Array, layer_reach: Array, reach
 
 
 @kernel
-def add_picks(ends: Array, actions: Array, positions: Array, picks: Array, shares: Array, weights: Array) -> None:
-    """Add a position's share to each of its picked edges."""
-    for j in range(len(positions)):
-        i = positions[j]
+def add_picks(ends: Array, actions: Array, positions: Array, picks: Array, share: float, weights: Array) -> None:
+    """Spread a share evenly over each position's picks, and add it to those that have an edge."""
+    for i in positions:
+        each = share / count_bits(picks[i])
         for e in range(ends[i - 1] if i else 0, ends[i]):
-            weights[e] += shares[j] * (picks[j] >> actions[e] & 1)
+            weights[e] += each * (picks[i] >> actions[e] & 1)
+
+
+@kernel
+def add_overlaps(positions: Array, picks: Array, among: Array, share: float, chances: Array) -> None:
+    for i in positions:
+        chances[i] += share * count_bits(picks[i] & among[i]) / count_bits(picks[i])
 
 
 @kernel

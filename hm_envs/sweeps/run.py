@@ -9,7 +9,7 @@ from hm_envs._extras import require
 from hm_envs._files import write_file
 from hm_envs._shell import command_line
 from hm_envs.agents import policy_file
-from hm_envs.agents.specs import POLICY_NAME
+from hm_envs.agents.spec import POLICY_NAME
 from hm_envs.benchmark.suite import SELF
 from hm_envs.benchmark.summaries import seed_figures
 from hm_envs.errors import AgentError, SettingsError

@@ -6,20 +6,22 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from stable_baselines3.common.logger import Logger
+from torch.nn.functional import softplus
 
 from hm_envs.agents.policy_file import Network
 from hm_envs.envs.common import observation_space
 from hm_envs.errors import SettingsError
-from hm_envs.training import examples
+from hm_envs.games.core import Array
 from hm_envs.training.devices import pick_device
+from hm_envs.training.examples import examples_for
 from hm_envs.training.networks import Blueprint, Inputs, linears
-from hm_envs.training.response import gains_for
 from hm_envs.training.run import Run
 
 # Positions are drawn by their stake to this power: the commonest are soon learnt, and the rest need the time.
 _TEMPER = 0.75
 _NEAR = 0.02  # a move with this regret counts as good e times less than the best
 _WEIGHT_DECAY, _WARM_UP_BATCHES, _FALLING = 0.01, 50, 0.8
+_FAR = 30.0  # odds below e to the minus this would only slow the processor down
 _BATCHES_A_DRAW = 256
 
 
@@ -29,13 +31,11 @@ class Distiller:
         settings, game = run.settings, run.settings.make_game()
         self.stride = settings.batch_size
         self._device = pick_device(settings.device)
-        random = np.random.default_rng(settings.seed)
-        self._examples = examples.joined(
-            [examples.from_gains(each, gains, random) for each, gains in gains_for(settings)]
-        )
-        if not len(self._examples.stakes):
+        self._examples = examples = examples_for(settings, blueprint.about.advice)
+        if not examples.regrets.any():
             raise SettingsError("there is nothing to distil: under these rules no choice matters")
-        self._cumulative = np.cumsum(self._examples.stakes**_TEMPER)
+        self._cumulative = np.cumsum(examples.stakes.astype(float) ** _TEMPER)
+        self._ends = np.cumsum(examples.sizes)
 
         torch.manual_seed(settings.seed)
         inputs = Inputs(observation_space(game), blueprint.steps)
@@ -43,7 +43,7 @@ class Distiller:
         for before, width in itertools.pairwise((inputs.features_dim, *blueprint.hidden)):
             layers += [layer := torch.nn.Linear(before, width), blueprint.activation()]
             torch.nn.init.kaiming_normal_(layer.weight)
-        last = torch.nn.Linear(blueprint.hidden[-1], len(game.action_names))
+        last = torch.nn.Linear(blueprint.hidden[-1], blueprint.about.heads * len(game.action_names))
         self.module = torch.nn.Sequential(inputs, *layers, last).to(self._device)
         blueprint.copy_start(self.module)
         matrices = [layer.weight for layer in linears(layers)]
@@ -64,11 +64,7 @@ class Distiller:
 
     def _update(self, batch: np.typing.NDArray[np.int64], done: int) -> None:
         settings = self._settings
-        observations = torch.as_tensor(self._examples.observations[batch], device=self._device).float()
-        regrets = torch.as_tensor(self._examples.regrets[batch], device=self._device).float()
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=settings.bfloat16):
-            logits = self.module(observations)
-        loss = _loss(logits.float().masked_fill(regrets < 0, -1e4), regrets.clamp(min=0))
+        loss = self._loss(batch)
         rate = min(1, (done / self.stride + 1) / _WARM_UP_BATCHES, (1 - done / settings.steps) / _FALLING)
         self.module.zero_grad()
         loss.backward()
@@ -77,11 +73,41 @@ class Distiller:
             optimizer.step()
         self._logger.record_mean("train/loss", loss.item())
 
+    def _loss(self, batch: np.typing.NDArray[np.int64]) -> torch.Tensor:
+        """Zero when the network is sure of a best word. A worse one counts against it in proportion to its regret."""
+        examples, about = self._examples, self._blueprint.about
+
+        def tensor(array: Array) -> torch.Tensor:
+            return torch.as_tensor(array, device=self._device)
+
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._settings.bfloat16):
+            scores = self.module(tensor(examples.observations[batch]).float())
+        # From here on there is a row for each legal move, since most moves are not.
+        sizes = examples.sizes[batch]
+        entries = np.arange(sizes.sum()) + np.repeat(self._ends[batch] - sizes.cumsum(), sizes)
+        owners, weights = tensor(np.arange(len(batch)).repeat(sizes)), tensor(examples.weights[batch]).float()
+        scores = scores.view(len(batch), about.heads, -1)[owners, :, tensor(examples.moves[entries]).long()].float()
+        regrets = tensor(examples.regrets[entries]).float() / _NEAR
+
+        def totals(values: torch.Tensor) -> torch.Tensor:
+            return torch.zeros_like(weights).index_add_(0, owners, values)
+
+        with torch.no_grad():
+            top = torch.full_like(weights, -torch.inf).scatter_reduce_(
+                0, owners[:, None].expand_as(scores), scores, "amax"
+            )
+        odds = (scores - top[owners]).clamp(min=-_FAR).exp()
+        moving = (totals(odds * (1 + regrets)) / totals(odds * (-regrets).clamp(min=-_FAR).exp())).log()
+        if about.advice is None:
+            return (weights * moving).sum() / len(batch)
+        answering = torch.arange(about.heads, device=self._device) > about.advice.budget
+        gains = tensor(examples.objections[entries]).float() / _NEAR
+        proposed = tensor(examples.proposals[entries]).float()[:, None] * answering
+        wrong = scores * gains.sign()
+        speaking = softplus(wrong + gains.abs().log1p()) - softplus(wrong - gains.abs())
+        # The move that a head advises matters only as often as it speaks.
+        moving = moving * torch.where(answering, totals(proposed * (gains > 0)), 1)
+        return (weights * (moving + totals(proposed * speaking))).sum() / len(batch)
+
     def network(self) -> Network:
         return self._blueprint.network(self.module)
-
-
-def _loss(logits: torch.Tensor, regrets: torch.Tensor) -> torch.Tensor:
-    """Zero when the network is sure of a best move. A worse move counts against it in proportion to its regret."""
-    wrong = torch.logsumexp(logits + torch.log1p(regrets / _NEAR), dim=1)
-    return (wrong - torch.logsumexp(logits - regrets / _NEAR, dim=1)).mean()

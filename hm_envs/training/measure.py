@@ -2,16 +2,16 @@
 
 import warnings
 
-import numpy as np
-
-from hm_envs.agents.on_graph import Habit, seated
+from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.policy_file import Network
 from hm_envs.agents.source import Source
-from hm_envs.envs.batch import BatchEnv
+from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.errors import TooLargeError
-from hm_envs.solver.graph import Play
-from hm_envs.solver.kernels import WIN
+from hm_envs.evaluation.exact import Evaluator
+from hm_envs.evaluation.sampled import schedule
+from hm_envs.play.match import Match
+from hm_envs.play.talk import Advice
 from hm_envs.solver.solved import solved
 from hm_envs.training.population import fixed_partners
 from hm_envs.training.settings import RunSettings
@@ -28,36 +28,24 @@ def companion(settings: RunSettings) -> str | None:
 class Measure:
     def __init__(self, settings: RunSettings) -> None:
         self._game = game = settings.make_game()
-        self._partner = companion(settings)
-        self._graph, self._habits = None, []
-        self.optimum: float | None = None
-        source = Source(self._partner, game) if self._partner else None
-        if settings.exact and (source is None or source.exact):
+        self._advice = Advice(settings.advice, settings.heed)
+        self._partner = partner = Source(spec, game) if (spec := companion(settings)) else None
+        self._evaluator: Evaluator | None = None
+        if settings.exact and (partner is None or partner.exact):
             try:
-                self._graph = graph = solved(game).graph
+                graph = solved(game).graph
+                partners = [TabularPolicy(partner.agent, game, graph)] if partner else []
+                self._evaluator = Evaluator(game, graph, partners, advice=self._advice)
             except TooLargeError as error:
                 warnings.warn(f"the learning curve is from sampled games, since {error}", stacklevel=2)
-            else:
-                self._habits = [Habit(source.agent, game, graph)] if source else []
-                best = [graph.values(play) for play in self._plays(None)] if source else [graph.win]
-                self.optimum = min(1.0, float(np.mean([graph.over_deals(values) for values in best])))
-        self.method = "sampled" if self._graph is None else "exact"
-
-    def _plays(self, own: Play | None) -> list[Play]:
-        return [seated(self._game, seat, own, self._habits) for seat in range(self._game.players)]
+        self.optimum = self._evaluator.ceiling if self._evaluator else None
+        self.method = "exact" if self._evaluator else "sampled"
 
     def __call__(self, network: Network) -> float:
-        policy = Policy(self._game, network)
-        if (graph := self._graph) is not None:
-            own = Habit(policy, self._game, graph)
-            plays = self._plays(own) if self._habits else [own]
-            return min(1.0, float(np.mean([graph.reach(play)[0][WIN] for play in plays])))
-        envs = BatchEnv(self._game, GAMES, partners=self._partner)
-        observations, info = envs.reset(seed=1 << 40)
-        playing, wins = np.ones(GAMES, bool), 0.0
-        while playing.any():
-            actions = policy.probabilities(observations, info["action_mask"]).argmax(axis=1)
-            observations, rewards, ended, _, info = envs.step(actions)
-            wins += rewards[playing].sum()
-            playing &= ~ended
-        return float(wins / GAMES)
+        game, policy = self._game, Policy(self._game, network)
+        if evaluator := self._evaluator:
+            own = evaluator.adviser(TabularPolicy(policy, game, evaluator.graph))
+            return evaluator.score(own, mistakes=0).win_probability
+        seeds, seats = zip(*schedule(game, self._partner is None, GAMES, seed=1 << 8), strict=True)
+        partner = self._partner.adapter() if self._partner else None
+        return float(Match(game, Adapter(policy), partner, seats, self._advice).play(seeds).won.mean())

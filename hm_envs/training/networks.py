@@ -9,7 +9,8 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from hm_envs.agents import policy_file
-from hm_envs.agents.policy_file import About, Network
+from hm_envs.agents.partner_types import PLANNED_ADVICE
+from hm_envs.agents.policy_file import About, Heads, Network
 from hm_envs.games.core import Array
 from hm_envs.training.population import solver_use
 from hm_envs.training.run import Run
@@ -43,8 +44,10 @@ class Blueprint:
         if isinstance(earlier, dict):
             solver["guidance"] |= bool(earlier.get("guidance"))
             solver["partners"] |= bool(earlier.get("partners"))
+        seats = max(each.players for each in variants[0])
         about = About.of(
             game,
+            advice=Heads(budget=min(settings.advice, PLANNED_ADVICE), seats=seats) if settings.advice else None,
             rules=[games[0].changed_rules for games in variants],
             training={**settings.model_dump(mode="json", exclude_none=True), "solver": solver},
         )
@@ -67,7 +70,14 @@ class Blueprint:
             same = (self.start.steps[:, None] == self.steps[None]).all(axis=2)
             layers[0] = (layers[0][0] @ same.astype(np.float32), layers[0][1])
         same = np.array(self.about.actions)[:, None] == np.array(self.start.about.actions)[None]
-        layers[-1] = (same @ layers[-1][0], np.where(same.any(axis=1), same @ layers[-1][1], _UNTRIED))
+        # Each head starts as the starting policy's nearest one.
+        known, heads = self.start.about, np.zeros(self.about.heads, int)
+        if self.about.advice and known.advice:
+            away, left = np.meshgrid(np.arange(self.about.advice.seats), np.arange(1, self.about.advice.budget + 1))
+            heads[self.about.advice.index(away, left)] = known.advice.index(away, left)
+        weight, bias = (part.reshape(known.heads, len(known.actions), -1)[heads] for part in layers[-1])
+        bias = np.where(same.any(axis=1, keepdims=True), same @ bias, _UNTRIED)
+        layers[-1] = ((same @ weight).reshape(bias.size, -1), bias.ravel())
         for layer, (weight, bias) in zip(linears(modules), layers, strict=True):
             layer.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
 

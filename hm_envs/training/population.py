@@ -1,6 +1,7 @@
 """The partners of a training run."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict
 
@@ -8,14 +9,17 @@ import numpy as np
 
 from hm_envs.agents import policy_file, pools
 from hm_envs.agents.adaptive import Adaptive
-from hm_envs.agents.pickers import Blend, Perfect, Picker, Random, Style, parts_of
+from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy, parts_of
+from hm_envs.agents.interface import is_memoryless
+from hm_envs.agents.loading import load_agent
+from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.policy import Policy
-from hm_envs.agents.protocol import Memoryless, is_memoryless
-from hm_envs.agents.specs import load_agent
+from hm_envs.agents.spec import Spec
 from hm_envs.envs.partners import weighted
 from hm_envs.errors import SettingsError
 from hm_envs.games.game import Game
 from hm_envs.solver.solved import solved
+from hm_envs.training.response import Response, population_responses
 from hm_envs.training.settings import EARLIER, RunSettings
 
 _EARLIER_SELVES, _THEIR_SLIPS = 4, 0.1
@@ -27,9 +31,23 @@ def fixed_partners(settings: RunSettings) -> list[tuple[str, float]]:
     if not settings.partners:
         return []
     partners = weighted(settings.make_game(), settings.partners)
-    if any("pool:test" in "".join(spec.lower().split()) for spec, _ in partners):
+    if any("test" in Spec.parse(spec).pools for spec, _ in partners):
         raise SettingsError(f"partners: {_HELD_OUT}")
     return [(spec, weight) for spec, weight in partners if spec != EARLIER]
+
+
+def responses_for(settings: RunSettings, advice: int) -> Iterator[tuple[Game, int, Response]]:
+    """For every seat of every game of a run. With no partners of its own, a seat is taught beside perfect ones."""
+    for games in settings.variants():
+        yield from population_responses(games, fixed_partners(settings) or [("perfect", 1.0)], advice, settings.heed)
+
+
+def guidance_for(settings: RunSettings) -> dict[Game, Response]:
+    """In each layer, the response of the seat that decides there."""
+    guidance: dict[Game, Response] = defaultdict(dict)
+    for game, seat, response in responses_for(settings, 0):
+        guidance[game] |= {layer: own for layer, own in response.items() if layer.seat(game) == seat}
+    return guidance
 
 
 def check_trainable(settings: RunSettings) -> None:
@@ -74,7 +92,9 @@ def partners_at(settings: RunSettings, game: Game, earlier: list[Path]) -> dict[
         partners[spec] += share  # a pool's member may also be named by itself
     if weight := settings.partners.get(EARLIER):
         chosen = dict.fromkeys(np.linspace(len(earlier) - 1, 0, min(len(earlier), _EARLIER_SELVES), dtype=int))
-        policies: list[Picker] = [Policy(game, policy_file.load(earlier[i], game)) for i in chosen] or [Random(game)]
+        policies: list[UniformPolicy] = [Policy(game, policy_file.load(earlier[i], game)) for i in chosen] or [
+            Random(game)
+        ]
         for policy in policies:
-            partners[Blend(game, [(1 - _THEIR_SLIPS, policy), (_THEIR_SLIPS, Random(game))])] = weight / len(policies)
+            partners[Mixture(game, [(1 - _THEIR_SLIPS, policy), (_THEIR_SLIPS, Random(game))])] = weight / len(policies)
     return partners

@@ -11,9 +11,8 @@ from stable_baselines3.common.vec_env import VecMonitor
 from hm_envs.agents.policy_file import Network
 from hm_envs.training.devices import pick_device
 from hm_envs.training.networks import Blueprint, Inputs
-from hm_envs.training.population import partners_at
+from hm_envs.training.population import guidance_for, partners_at
 from hm_envs.training.ppo_envs import TrainingEnvs
-from hm_envs.training.response import gains_for
 from hm_envs.training.run import Run
 
 
@@ -22,7 +21,7 @@ class PPOLearner:
         self._run, self._blueprint = run, blueprint
         settings = run.settings
         self.stride = settings.rollout
-        self._guidance = dict(gains_for(settings)) if settings.guidance else {}
+        self._guidance = guidance_for(settings) if settings.guidance else {}
         self._done = 0
         self._model = MaskablePPO(
             "MlpPolicy",

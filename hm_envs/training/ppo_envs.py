@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from hm_envs.agents.protocol import Memoryless
+from hm_envs.agents.memoryless import Memoryless
 from hm_envs.errors import RulesWarning
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.solver.solved import solved
-from hm_envs.training.examples import regrets
-from hm_envs.training.response import Gains
+from hm_envs.training.examples import edges_of
+from hm_envs.training.response import Response
 from hm_envs.training.sb3_env import BatchVecEnv
 
 
@@ -23,7 +23,7 @@ class TrainingEnvs(BatchVecEnv):
         variants: Mapping[Game, Mapping[str | Memoryless, float]],
         n: int,
         shaping: bool,
-        guidance: Mapping[Game, Gains],
+        guidance: Mapping[Game, Response],
     ) -> None:
         """`variants` has each game's partners, or none for self-play."""
         self._spans = [slice(span[0], span[-1] + 1) for span in np.array_split(np.arange(n), len(variants))]
@@ -57,10 +57,12 @@ class TrainingEnvs(BatchVecEnv):
         """The part of its position's value that each action gives away."""
         rows, game = envs.batch._rows, envs.game
         positions, lost = solved(game).graph.find(rows), np.zeros(len(rows), np.float32)
-        for layer, gains in self._guidance[game].items():
+        for layer, response in self._guidance[game].items():
             if len(here := np.flatnonzero((positions >= layer.span.start) & (positions < layer.span.stop))):
-                by_action = regrets(game, layer, gains, positions[here] - layer.span.start, rows[here])
-                lost[here] = by_action[np.arange(len(here)), actions[here]]
+                edges, owners = edges_of(layer, positions[here] - layer.span.start)
+                played = layer.actions[edges] == actions[here[owners]]
+                lost[here] = 1  # a move with no edge gives up the last chance
+                lost[here[owners[played]]] = response.regrets[edges[played], 0]
         return lost
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:

@@ -1,107 +1,143 @@
 """The population response: the play for one seat that does best on average beside a population of partners.
 
-Each partner counts by the share of its own ceiling, so that weak partners matter as much as strong ones. What a move
-gains is then the sum, over the partners, of how often the position arises times the share that the move keeps.
+Each partner counts by the share of its own ceiling, so that weak partners matter as much as strong ones. It is found by
+policy iteration. A sweep back chooses one play for all the partners, and a sweep forward finds how often each partner
+then leads to each position, which is what a position says about whom the seat is playing with.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.on_graph import Habit, seated
 from hm_envs.agents.source import Source, name_of
-from hm_envs.agents.specs import load_agent
+from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.errors import AgentError
-from hm_envs.games.core import Array, kernel
+from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.reporting.progress import report
-from hm_envs.solver.graph import Graph, Layer, Play
+from hm_envs.solver.graph import Graph, Layer
+from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.solved import solved
-from hm_envs.training.population import fixed_partners
-from hm_envs.training.settings import RunSettings
+from hm_envs.training import response_kernels as kernels
 
-Gains = dict[Layer, Array]  # for each edge of each decision layer
-
-_PASSES = 2  # of policy iteration; the first assumes that the seat will later play each partner's own best response
-# A network will stray from the response, so positions are weighed as if the seat did: it takes a move that loses this
-# share of the value e times less often than the best, and any move that keeps a chance once in a while.
-_STRAYING, _ANY_MOVE = 0.01, 0.004
+_TEMPER = 0.5
 
 
-@kernel
-def _add_gains(ends: Array, children: Array, reach: Array, scale: float, values: Array, gains: Array) -> None:
-    start = 0
-    for i in range(len(ends)):
-        if reach[i] > 0:
-            for e in range(start, ends[i]):
-                gains[e] += scale * reach[i] * values[children[e]]
-        start = ends[i]
+class LayerResponse(NamedTuple):
+    """One seat's response in one layer. The last axis is the advice that it has left."""
+
+    regrets: Array  # by edge: the part of the value that the move gives away, played or, on a partner's turn, advised
+    objections: Array  # by edge: the part of the value that speaking up against that proposal gains
+    stakes: Array  # by position: the share of the ceiling that passes through it
+    proposals: Array  # by edge: how often the partners propose it, whatever the advice left
 
 
-@kernel
-def _soften(ends: Array, gains: Array, straying: float, floor: float, weights: Array) -> None:
-    start = 0
-    for i in range(len(ends)):
-        top = total = 0.0
-        for e in range(start, ends[i]):
-            top = max(top, gains[e])
-        for e in range(start, ends[i]):
-            weights[e] = floor + (np.exp((gains[e] / top - 1) / straying) if top > 0 else 1.0)
-            total += weights[e]
-        for e in range(start, ends[i]):
-            weights[e] /= total
-        start = ends[i]
+Response = dict[Layer, LayerResponse]
 
 
-def following(gains: Gains, straying: float = 1e-9, floor: float = 0) -> Play:
-    weights = {layer: np.empty(len(layer.children)) for layer in gains}
-    for layer, own in gains.items():
-        _soften(layer.ends, own, straying, floor, weights[layer])
-    return lambda layer, _: weights[layer]
-
-
-def gains_for(settings: RunSettings) -> Iterator[tuple[Game, Gains]]:
-    """For every game of a run. With no partners of its own, a seat is taught to play beside perfect ones."""
-    for games in settings.variants():
-        yield from zip(games, population_response(games, fixed_partners(settings) or [("perfect", 1.0)]), strict=True)
-
-
-def population_response(games: Sequence[Game], partners: Sequence[tuple[str, float]]) -> list[Gains]:
-    """The gains at each of `games`, which differ only in their player counts."""
+def population_responses(
+    games: Sequence[Game], partners: Sequence[tuple[str, float]], advice: int, heed: float
+) -> Iterator[tuple[Game, int, Response]]:
+    """For each seat of each of `games`, which differ only in their player counts."""
     graph = solved(games[0]).graph
-    first_guess = Habit(load_agent("noisy:0.05", games[0]), games[0], graph)
-    plays: list[tuple[Play | None, Play]] = [(None, first_guess)] * len(games)
-    responses: list[Gains] = []
-    for done in range(_PASSES):
-        if responses:
-            plays = [(following(gains), following(gains, _STRAYING, _ANY_MOVE)) for gains in responses]
-        responses = [
-            {layer: np.zeros(len(layer.children)) for layer in graph.layers if layer.chances is None} for _ in games
-        ]
-        for i, (spec, weight) in enumerate(partners):
-            report(f"weighing moves beside {name_of(spec)}", (done + i / len(partners)) / _PASSES)
-            habit = None
-            for game, gains, (later, straying) in zip(games, responses, plays, strict=True):
-                if habit is None or getattr(habit.agent, "counts_players", True):
-                    habit = _habit(spec, game, graph)
-                _add_partner(game, graph, habit, weight, later, straying, gains)
-    return responses
+    prior = np.array([weight for _, weight in partners], np.float32)
+    moves: dict[Layer, Array] = {}
+    by_count = False
+    for done, game in enumerate(games):
+        if by_count or not moves:
+            moves, by_count = _partners_moves(game, graph, [spec for spec, _ in partners])
+        for seat in range(game.players):
+            report(
+                f"weighing the moves of seat {seat + 1} of {game.players}", (done + seat / game.players) / len(games)
+            )
+            yield game, seat, _Iteration(game, graph, seat, moves, prior, advice, heed).response()
 
 
-def _habit(spec: str, game: Game, graph: Graph) -> Habit:
-    source = Source(spec, game)
-    if not source.exact:
-        raise AgentError(f"distilling needs partners with probabilities() and no memory, and {name_of(spec)} isn't one")
-    return Habit(source.agent, game, graph)
+def _partners_moves(game: Game, graph: Graph, specs: Sequence[str]) -> tuple[dict[Layer, Array], bool]:
+    """Each edge's probability under each partner, and whether any of them looks at the player count."""
+    layers = [layer for layer in graph.layers if layer.chances is None]
+    moves = {layer: np.empty((len(layer.children), len(specs)), np.uint16) for layer in layers}
+    by_count, policies = False, []
+    for i, spec in enumerate(specs):
+        report(f"asking {name_of(spec)} for its moves", i / len(specs))
+        if not (source := Source(spec, game)).exact:
+            raise AgentError(f"distilling needs partners with probabilities() and no memory, and {spec} isn't one")
+        by_count |= getattr(source.agent, "counts_players", True)
+        policies.append(TabularPolicy(source.agent, game, graph))  # kept, so that later ones share their parts
+        for layer in layers:
+            moves[layer][:, i] = np.rint(policies[-1](layer) * kernels.CERTAIN)
+        policies[-1].forget_weights()
+    return moves, by_count
 
 
-def _add_partner(
-    game: Game, graph: Graph, partner: Habit, weight: float, later: Play | None, straying: Play, gains: Gains
-) -> None:
-    values = [graph.values(seated(game, seat, later, [partner])) for seat in range(game.players)]
-    if total := sum(graph.over_deals(own) for own in values):
-        for seat, own in enumerate(values):
-            reach, _ = graph.reach(seated(game, seat, straying, [partner]))
-            for layer, layer_gains in gains.items():
-                if layer.seat(game) == seat:
-                    _add_gains(layer.ends, layer.children, reach[layer.span], weight / total, own, layer_gains)
+class _Iteration:
+    def __init__(
+        self, game: Game, graph: Graph, seat: int, moves: dict[Layer, Array], prior: Array, advice: int, heed: float
+    ) -> None:
+        self._game, self._graph, self._seat, self._moves, self._prior = game, graph, seat, moves, prior
+        self._heed = np.float32(heed)
+        self._shape = (len(graph), advice + 1, len(prior))  # by position, advice left and partner
+        self._found = {layer: np.zeros((2, len(own), advice + 1), np.float32) for layer, own in moves.items()}
+
+    def response(self) -> Response:
+        graph = self._graph
+        values = np.ones(self._shape, np.float32)
+        self._back(values, None)
+        dealt = graph.roots != EMPTY
+        roots, chances = graph.roots[dealt], graph.start_chances[dealt]
+        wins = np.tensordot(chances, values[roots], 1)
+        shares = np.divide(self._prior, wins, out=np.zeros_like(wins), where=wins > 0)
+        shares[0] *= len(shares) == 1  # a seat that may advise starts with a piece or more
+        reach = np.zeros(self._shape, np.float32)
+        np.add.at(reach, roots, chances[:, None, None] * shares / (self._game.players * max(1, len(shares) - 1)))
+        self._forward(reach)
+        self._back(values, reach)
+        return {
+            layer: self._summed_up(layer, np.einsum("ibj,ibj->ib", reach[layer.span], values[layer.span]))
+            for layer in self._moves
+        }
+
+    def _summed_up(self, layer: Layer, stakes: Array) -> LayerResponse:
+        gains, objections = self._found.pop(layer)
+        kernels.as_parts_of_the_best(layer.ends, gains, objections)
+        proposals = self._moves[layer] @ (self._prior / self._prior.sum() / kernels.CERTAIN)
+        return LayerResponse(gains.astype(np.float16), objections.astype(np.float16), stakes, proposals)
+
+    def _back(self, values: Array, reach: Array | None) -> None:
+        values[WIN] = 1
+        for layer in reversed(self._graph.layers):
+            here = values[layer.span]
+            if layer.chances is not None:
+                kernels.draws_back(layer.ends, layer.children, layer.chances, values, here)
+                continue
+            beliefs = np.empty_like(here)
+            beliefs[:] = self._prior if reach is None else self._beliefs(reach[layer.span])
+            gains, objections = self._found[layer]
+            if layer.seat(self._game) == self._seat:
+                kernels.own_back(layer.ends, layer.children, beliefs, values, here, gains)
+            else:
+                room = np.empty((2, len(self._prior)), np.float32)
+                arrays = (self._moves[layer], beliefs, values, here, gains, objections, room)
+                kernels.partner_back(layer.ends, layer.children, self._heed, *arrays)
+
+    def _beliefs(self, reach: Array) -> Array:
+        """Tempered, or a position would name one of the population for certain, and say nothing of other partners."""
+        beliefs = (reach * self._prior ** (1 / _TEMPER - 1) + np.float32(1e-30) * self._prior) ** np.float32(_TEMPER)
+        return beliefs / beliefs.sum(axis=2, keepdims=True)  # type: ignore[no-any-return]
+
+    def _forward(self, reach: Array) -> None:
+        for layer in self._graph.layers:
+            here = reach[layer.span]
+            if layer.chances is not None:
+                kernels.draws_forward(layer.ends, layer.children, layer.chances, here, reach)
+                continue
+            gains, objections = self._found[layer]
+            weights = np.empty_like(gains)
+            kernels.soften(layer.ends, gains, weights)
+            if layer.seat(self._game) == self._seat:
+                kernels.own_forward(layer.ends, layer.children, weights, here, reach)
+            else:
+                room = np.empty(len(self._prior), np.float32)
+                arrays = (self._moves[layer], weights, objections, here, reach, room)
+                kernels.partner_forward(layer.ends, layer.children, self._heed, *arrays)

@@ -21,8 +21,9 @@ from pydantic import Field, TypeAdapter, ValidationError
 from hm_envs._files import read_text, write_file
 from hm_envs._shell import command_line
 from hm_envs.agents import policy_file
+from hm_envs.agents.loading import load_agent
 from hm_envs.agents.policy import Policy
-from hm_envs.agents.specs import POLICY_NAME, load_agent
+from hm_envs.agents.spec import POLICY_NAME, Spec
 from hm_envs.errors import HmEnvsError, RulesWarning, SettingsError
 from hm_envs.training.population import SolverUse, check_trainable
 from hm_envs.training.settings import FORMAT, RunSettings, complete, merged, read_source
@@ -201,7 +202,7 @@ def _check_usable(settings: RunSettings) -> None:
 def _starting_policy(settings: RunSettings) -> policy_file.Network | None:
     if settings.start_from is None:
         return None
-    if settings.start_from.strip().lower().endswith(".zip"):
+    if Spec.parse(settings.start_from).is_pickle:
         raise SettingsError(f"start_from takes a policy file: make one of {settings.start_from} with hm-envs convert")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RulesWarning)  # other rules are the usual reason to start from a policy

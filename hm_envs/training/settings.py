@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from hm_envs._settings import Number, Settings, Whole, plain_name, read_toml, unknown
+from hm_envs.agents.interface import HEED, MOST_ADVICE
 from hm_envs.errors import SettingsError
 from hm_envs.games import game_type, list_games, make_game
 from hm_envs.games.game import Game
@@ -26,6 +27,8 @@ class RunSettings(Settings):
     steps: Whole = Field(1_000_000, ge=1, le=10**12)
     shaping: bool = False
     partners: dict[str, Annotated[Number, Field(ge=0)]] = Field(default_factory=dict, max_length=1000)
+    advice: Whole = Field(0, ge=0, le=MOST_ADVICE)
+    heed: Number = Field(HEED, ge=0, le=1)
     guidance: bool = False
     start_from: str | None = None
     also_players: tuple[Whole, ...] = Field((), max_length=8)
@@ -65,6 +68,10 @@ class RunSettings(Settings):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
+        if self.advice and not self.partners:
+            raise ValueError("advice needs partners to give it to")
+        if self.advice and self.guidance:
+            raise ValueError('guidance knows nothing of advice: leave it out, or use algorithm = "distil"')
         if self.algorithm == "distil":
             if EARLIER in self.partners:
                 raise ValueError(f"only PPO can train beside {EARLIER!r} checkpoints")

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hm_envs.agents.pickers import evenly
-from hm_envs.agents.protocol import checked_action, checked_probabilities, tell
+from hm_envs.agents.built_in import evenly
+from hm_envs.agents.checks import checked_probabilities
+from hm_envs.agents.interface import Decisions, advises
+from hm_envs.agents.one_game import Seat
 from hm_envs.agents.text import Forfeit
-from hm_envs.benchmark.entrants import Entrant
-from hm_envs.benchmark.exact import mistake
-from hm_envs.benchmark.results import NO_MOVE, PositionScore
+from hm_envs.benchmark.participants import Participant
+from hm_envs.benchmark.results import PositionScore
 from hm_envs.errors import SettingsError
+from hm_envs.evaluation.scores import mistake
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.play.match import NO_MOVE
 from hm_envs.solver.kernels import TIE
 
 SET = "positions-v1"
@@ -41,23 +44,19 @@ def load(game: Game) -> list[Position]:
     ]
 
 
-def answer(agent: Entrant, position: Position, exact: bool, seed: int) -> Array:
+def answer(agent: Participant, position: Position, exact: bool, seed: int) -> Array:
     """The probability of each action, all 0 after a text agent's illegal answer."""
     state, game = position.state, position.state.game
-    observation, mask, source = state.observation(), state.action_mask(), agent.source(game)
     if exact:
-        return checked_probabilities(source.agent, game, observation[None], mask[None])[0]  # type: ignore[no-any-return]
-    if agent.text:
-        try:
-            action = agent.choose(state, {"set": SET, "position": position.number}, retries=0)
-        except Forfeit:
-            action = NO_MOVE
-    else:
-        # One with memory comes to each position fresh.
-        instance = source.instance(state.seat, (seed << 32) + position.number)
-        tell(instance, "reset", state.seat or 0)
-        action = checked_action(instance, game, observation, mask)
-    return np.where(np.arange(len(mask)) == action, 1.0, 0.0)
+        asked = Decisions.own(game, state.row[None], 0 if advises(own := agent.source(game).agent) else None)
+        return checked_probabilities(own, game, asked.observations, asked.masks)[0]  # type: ignore[no-any-return]
+    # One with memory comes to each position fresh.
+    adapter = agent.adapter(game, {"set": SET, "position": position.number}, retries=0)
+    try:
+        action = Seat(adapter, game, state.seat or 0, (seed << 32) + position.number).choose(state.row)
+    except Forfeit:
+        action = NO_MOVE
+    return np.where(np.arange(len(game.action_names)) == action, 1.0, 0.0)
 
 
 def score(name: str, positions: Sequence[Position], answers: Sequence[Array], exact: bool) -> PositionScore:

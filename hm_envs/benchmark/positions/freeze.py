@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.benchmark.solution import solve
-from hm_envs.envs.match import play_game, seat_agents
+from hm_envs.evaluation.solution import solve
 from hm_envs.games import make_game
 from hm_envs.games.core import PHASE, TURN
+from hm_envs.play.match import self_play
 
 SIZE = 100
 LEAST_LOSS = 0.1  # of a move drawn at random
@@ -30,7 +30,7 @@ def chosen(name: str) -> Iterator[dict[str, Any]]:
     turns: Counter[int] = Counter()
     phases: Counter[int] = Counter()
     for seed in itertools.count():
-        moves = play_game(game, seat_agents("noisy:0.25", game, seed), seed)
+        moves = self_play("noisy:0.25", game, seed)
         states = [game.deal(seed), *(state for *_, state in moves)][:-1]
         for i in np.random.default_rng(seed).permutation(len(states)):
             turn, phase = states[i]._rows[0, [TURN, PHASE]].tolist()

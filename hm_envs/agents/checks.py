@@ -1,81 +1,37 @@
-"""What an agent is. Users' own need only `act` or `probabilities`; they don't inherit from anything."""
+"""Asking an agent, and refusing an answer that can't be played with a message that shows the position."""
 
-import copy
-from abc import ABC, abstractmethod
-from typing import Any, Protocol, Self
+from typing import Any
 
 import numpy as np
 
+from hm_envs.agents.interface import HISTORY, TALK
 from hm_envs.errors import AgentError
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 
 # A float32 softmax misses 1 by about 1e-7, and a masked one may leak as much.
 TOLERANCE = 1e-4
-# How many of the partners' moves an observation can add. No seat waits as many for its turn, under any rules.
-HISTORY = 8
 
 
-class Agent(Protocol):
-    def act(self, observation: Array, mask: Array) -> int: ...
-
-
-class Memoryless(ABC):
-    """An agent whose choice depends on the table alone, which is what exact scoring needs."""
-
-    # Whether its choice can depend on the player count. If not, its scores at all counts share their work.
-    counts_players = True
-
-    def __init__(self, game: Game, seed: int | None = None) -> None:
-        self.game = game
-        self._random = np.random.default_rng(seed)
-
-    @abstractmethod
-    def probabilities(self, observations: Array, masks: Array) -> Array:
-        """Each action's probability, one row per observation."""
-
-    def act(self, observation: Array, mask: Array) -> int:
-        return self._draw(self, observation, mask)
-
-    def reseeded(self, seed: int | None) -> Self:
-        """The same agent with its own random stream."""
-        twin = copy.copy(self)
-        twin._random = np.random.default_rng(seed)
-        return twin
-
-    def at(self, game: Game) -> "Memoryless":
-        """The same agent at another player count or under other rules."""
-        twin = copy.copy(self)
-        twin.game = game
-        return twin
-
-    def _draw(self, chooser: "Memoryless", observation: Array, mask: Array) -> int:
-        totals = chooser.probabilities(np.asarray(observation)[None], np.asarray(mask)[None])[0].cumsum()
-        return int(totals.searchsorted(self._random.random() * totals[-1], side="right"))
-
-
-def has_memory(agent: object) -> bool:
-    return callable(getattr(agent, "observe", None)) or callable(getattr(agent, "reset", None))
-
-
-def is_memoryless(agent: object) -> bool:
-    """`act` alone proves nothing: it may draw lots or keep notes."""
-    return callable(getattr(agent, "probabilities", None)) and not has_memory(agent)
-
-
-def check_shapes(game: Game, observations: Array, masks: Array) -> tuple[Array, Array]:
-    observations, masks = np.asarray(observations), np.asarray(masks)
-    if observations.shape[1:] == (len(game.fields) + 2 * HISTORY,):
-        observations = observations[:, : len(game.fields)]
-    wanted = (len(observations), len(game.fields)), (len(observations), len(game.action_names))
-    if (observations.shape, masks.shape) != wanted:
+def read_observations(game: Game, observations: Array, masks: Array) -> tuple[Array, Array, Array]:
+    """The game's own numbers, those of table talk (zeros if there are none), and the masks."""
+    observations, masks, size = np.asarray(observations), np.asarray(masks), len(game.fields)
+    extra = observations.shape[1] - size if observations.ndim == 2 else None
+    if extra not in (0, TALK, 2 * HISTORY, 2 * HISTORY + TALK) or masks.shape != (
+        len(observations),
+        len(game.action_names),
+    ):
         raise AgentError(
-            f"an agent for {game.title} takes observations of {wanted[0][1]} numbers with masks of {wanted[1][1]}, "
+            f"an agent for {game.title} takes observations of {size} numbers with masks of {len(game.action_names)}, "
             f"not arrays of shape {observations.shape} and {masks.shape}"
         )
     if not masks.any(axis=1).all():
         raise AgentError("the mask allows no action")
-    return observations, masks
+    talking = extra in (TALK, 2 * HISTORY + TALK)
+    talk = observations[:, -TALK:].astype(np.int64) if talking else np.zeros((len(masks), TALK), np.int64)
+    if talking and ((talk < 0) | (talk > (masks.shape[1], 127, game.player_counts[-1] - 1))).any():
+        raise AgentError("the observation's last three numbers are not a proposal, advice left and a seat")
+    return observations[:, :size], talk, masks
 
 
 class _FaultError(AgentError):
@@ -83,7 +39,7 @@ class _FaultError(AgentError):
 
 
 def fault(game: Game, observation: Array, problem: str) -> AgentError:
-    return _FaultError(f"{problem} in this position:\n{game.state_seen(observation)}")
+    return _FaultError(f"{problem} in this position:\n{game.state_seen(observation[: len(game.fields)])}")
 
 
 def checked_action(agent: Any, game: Game, observation: Array, mask: Array) -> int:
@@ -94,12 +50,16 @@ def checked_action(agent: Any, game: Game, observation: Array, mask: Array) -> i
         raise
     except Exception as error:
         raise fault(game, observation, f"the agent raised {type(error).__name__}: {error}") from error
+    return legal_action(answer, game, observation, mask)
+
+
+def legal_action(answer: Any, game: Game, observation: Array, mask: Array) -> int:
     number = np.asarray(answer)
     if number.size != 1 or number.dtype.kind not in "iu" or not 0 <= number.item() < len(mask):
         raise fault(game, observation, f"the agent answered {answer!r}, not an action from 0 to {len(mask) - 1},")
     action = int(number.item())
     if not mask[action]:
-        why = game.presenter.refusal(game.recall(observation[None])[0], action).message
+        why = game.presenter.refusal(game.recall(observation[None, : len(game.fields)])[0], action).message
         raise fault(game, observation, f"the agent chose {game.action_names[action]!r}, which is illegal ({why}),")
     return action
 
@@ -116,6 +76,10 @@ def checked_probabilities(agent: Any, game: Game, observations: Array, masks: Ar
             for half in (slice(len(masks) // 2), slice(len(masks) // 2, None)):
                 checked_probabilities(agent, game, observations[half], masks[half])
         raise fault(game, observations[0], f"the agent raised {type(error).__name__}: {error}") from error
+    return legal_probabilities(answer, game, observations, masks)
+
+
+def legal_probabilities(answer: Array, game: Game, observations: Array, masks: Array) -> Array:
     if answer.shape != masks.shape:
         raise fault(game, observations[0], f"the agent's probabilities have shape {answer.shape}, not {masks.shape},")
     legal = answer * masks
@@ -125,7 +89,7 @@ def checked_probabilities(agent: Any, game: Game, observations: Array, masks: Ar
         i = int(np.argmin(sound & (answer >= 0).all(axis=1)))
         raise fault(game, observations[i], _flaw(game, answer[i], masks[i]))
     legal /= legal_totals[:, None]
-    return legal
+    return np.ascontiguousarray(legal)
 
 
 def _flaw(game: Game, chances: Array, mask: Array) -> str:

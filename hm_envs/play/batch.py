@@ -10,10 +10,10 @@ from hm_envs.games.core import STREAMS, Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 
-_LEAST_PART = 16_384  # tables; with fewer, starting a thread costs more than it saves
+_LEAST_PART = 16_384  # games; with fewer, starting a thread costs more than it saves
 
 
-class Tables:
+class Batch:
     def __init__(self, game: Game, count: int) -> None:
         self.game = game
         self.rows = np.tile(game.first_row, (count, 1))
@@ -23,7 +23,7 @@ class Tables:
         self._parts = [slice(*ends) for ends in pairwise(count * i // parts for i in range(parts + 1))]
 
     def play(self, actions: Array) -> None:
-        """Give each table an action, WAIT or DEAL."""
+        """Give each game an action, WAIT or DEAL."""
         game = self.game
         if len(self._parts) == 1:
             game.kernels.step(

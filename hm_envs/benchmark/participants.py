@@ -12,26 +12,31 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.on_graph import Habit
-from hm_envs.agents.pickers import parts_of
+from hm_envs.agents.adapters import Adapter
+from hm_envs.agents.built_in import parts_of
+from hm_envs.agents.interface import advises, is_memoryless
 from hm_envs.agents.source import Source, name_of
-from hm_envs.agents.text import RETRIES, TextAgent
+from hm_envs.agents.spec import Kind, Spec
+from hm_envs.agents.tabular import TabularPolicy
+from hm_envs.agents.text import RETRIES, TextAgent, TextSeats
 from hm_envs.benchmark.transcript import Transcript
 from hm_envs.errors import AgentError, RulesWarning, SettingsError
+from hm_envs.evaluation.advising import TabularAdviser
+from hm_envs.evaluation.exact import Evaluator
 from hm_envs.games.game import Game
-from hm_envs.games.state import State
 from hm_envs.solver.graph import Graph
 
 SWEEP_SECONDS = 180  # an agent that would take longer to answer for every position plays seeded games instead
 
 
-class Entrant:
+class Participant:
     """One agent or partner, at whichever tables it sits."""
 
     def __init__(self, name: str, spec: Any, game: Game, trust: bool, method: str) -> None:
         self.name, self._spec, self._trust, self._method = name, spec, trust, method
         self._sources = {game: Source(spec, game, trust)}
-        self._habits: dict[int | None, Habit] = {}
+        self._tabular: dict[int | None, TabularPolicy] = {}
+        self._advisers: dict[Game, TabularAdviser] = {}
         self._quick_enough: bool | None = None
         self.transcript: Transcript | None = None  # a text agent's
 
@@ -39,11 +44,13 @@ class Entrant:
     def text(self) -> bool:
         return self.transcript is not None
 
-    def choose(self, state: State, place: Mapping[str, Any], retries: int = RETRIES) -> int:
-        """A text agent's move. `place` tells this game or position from the others in its transcript."""
-        agent = next(iter(self._sources.values())).agent
-        assert isinstance(agent, TextAgent) and self.transcript is not None
-        return agent.choose(state, self.transcript.asker(place), retries)
+    def adapter(self, game: Game, place: Mapping[str, Any], strangers: bool = False, retries: int = RETRIES) -> Adapter:
+        """`place` tells this game or position from the others in a text agent's transcript."""
+        source = self.source(game)
+        if self.transcript is None:
+            return source.adapter(strangers)
+        assert isinstance(source.agent, TextAgent)
+        return TextSeats(source.agent, self.transcript.asker(place), retries)
 
     def source(self, game: Game) -> Source:
         if game not in self._sources:
@@ -53,56 +60,76 @@ class Entrant:
                 self._sources[game] = Source(self._spec, game, self._trust)
         return self._sources[game]
 
-    def habit(self, game: Game, graph: Graph) -> Habit | None:
+    def tabular(self, game: Game, graph: Graph, advice: int = 0) -> TabularPolicy | None:
         """None for an agent that has to play seeded games."""
-        source = self.source(game)
-        if not source.exact:
+        agent = self.source(game).agent
+        if not is_memoryless(agent):
             return None
-        count = game.players if getattr(source.agent, "counts_players", True) else None
-        if count not in self._habits or self._habits[count].graph is not graph:
-            self._habits[count] = Habit(source.agent, game, graph)
+        count = game.players if getattr(agent, "counts_players", True) else None
+        if count not in self._tabular or self._tabular[count].graph is not graph:
+            self._tabular[count] = TabularPolicy(agent, game, graph)
         if self._quick_enough is None:
-            self._quick_enough = self._method == "exact" or bool(parts_of(source.agent)) or _quick(self._habits[count])
-        return self._habits[count] if self._quick_enough else None
+            # One that advises is asked about each proposal with each amount of advice left.
+            times = 1 + advises(agent) * advice * (1 + (game.players - 1) * float(graph.choices.mean()))
+            self._quick_enough = self._method == "exact" or bool(parts_of(agent)) or _quick(self._tabular[count], times)
+        return self._tabular[count] if self._quick_enough else None
+
+    def adviser(self, evaluator: Evaluator) -> TabularAdviser | None:
+        game, pieces = evaluator.game, evaluator.advice.pieces
+        if (own := self.tabular(game, evaluator.graph, pieces)) is None:
+            return None
+        if not pieces:
+            return evaluator.adviser(own)
+        if game not in self._advisers:
+            self._advisers[game] = evaluator.adviser(own)
+        return self._advisers[game]
 
 
-class Roster:
+class Participants:
     """Loads the agents and their partners."""
 
     def __init__(
-        self, game: Game, specs: Mapping[str, Any], trust: bool, method: str, folder: Path | None, resume: bool
+        self,
+        game: Game,
+        specs: Mapping[str, Any],
+        trust: bool,
+        method: str,
+        folder: Path | None,
+        resume: bool,
+        prompt: str,
     ) -> None:
+        self._prompt = prompt
         self._game, self._trust, self._method, self._folder, self._resume = game, trust, method, folder, resume
         self.transcripts: list[Transcript] = []
         self._specs = specs
         self.agents = {name: self._load(name, spec) for name, spec in specs.items()}
 
-    def partner(self, name: str, spec: Any) -> Entrant:
+    def partner(self, name: str, spec: Any) -> Participant:
         """One that is also an agent is loaded once: it has one transcript, and an object can't hold two seats."""
         for agent in sorted(self._specs, key=lambda agent: agent != name):
             if self._specs[agent] is spec or (isinstance(spec, str) and self._specs[agent] == spec):
                 return self.agents[agent]
         return self._load(name, spec)
 
-    def _load(self, name: str, spec: Any) -> Entrant:
-        entrant = Entrant(name, spec, self._game, self._trust, self._method)
-        source = entrant.source(self._game)
+    def _load(self, name: str, spec: Any) -> Participant:
+        participant = Participant(name, spec, self._game, self._trust, self._method)
+        source = participant.source(self._game)
         if self._method == "exact" and not source.exact:
             raise AgentError(f"{name} can't be scored exactly: that takes probabilities() and no memory")
         if isinstance(source.agent, TextAgent):
-            entrant.transcript = Transcript(name, source.agent, self._folder, self._resume)
-            self.transcripts.append(entrant.transcript)
-        return entrant
+            participant.transcript = Transcript(name, source.agent, self._folder, self._resume, self._prompt)
+            self.transcripts.append(participant.transcript)
+        return participant
 
 
-def _quick(habit: Habit) -> bool:
+def _quick(policy: TabularPolicy, times: float) -> bool:
     """Time ever larger batches of opening positions, so that neither a slow start nor a call's overhead decides."""
-    graph, rates = habit.graph, []
+    graph, rates = policy.graph, []
     for size in (1, 16, 256, 4096):
         began = time.perf_counter()
-        habit.probabilities(graph.starts[np.arange(size) % len(graph.starts)])
+        policy.probabilities(graph.starts[np.arange(size) % len(graph.starts)])
         rates.append((seconds := time.perf_counter() - began) / size)
-        if min(rates) * len(graph) < SWEEP_SECONDS:
+        if min(rates) * len(graph) * times < SWEEP_SECONDS:
             return True
         if size > 1 and seconds > 0.5:
             break
@@ -149,7 +176,7 @@ def _label(spec: Any) -> tuple[str, Any]:
 
 
 def _matches(spec: Any) -> list[Any]:
-    if not isinstance(spec, str) or spec.lower().startswith("mix:") or "*" not in spec:
+    if not isinstance(spec, str) or "*" not in spec or Spec.parse(spec).kind is Kind.MIX:
         return [spec]
     if not (paths := sorted(glob.glob(os.path.expanduser(spec)))):  # noqa: PTH111, PTH207
         raise SettingsError(f"no file matches {spec}")

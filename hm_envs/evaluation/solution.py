@@ -6,19 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.on_graph import BestResponse, Habit
-from hm_envs.agents.pickers import Perfect
+from hm_envs.agents.adapters import GameByGame
+from hm_envs.agents.built_in import Perfect
+from hm_envs.agents.interface import HEED
 from hm_envs.agents.source import Source, name_of
-from hm_envs.benchmark.exact import Table
-from hm_envs.benchmark.results import Score
+from hm_envs.agents.tabular import BestResponse, TabularPolicy
 from hm_envs.envs.common import check_seat, partners_for
-from hm_envs.envs.match import play_game
 from hm_envs.errors import AgentError, PositionError, SettingsError
+from hm_envs.evaluation.exact import Evaluator
+from hm_envs.evaluation.move_values import move_values
+from hm_envs.evaluation.scores import Score
 from hm_envs.games import make_game
+from hm_envs.games.core import NOBODY
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.play.match import Match
+from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter, reporting
-from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.solved import solved
 
 
@@ -84,14 +88,7 @@ class Solution:
         self._check(state)
         if state.seat is None:
             return {}
-        graph = self._solved.covering(state._rows).graph
-        # Looking up where each move leads spares reading the graph's edges.
-        actions = np.flatnonzero(state.action_mask())
-        after = state._rows.repeat(len(actions), axis=0)
-        self.game.apply(after, actions)
-        found = graph.find(after)
-        values = np.where(found == EMPTY, 0.0, np.minimum(1.0, graph.win[found]))
-        return {self.game.action_names[action]: float(value) for action, value in zip(actions, values, strict=True)}
+        return {move: value.win for move, value in move_values(self._solved, state, with_spare=False).items()}
 
     def best_moves(self, state: State) -> list[str]:
         """The moves that `perfect` chooses between."""
@@ -101,36 +98,47 @@ class Solution:
 
     def best_line(self, seed: int = 0) -> list[tuple[State, str]]:
         """Each position and move as `perfect` plays the deal of `seed`."""
-        moves = list(play_game(self.game, [Perfect(self.game, seed)] * self.game.players, seed))
+        perfect = Perfect(self.game, seed)  # one stream for all the seats
+        moves = list(Match(self.game, GameByGame(perfect, lambda *_: perfect), None, [NOBODY]).moves(seed))
         states = [self.game.deal(seed), *(state for *_, state in moves[:-1])]
         return [(state, self.game.action_names[move[1]]) for state, move in zip(states, moves, strict=True)]
 
-    def score(self, agent: Any, partners: Any = None, seat: int | None = None) -> Score:
+    def score(
+        self, agent: Any, partners: Any = None, seat: int | None = None, *, advice: int = 0, heed: float = HEED
+    ) -> Score:
         """The exact score of an agent without memory: in every seat, or else in one beside `partners`.
 
         `partners` is one agent, or a list running clockwise. Without `seat`, the score is averaged over the seats.
+        With `advice`, the agent may speak up that often, and a partner then takes its advice with probability `heed`.
         """
-        if partners is None and seat is not None:
-            raise SettingsError("seat needs partners for the other seats")
+        evaluator = self._evaluator(partners, seat, Advice(advice, heed))
+        return evaluator.score(evaluator.adviser(self._tabular(agent)))
+
+    def ceiling(self, partners: Any, seat: int | None = None, *, advice: int = 0, heed: float = HEED) -> float:
+        """The most that any agent could win in one seat. The arguments are those of `score`."""
+        return self._evaluator(partners, seat, Advice(advice, heed)).ceiling
+
+    def _evaluator(self, partners: Any, seat: int | None, advice: Advice) -> Evaluator:
+        if partners is None and (seat is not None or advice.pieces):
+            raise SettingsError(f"{'advice' if seat is None else 'seat'} needs partners for the other seats")
         seats = None if seat is None else [check_seat(self.game, seat)]
-        habits = [] if partners is None else self._habits(partners)
-        return Table(self.game, self._graph, habits, seats).score(self._habit(agent))
+        return Evaluator(self.game, self._graph, [] if partners is None else self._partners(partners), seats, advice)
 
     def best_response(self, partners: Any, seat: int) -> BestResponse:
         """The agent that wins most in `seat` beside `partners`. Its `win_probability` is that seat's ceiling."""
-        return BestResponse(self.game, check_seat(self.game, seat), self._habits(partners))
+        return BestResponse(self.game, check_seat(self.game, seat), self._partners(partners))
 
-    def _habits(self, partners: Any) -> Sequence[Habit]:
-        return [self._habit(partner) for partner in partners_for(self.game, partners)]
+    def _partners(self, partners: Any) -> Sequence[TabularPolicy]:
+        return [self._tabular(partner) for partner in partners_for(self.game, partners)]
 
-    def _habit(self, spec: Any) -> Habit:
+    def _tabular(self, spec: Any) -> TabularPolicy:
         source = Source(spec, self.game)
         if not source.exact:
             raise AgentError(
                 f"{name_of(spec)} can't be scored exactly: that takes probabilities(observations, masks) and no "
                 "memory. hm_envs.bench scores it from seeded games"
             )
-        return Habit(source.agent, self.game, self._graph)
+        return TabularPolicy(source.agent, self.game, self._graph)
 
     def _check(self, state: State) -> None:
         def proper(game: Game) -> tuple[str, dict[str, Any]]:

@@ -1,0 +1,103 @@
+"""From whatever names an agent to the agent."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from hm_envs._settings import unknown
+from hm_envs.agents import own, pools
+from hm_envs.agents.adaptive import Adaptive
+from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy, parts_of
+from hm_envs.agents.interface import Agent
+from hm_envs.agents.memoryless import Memoryless
+from hm_envs.agents.one_game import Stepwise
+from hm_envs.agents.policy import Policy, load_policy
+from hm_envs.agents.spec import Kind, Spec, bad_term, probability
+from hm_envs.agents.text import TextAgent
+from hm_envs.errors import AgentError
+from hm_envs.games import make_game
+from hm_envs.games.game import Game
+
+_EXAMPLES = ("random", "perfect", "noisy:0.25", "ppo", "teammate", "adaptive", "style:NAME", "file.py:Class")
+
+
+def load_agent(spec: Any, game: Game | str, seed: int | None = None, *, trust: bool = False) -> Agent:
+    """An object with `act(observation, mask)`, from a spec, a path, or your own class or object.
+
+    docs/agents.md lists the specs. `seed` fixes the agent's random choices. An SB3 zip is a pickle, which can run any
+    code, so it loads only with `trust=True`.
+    """
+    game = game if isinstance(game, Game) else make_game(game)
+    if isinstance(spec, str | os.PathLike):
+        return _load(Spec.parse(spec), game, seed, trust)
+    if isinstance(spec, Memoryless | Stepwise) and spec.game != game:
+        if spec.game.name != game.name:
+            raise AgentError(f"that agent was loaded for {spec.game.name}, not {game.name}")
+        return spec.at(game).reseeded(seed) if isinstance(spec, Memoryless) else spec.at(game)
+    return own.adopt(spec, game, seed)
+
+
+def _load(spec: Spec, game: Game, seed: int | None = None, trust: bool = False) -> Agent:
+    match spec.kind:
+        case Kind.RANDOM:
+            return Random(game, seed)
+        case Kind.PERFECT:
+            return Perfect(game, seed)
+        case Kind.ADAPTIVE:
+            return Adaptive(game)
+        case Kind.PPO | Kind.TEAMMATE:
+            return load_shipped(game, spec.kind.value, warn=True)
+        case Kind.NOISY:
+            slips = probability(spec.detail, spec.text)
+            return Mixture(game, [(1 - slips, Perfect(game)), (slips, Random(game))], seed)
+        case Kind.STYLE:
+            if spec.detail.lower() not in game.styles:
+                raise AgentError(unknown("style", spec.detail, game.styles))
+            return Style(game, spec.detail.lower(), seed)
+        case Kind.MIX:
+            return _mix(spec, game, seed)
+        case Kind.POOL:
+            member = pools.member(game, spec.detail)
+            return Mixture(game, [(weight, _pool_part(part, game)) for part, weight in member.items()], seed)
+        case Kind.TEXT:
+            return TextAgent(game, own.find(spec.detail))
+        case Kind.CODE:
+            return own.adopt(own.find(spec.detail), game, seed)
+        case Kind.FILE if spec.is_pickle:
+            from hm_envs.agents.sb3_zip import load_zip
+
+            return load_zip(spec.path, game, trust)
+        case Kind.FILE:
+            return load_policy(spec.path, game, str(Path(spec.detail).expanduser()))
+    if (style := spec.detail.lower()) in game.styles:
+        raise AgentError(f"unknown agent {spec.detail!r}: did you mean 'style:{style}'?")
+    raise AgentError(unknown("agent", spec.detail, (*_EXAMPLES, "a policy file")))
+
+
+def load_shipped(game: Game, name: str, warn: bool = False) -> Policy:
+    """A policy from the game's own folder. Its network for games with advice, if it has one, is in a second file."""
+    if (path := game.data_file(f"{name}.safetensors")) is None:
+        raise AgentError(f"{game.name} comes with no {name} policy: train one, or choose an agent such as adaptive")
+    policy = load_policy(path, game, name if warn else None)
+    if advising := game.data_file(f"{name}-advice.safetensors"):
+        policy.adviser = load_policy(advising, game, None)
+    return policy
+
+
+def _mix(spec: Spec, game: Game, seed: int | None) -> Mixture:
+    parts: list[tuple[float, UniformPolicy]] = []
+    for weight, term in spec.terms:
+        typed = f"{weight}*{term.text}"
+        if not (inner := parts_of(_load(term, game))):
+            raise bad_term(typed)
+        parts += [(probability(weight.strip(), typed) * share, part) for share, part in inner]
+    if abs((total := sum(weight for weight, _ in parts)) - 1) > 1e-6:
+        raise AgentError(f"the probabilities of a mix should sum to 1, not {total:g}")
+    return Mixture(game, parts, seed)
+
+
+def _pool_part(part: str, game: Game) -> UniformPolicy:
+    if (spec := Spec.parse(part)).kind is Kind.FILE:
+        # A pool is the same partners under any rules, so the usual warning would only be noise.
+        return load_shipped(game, spec.path.stem.removeprefix(f"{game.name}-"))
+    return parts_of(_load(spec, game))[0][1]

@@ -1,0 +1,1 @@
+"""Exact and sampled scores, ceilings and move values."""

@@ -1,0 +1,90 @@
+"""A score, exact or sampled, and the mistakes behind it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from hm_envs.agents.interface import NO_PROPOSAL
+from hm_envs.games.core import Array
+from hm_envs.games.game import Game
+from hm_envs.games.state import State
+from hm_envs.play.match import NO_MOVE
+
+Interval = tuple[float, float]  # 95%
+FORFEIT = "(no legal answer)"  # in place of a move's name, when a text agent ran out of tries
+MISTAKES = 3  # of each kind, kept for each score
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A position where the agent gives away some of the ceiling."""
+
+    state: State
+    move: str  # the agent's costliest move there
+    better: str
+    move_value: float  # the win probability after each, with the best play in that seat from then on
+    better_value: float
+    reached: float  # the share of games that get there
+    loss: float  # what this position takes from the score
+    kind: Literal["move", "silence", "objection"] = "move"  # its own move, or its answer to a partner's proposal
+    proposal: str | None = None
+    advice_left: int = 0
+
+
+@dataclass(frozen=True)
+class AdviceValue:
+    """The game with this much advice. The step from one to the next is what a further piece is worth."""
+
+    advice: int
+    ceiling: float
+    win_probability: float | None  # known where the score is exact
+
+
+@dataclass(frozen=True)
+class Score:
+    win_probability: float
+    ceiling: float | None  # None beside a partner with memory
+    pace: float
+    method: str  # "exact" or "sampled"
+    # The rest is for sampled scores. The plain figures count wins, and leave the luck in.
+    games: int | None = None
+    interval: Interval | None = None
+    plain_win_rate: float | None = None
+    plain_interval: Interval | None = None
+    mistakes: tuple[Mistake, ...] = field(default=(), repr=False)
+    forfeits: int = 0  # the games lost because a text agent gave no legal answer
+    advice_spent: float = 0.0  # pieces a game, while it can still be won
+    results: tuple[float, ...] = field(default=(), repr=False)  # each sampled game's, for paired comparisons
+    by_advice: tuple[AdviceValue, ...] = field(default=(), repr=False)
+
+    @property
+    def share(self) -> float | None:
+        return self.win_probability / self.ceiling if self.ceiling else None
+
+    @property
+    def share_interval(self) -> Interval | None:
+        if not (self.ceiling and self.interval):
+            return None
+        return self.interval[0] / self.ceiling, self.interval[1] / self.ceiling
+
+
+def mistake(
+    game: Game,
+    row: Array,
+    values: Array,
+    word: int,
+    reached: float,
+    loss: float,
+    proposal: int = NO_PROPOSAL,
+    advice_left: int = 0,
+) -> Mistake:
+    """`values` has the worth of each word that the agent could have said."""
+    better, names = int(values.argmax()), game.action_names
+    if proposal != NO_PROPOSAL and np.isclose(values[proposal], values[better], rtol=1e-9, atol=0):
+        better = proposal
+    said, value = (FORFEIT, 0.0) if word == NO_MOVE else (names[word], float(values[word]))
+    figures = (State(game, row), said, names[better], value, float(values[better]), reached, loss)
+    if proposal == NO_PROPOSAL:
+        return Mistake(*figures, advice_left=advice_left)
+    return Mistake(*figures, "silence" if word == proposal else "objection", names[proposal], advice_left)

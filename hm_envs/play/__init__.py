@@ -1,0 +1,1 @@
+"""The one driver that seats agents and plays batches of games."""

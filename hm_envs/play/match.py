@@ -1,0 +1,115 @@
+"""Whole games between agents, each dealt by its seed, with a log of every word."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from hm_envs.agents.adapters import Adapter
+from hm_envs.agents.interface import NO_PROPOSAL
+from hm_envs.agents.source import Source
+from hm_envs.agents.text import Forfeit
+from hm_envs.games.core import DEAL, DEALER, NOBODY, OUTCOME, SEAT, WAIT, WON, Array
+from hm_envs.games.game import Game, dealer_seed
+from hm_envs.games.state import State
+from hm_envs.play.batch import Batch
+from hm_envs.play.driver import Driver
+from hm_envs.play.talk import SILENCE, Advice, Talk
+
+NO_MOVE = -3  # the word of a text agent that ran out of tries, which loses the game
+
+
+@dataclass(frozen=True)
+class Log:
+    """One entry for each word, in order of time within each game."""
+
+    games: Array
+    rows: Array
+    speakers: Array
+    proposals: Array  # what the speaker was answering, or NO_PROPOSAL
+    advice_left: Array  # the speaker's, before this word
+    words: Array
+    played: Array  # the move that followed, or WAIT while others had yet to answer
+
+    def take(self, chosen: Array) -> "Log":
+        return Log(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    @classmethod
+    def joined(cls, logs: Sequence["Log"]) -> "Log":
+        return cls(*(np.concatenate([getattr(log, field.name) for log in logs]) for field in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Played:
+    seats: Array  # by game: the first agent's, or NOBODY where it held them all
+    won: Array
+    log: Log
+
+    @classmethod
+    def joined(cls, parts: Sequence["Played"]) -> "Played":
+        log = Log.joined([part.log for part in parts])
+        firsts = np.cumsum([0, *(len(part.won) for part in parts[:-1])])
+        np.add(log.games, firsts.repeat([len(part.log.games) for part in parts]), out=log.games)
+        return cls(np.concatenate([part.seats for part in parts]), np.concatenate([part.won for part in parts]), log)
+
+
+class Match:
+    """One agent in one seat of each game and a partner in the rest, or one agent in all of them."""
+
+    def __init__(
+        self, game: Game, agent: Adapter, partner: Adapter | None, seats: Sequence[int], advice: Advice = SILENCE
+    ) -> None:
+        self._batch, self._seats = Batch(game, len(seats)), np.array(seats)
+        talking = advice.pieces and agent.advises and partner
+        self._talk = Talk(self._batch, advice.heed) if talking else None
+        self.driver = Driver(self._batch, [agent, partner] if partner else [agent], self._talk, self._note)
+        self._own = (np.arange(game.players) == self._seats[:, None]) | (partner is None)
+        self.driver.cast[:] = ~self._own
+        self._pieces, self._together = advice.pieces, False
+
+    def deal(self, seeds: Sequence[int]) -> None:
+        """Dealing again starts the next game of the same agents in the same seats."""
+        batch, everyone = self._batch, np.arange(len(seeds))
+        batch.streams[:, DEALER] = np.array([dealer_seed(seed) for seed in seeds], np.uint64)
+        batch.play(np.full(len(seeds), DEAL))
+        # A stream for each seat's agent, apart from the cards' and from each other's.
+        self.driver.streams[:] = [np.random.SeedSequence(seed).generate_state(batch.game.players) for seed in seeds]
+        if self._talk:
+            self._talk.start(everyone, self._own * self._pieces)
+        self._log: list[Log] = []
+        self.driver.sit(everyone, self._together)
+        self._together = True
+
+    def play(self, seeds: Sequence[int]) -> Played:
+        self.deal(seeds)
+        try:
+            while self.step():
+                pass
+        except Forfeit:  # a text agent plays one game at a time
+            self._note(np.zeros(1, int), np.full(1, NO_MOVE), np.full(1, NO_MOVE))
+        return Played(self._seats, self._batch.rows[:, OUTCOME] == WON, Log.joined(self._log))
+
+    def step(self) -> bool:
+        if talk := self._talk:
+            speakers = talk.speakers
+            self._before = speakers, talk.proposals.copy(), talk.left_of(speakers)
+        else:
+            speakers = self._batch.report[SEAT]
+            self._before = speakers, np.full(len(speakers), NO_PROPOSAL, np.int8), np.zeros_like(speakers)
+        return self.driver.step()
+
+    def _note(self, games: Array, words: Array, orders: Array) -> None:
+        self._log.append(Log(games, *(each[games] for each in (self._batch.rows, *self._before, words, orders))))
+
+    def moves(self, seed: int) -> Iterator[tuple[int, int, State]]:
+        """One game as it is played: each move's seat and action, and the position after it."""
+        self.deal([seed])
+        while self.step():
+            if (latest := self._log[-1]).played[0] != WAIT:
+                yield int(self._batch.game.status(latest.rows)[SEAT, 0]), int(latest.played[0]), self._batch.state(0)
+
+
+def self_play(spec: Any, game: Game, seed: int, trust: bool = False) -> Iterator[tuple[int, int, State]]:
+    """The moves of one agent in every seat."""
+    return Match(game, Source(spec, game, trust).adapter(), None, [NOBODY]).moves(seed)
