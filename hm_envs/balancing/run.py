@@ -18,7 +18,7 @@ from hm_envs.games.game import Game
 from hm_envs.games.rules_file import rules_file_text
 from hm_envs.jobs.job import Job, JobFailure, digest
 from hm_envs.jobs.report import FORMAT
-from hm_envs.jobs.results import Results
+from hm_envs.jobs.results import SavedResults
 from hm_envs.jobs.runner import Runner
 from hm_envs.reporting.folder import REPORTS, report_folder
 from hm_envs.reporting.progress import Reporter
@@ -66,7 +66,7 @@ def balance(
         report_folder(None if out is None else Path(out), f"balance-{chosen.name}", "variants") as folder,
     ):
         # Reports that get a new folder each time still share their results.
-        for job, outcome in runner.run(jobs, Results(REPORTS if out is None else folder), "solving"):
+        for job, outcome in runner.run(jobs, SavedResults(REPORTS if out is None else folder), "solving"):
             if not isinstance(outcome, JobFailure):
                 done[job] = outcome
             elif study and job is study.main and outcome.too_large:

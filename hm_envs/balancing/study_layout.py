@@ -81,7 +81,7 @@ class StudyLayout:
             lengths = [decimal(endings["finish_when_won"], 2), decimal(endings["moves"])] if endings else ["", ""]
             return [self.titles[spec], Cell.chance(self.wins[spec]), *lengths, habit]
 
-        columns = ("Table", ">Wins", f">Winning {self.game.finish_unit}", ">Moves a game", "TabularPolicy")
+        columns = ("Table", ">Wins", f">Winning {self.game.finish_unit}", ">Moves a game", "Habit")
         return Grid(columns, list(map(line, specs)))
 
     def _who_wins(self) -> Section:

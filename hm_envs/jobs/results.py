@@ -17,7 +17,7 @@ from hm_envs.jobs.job import Job, Result, digest
 FORMAT = 1
 
 
-class Results:
+class SavedResults:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 

@@ -10,7 +10,7 @@ from hm_envs.errors import SettingsError
 from hm_envs.jobs.job import Answer, Job, JobFailure, Request, Result
 from hm_envs.jobs.local import run_here
 from hm_envs.jobs.report import FailureRow, JobCounts
-from hm_envs.jobs.results import Results
+from hm_envs.jobs.results import SavedResults
 from hm_envs.reporting.progress import Reporter
 from hm_envs.solver.memory import memory_limit
 
@@ -54,7 +54,7 @@ class Runner:
         return [{"job": failure.job, "message": failure.message} for failure in ordered]
 
     def run(
-        self, jobs: Sequence[Job[Result]], results: Results, doing: str
+        self, jobs: Sequence[Job[Result]], results: SavedResults, doing: str
     ) -> Iterator[tuple[Job[Result], Result | JobFailure]]:
         """The saved results first, and the others as they arrive. Earlier jobs start first."""
         missing: dict[str, list[Job[Result]]] = {}
@@ -97,7 +97,7 @@ class Runner:
         self._client = self._client or self._stack.enter_context(cluster.connected(self._address))
         return cluster.run_on(self._client, requests)
 
-    def _save(self, job: Job[Result], answer: Answer, results: Results) -> Result | JobFailure:
+    def _save(self, job: Job[Result], answer: Answer, results: SavedResults) -> Result | JobFailure:
         if "error" in answer:
             return self.fail(job.name, answer["error"], answer.get("too_large", False))
         try:

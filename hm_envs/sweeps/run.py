@@ -18,7 +18,7 @@ from hm_envs.jobs.attachments import Files, attach
 from hm_envs.jobs.job import Job, JobFailure
 from hm_envs.jobs.outside import outside_game
 from hm_envs.jobs.report import FORMAT
-from hm_envs.jobs.results import Results
+from hm_envs.jobs.results import SavedResults
 from hm_envs.jobs.runner import Runner
 from hm_envs.reporting.charts import to_image
 from hm_envs.reporting.folder import report_folder
@@ -83,7 +83,7 @@ def sweep(
         Runner(cluster, workers, on_progress) as runner,
         report_folder(SWEEPS / path.stem if out is None else Path(out), "", "groups") as folder,
     ):
-        results, training, scoring = Results(folder), {}, {}
+        results, training, scoring = SavedResults(folder), {}, {}
         for run in runs:
             try:
                 _check_folder(run, results)
@@ -123,7 +123,7 @@ def sweep(
     return report
 
 
-def _check_folder(run: _Run, results: Results) -> None:
+def _check_folder(run: _Run, results: SavedResults) -> None:
     """A run is trained only if its folder is gone. One that is there must be whole, and is never replaced."""
     folder, settings = results.folder / run.job.files_into, run.group.settings
     if not any(folder.glob("*")):
