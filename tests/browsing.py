@@ -1,7 +1,9 @@
 """Chromium at the table, used as a person would: by what is on the page."""
 
+import math
 import runpy
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -49,10 +51,12 @@ def other_site():
 class Visitor:
     """A browser profile of its own. `faults` holds what no page should ever do."""
 
-    def __init__(self, browser, server, size):
+    def __init__(self, browser, server, size, touch=False):
         self.server, self.faults = server, []
+        self._tapped, self._spot = 0, (0, 0)
         self.expected = []  # words in the failed requests that a test brings about
-        self.context = browser.new_context(viewport=size, reduced_motion="reduce")
+        self.context = browser.new_context(viewport=size, reduced_motion="reduce", has_touch=touch, is_mobile=touch)
+        self.touch = touch
         self.context.set_default_timeout(PATIENCE * 1000)
         self.page = page = self.context.new_page()
         page.on("pageerror", lambda error: self.faults.append(error.stack))
@@ -103,7 +107,7 @@ class Visitor:
         return Table(self.server, self.page.url.rpartition("/")[2])
 
     def start(self):
-        self.button("Start the game").click()
+        self.press("Start the game")
         return self.table()
 
     def catch_up(self, view):
@@ -126,7 +130,22 @@ class Visitor:
             (press or self.click)(self.page.locator(f'[data-key="{key}"]'))
 
     def click(self, control):
-        control.click()
+        if not self.touch:
+            return control.click()
+        self.page.wait_for_timeout(self._pause(control))
+        control.tap()
+        self._tapped = time.monotonic()
+        return None
+
+    def _pause(self, control):
+        """A person's next tap on the same spot is not so quick that it makes a double tap."""
+        control.scroll_into_view_if_needed()
+        box, last, since = control.bounding_box(), self._spot, time.monotonic() - self._tapped
+        self._spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        return max(0, 550 - 1000 * since) if math.dist(last, self._spot) < 60 else 0
+
+    def press(self, name):
+        self.click(self.button(name))
 
     def tab_to(self, control):
         """Press it with the keyboard alone."""

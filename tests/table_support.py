@@ -72,3 +72,9 @@ def type_in(monkeypatch, *lines):
 def flowed(text):
     """Without the line breaks that fit it to a terminal."""
     return " ".join(text.split())
+
+
+def object_to_slips(seat, history, values, proposal, advice_left):
+    """In place of `AiSeat.advise`: an adviser whose every word can be foreseen."""
+    worth, names = values.of(history.state), history.game.action_names
+    return proposal if worth[names[proposal]].best else names.index(next(iter(worth)))

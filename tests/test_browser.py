@@ -276,6 +276,7 @@ def test_a_page_outlasts_a_restart_of_the_server(server, host):
     host.sees("The server did not answer")
     server.start()
     expect(host.page.locator("#offline")).to_be_empty()
+    host.sees("That did not arrive", ".turn > [role=alert]")
     host.play("collect 1 timber")
     assert table.moves() == ["collect 1 stone", "collect 1 timber"]
 
@@ -285,7 +286,9 @@ def test_an_impossible_draw_offers_to_correct_the_printed_decks(host):
     host.page.get_by_label("Rest cards").fill("1")
     host.page.get_by_text("Change the rules").click()
     host.page.locator("[data-key=rule-rounds]").fill("2")
-    table = host.start()
+    host.button("Start the game").click()
+    host.button("Start anyway").click()
+    table = host.table()
     host.play("draw rest")
     host.expected.append("422")
     host.button("Rest None left").click()
@@ -301,7 +304,14 @@ def test_an_impossible_draw_offers_to_correct_the_printed_decks(host):
     ("game", "rules", "wrong", "why", "right", "change"),
     [
         ("mountain", SHORT, "round", "should hold", "preparation", {"preparation": 7}),
-        ("bridge", TEACHING, "convoy", "convoy should be", "depot-stone", {"reserve": {"stone": 14, "timber": 13}}),
+        (
+            "bridge",
+            TEACHING,
+            "convoy",
+            "“Convoy at” should be",
+            "depot-stone",
+            {"reserve": {"stone": 14, "timber": 13}},
+        ),
     ],
 )
 def test_the_host_corrects_a_position_and_the_record_says_so(server, host, game, rules, wrong, why, right, change):
@@ -434,7 +444,9 @@ def test_playing_again_with_changed_rules_seats_the_same_ai_and_deals_the_same_c
     host.button("Start the game").click()
     host.sees("weather cards", ".start")
     host.page.locator("[data-key=rule-rounds]").fill("3")
-    old, new = first.view(), host.start().view()
+    host.button("Start the game").click()
+    host.button("Start anyway").click()
+    old, new = first.view(), host.table().view()
     assert (new["changed_rules"], new["again_of"]) == ({"rounds": 3}, first.id)
     assert new["seats"] == old["seats"] == [{"name": "AI 1", "agent": "teammate"}, {"name": "Tester", "agent": None}]
     assert new["log"] == old["log"]
@@ -444,10 +456,9 @@ def test_playing_again_with_changed_rules_seats_the_same_ai_and_deals_the_same_c
 def test_a_window_order_of_ones_own_must_be_whole(host):
     set_up(host, "bridge", "Round one screen")
     host.page.get_by_label("Work windows").select_option("chosen")
-    host.expected.append("400")
     for name in ("Quarry", "Grove", "Carrying", "Start the game"):
         host.button(name).click()
-    host.sees("windows", ".start")
+    host.sees("Under “Work windows”, tap the window for day 4 next", ".start")
     host.button("Measuring").click()
     assert host.start().view()["changed_rules"] == {"windows": ORDER.split()[1:]}
 
@@ -498,7 +509,7 @@ def test_review_and_report_keep_a_correction_and_a_printed_game_apart(server, ho
     host.sees("Corrections of the position took 100 points", ".verdict")
     expect(host.page.locator(".chart .keys li")).to_have_text(["A correction"])
     host.link("Playtests").click()
-    for text in ("1 corrected game", "1 beside the printed game"):
+    for text in ("Assisted", "1 corrected game", "1 beside the printed game"):
         host.sees(text, "h2:has-text('stone: 14') + .group")
 
 

@@ -1,6 +1,8 @@
 """The manual's examples run, in the order of their page, and its links lead somewhere."""
 
 import io
+import itertools
+import json
 import re
 import shlex
 import shutil
@@ -28,6 +30,16 @@ SHORTER = {
     'bench mountain --agent "mine': "--quick",
     "bench mountain --agent text": "--yes",
     "bench bridge --agent text": "--yes",
+}
+PERCENT = r"\d%"
+# What a command is there to show, if that is not a win rate.
+SHOWS = {
+    "train": r"policy\.safetensors",
+    "convert": r"\.safetensors",
+    "watch": r"(?m)^(Won: |Lost: |The game is (won|lost))",
+    "play": r"(?s)Seats: .*Saved\. To .*hm-envs (play --resume|review) [0-9a-f]{8}",
+    "review": r"(?s)Seats: .*(lowered the chance to win|Decisions cost)",
+    "playtests": r"Playtests.*\d+ games?",
 }
 MODEL = 'def answer(prompt):\n    return "Move: pass"\n'
 
@@ -78,7 +90,16 @@ def test_the_commands_run(page, folder, cli_here, monkeypatch, own_games):
             continue
         added = next((flags for start, flags in SHORTER.items() if line.startswith(start)), "")
         monkeypatch.setattr(sys, "stdin", io.StringIO("q g c m o\n" if "--printed" in line else "1\n"))
-        assert output(cli_here(*shlex.split(line, comments=True), *added.split())).strip(), line
+        command, *words = shlex.split(line, comments=True)
+        shown = output(cli_here(command, *words, *added.split()))
+        if "--json" in words:
+            assert json.loads(shown), line
+        else:
+            assert re.search(SHOWS.get(command, PERCENT), shown), f"{line}\n{shown}"
+        for flag, value in itertools.pairwise(words):
+            if flag in ("--out", "--csv", "--notes-csv", "--export"):
+                made = folder / value
+                assert any(made.iterdir()) if made.is_dir() else made.read_bytes(), line
 
 
 @pages_with(lambda page: blocks(page, "python"))

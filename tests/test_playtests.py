@@ -133,16 +133,6 @@ def test_games_are_split_by_rules_ai_seats_and_kind(store, report):
     assert (report()["games"], len(report("--list")["games"])) == (12, 13)
 
 
-def test_a_result_that_was_taken_back_leaves_the_report(store, report):
-    table = play(start(store, "bridge"), idle)
-    assert report()["groups"][0]["mistakes"]
-    for _ in range(10):
-        table.take_back(table.version)
-    assert report()["games"] == 0
-    play(table)
-    assert [(group["wins"], group["mistakes"]) for group in report()["groups"]] == [(1, [])]
-
-
 def test_names_and_notes_stay_text(store, cli_here, tmp_path):
     table = play(start(store, "bridge", [{"name": FORMULA}, {"name": ESCAPE}]), idle)
     table.note(f'@SUM(1),"two"\r\nlines {ESCAPE}', by=0)

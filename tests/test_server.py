@@ -45,7 +45,7 @@ def slow(game, *more):
 
 solver.tabulate = slow
 """
-HOSTS_ONLY = ("games", "tables", "playtests", "playtests.csv", "notes.csv")
+HOSTS_ONLY = ("games", "tables", "playtests", "playtests.csv", "notes.csv", "records.zip")
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +106,7 @@ def test_a_seats_link_moves_only_that_seat(server):
     version = answer(table.move("pass", first))["version"]
     refusal(table.move("pass", first), 403)
     refusal(table.send("takeback", second, version=version), 403)
-    for action in ("correction", "recount", "draw", "hints", "abandon", "play-on"):
+    for action in ("correction", "recount", "draw", "hints", "abandon", "play-on", "delete"):
         assert "Only the host" in refusal(table.send(action, second, version=version), 403)
     assert table.view()["version"] == version
 
@@ -144,7 +144,7 @@ def test_only_the_host_sees_other_tables_and_the_reports(server, way):
     for path in (*HOSTS_ONLY, f"{table.path}/links", f"{table.path}/setup", *others):
         assert "Only the host" in refusal(server.get(path, key=key), 403)
         assert server.get(path).status_code == 200
-    for path in ("tables", "records", f"{other.path}/move", f"{other.path}/note", f"{table.path}/play-on"):
+    for path in ("tables", "check", "records", f"{other.path}/move", f"{other.path}/note", f"{table.path}/play-on"):
         refusal(server.post(path, {}, key=key), 403)
 
 
@@ -241,7 +241,7 @@ def test_an_oversized_request_is_refused_before_it_arrives(server, path, limit):
     ("change", "words"),
     [
         ({"rules": {"stone": 60, "timber": 60, "depot_capacity": 30, "front_capacity": 30}}, "limit is 100 times"),
-        ({"rules": {"spans": 10**6}}, "spans"),
+        ({"rules": {"spans": 10**6}}, "“Spans”"),
         ({"rules": {"spnas": 3}}, "did you mean 'spans'"),
         ({"rules": {"windows": json.loads("[" * 20 + "]" * 20)}}, "limit is 8 levels"),
         ({"seats": [PERSON] * 500}, "2 to 4"),
@@ -282,7 +282,7 @@ def test_a_bad_request_is_refused_with_the_cause(server, action, body, words):
     ("spoil", "words"),
     [
         (lambda text: text[: len(text) // 2], "cut short"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "has format 2"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "has format 3"),
         (lambda text: text.replace('"pass"', '"collect 1 stone"'), "move 1"),
     ],
     ids=["truncated", "newer", "edited"],

@@ -25,10 +25,10 @@ from table_support import (
 
 import hm_envs
 from hm_envs.errors import AgentError, IllegalMoveError, PositionError, SettingsError, TooLargeError
+from hm_envs.evaluation.move_values import MoveValue
 from hm_envs.playtest import commentary, limits
 from hm_envs.playtest.errors import DatabaseError, NoSuchGameError, SeatError, StaleError, TableError
 from hm_envs.playtest.store import GameStore
-from hm_envs.playtest.values import Value
 
 AI = {"agent": "ai"}
 
@@ -184,8 +184,8 @@ def test_a_database_that_cannot_be_used_gets_its_cause(tmp_path):
     GameStore(tmp_path).close()
     path = tmp_path / "playtests.sqlite3"
     with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(DatabaseError, match=r"has format 2.*upgrade"):
+        db.execute("PRAGMA user_version = 3")
+    with pytest.raises(DatabaseError, match=r"has format 3.*upgrade"):
         GameStore(tmp_path)
     path.write_text("something else entirely")
     with pytest.raises(DatabaseError, match="not a database"):
@@ -267,28 +267,10 @@ def test_a_take_back_undoes_the_ais_replies_and_reshuffles_nothing(store):
     assert len(stored(store, table, "take_back")) == 1
 
 
-def test_explanations_quote_the_solvers_figures(store):
-    compared = 0
-    for seed in range(6):
-        table = play(start(store, "mountain", [{"agent": "casual"}] * 2, {"rounds": 6}, seed))
-        for step in table.history.steps:
-            if step.event.kind != "move":
-                continue
-            values, said = solution(table).action_values(step.before), step.event.explanation
-            named = [step.event.move, *re.findall(r"'([a-z ]+)'", said)]
-            worths = re.findall(r"a sure win|no chance|(?<=a chance to win of )[\d.]+(?=%)", said)
-            for move, worth in zip(named, worths, strict=False):
-                figure = float({"a sure win": 100, "no chance": 0}.get(worth, worth))
-                assert figure == pytest.approx(100 * values[move], abs=0.05), said
-                compared += 0 < figure < 100
-            assert said.startswith("No win is possible") == (len(values) > 1 and max(values.values()) == 0)
-    assert compared > 20
-
-
-def test_an_explanation_never_sets_a_figure_against_itself():
-    close = {"play dash": Value(0.6122, 0, True), "pause": Value(0.6121, 0, False)}
+def test_advice_never_sets_a_figure_against_itself():
+    close = {"play dash": MoveValue(0.6122, 0, True), "pause": MoveValue(0.6121, 0, False)}
     assert commentary.explain("pause", close, "round").endswith("'play dash' would have left very slightly more.")
-    sure = {"play dash": Value(1, 2.14, True), "pause": Value(1, 2.06, False)}
+    sure = {"play dash": MoveValue(1, 2.14, True), "pause": MoveValue(1, 2.06, False)}
     assert commentary.explain("play dash", sure, "round").endswith("any other move would leave about the same.")
 
 

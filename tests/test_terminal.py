@@ -10,6 +10,7 @@ import subprocess
 import sys
 
 import pytest
+from outside_games import Harbour
 from support import ROOT, assert_refused, output, script
 from table_support import FLAGS, best, flowed, likeliest, play, start, stored, type_in
 
@@ -282,3 +283,27 @@ def test_a_rules_file_may_name_the_game(store, cli_here, tmp_path, monkeypatch):
     (tmp_path / "short.toml").write_text('Game = "Mountain"\nrounds = 3\ndistance = 1')
     assert cli_here("play", "--rules", "short.toml", "--seats", "perfect,perfect").returncode == 0
     assert store.find("last").game.changed_rules == {"rounds": 3, "distance": 1}
+
+
+def test_a_game_from_outside_is_played_with_draws_of_several_words(store, sit, own_games):
+    hm_envs.register_game(Harbour)
+    typed = (
+        "high",
+        "high wind",
+        "log",
+        "drawbridge",
+        "/log",
+        "fix boats=1,0",
+        "load 3",
+        "high t",
+        "Load 3",
+        "",
+        "review",
+        "",
+    )
+    shown = sit("harbour --printed --seats Left,Right", *typed)
+    view = store.find("last").view()
+    played = ["draw high wind", "log", "draw Drawbridge up", "correction", "Load 3", "draw high tide", "Load 3"]
+    assert ([line["move"] for line in view["log"]], view["status"]) == (played, "won")
+    assert "Load 1 boats becomes [1, 0] Load 3 boats becomes [3, 0]" in shown and "{wait}" in shown
+    assert shown.count("* Left: log") == 2 and "Game Night Labs" not in shown

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import hm_envs
+from hm_envs.games import canvas
 
 LARGEST = {
     "mountain": {
@@ -40,6 +41,27 @@ def history(game, choose):
     return states
 
 
+def colour_at(picture, x, y):
+    return "#{:02x}{:02x}{:02x}".format(*picture[round(y), round(x)])
+
+
+@pytest.fixture
+def written(monkeypatch):
+    """Gives a state's picture, and where each piece of text in it was written."""
+    places, write = {}, canvas.Canvas.text
+
+    def spy(self, at, words, *more):
+        places.setdefault(words, []).append(at)
+        write(self, at, words, *more)
+
+    def draw(state):
+        places.clear()
+        return state.picture(), dict(places)
+
+    monkeypatch.setattr(canvas.Canvas, "text", spy)
+    return draw
+
+
 def eager(moves):
     return next((move for move in FAVOURITES if move in moves), moves[0])
 
@@ -50,7 +72,7 @@ def idle(moves):
 
 @both_games
 @pytest.mark.parametrize("variant", [{}, SMALLEST, LARGEST], ids=["published", "smallest", "largest"])
-def test_every_state_fits_a_terminal_and_a_video_frame(name, variant):
+def test_every_state_fits_a_terminal_and_a_video_frame(name, variant, written):
     game = hm_envs.make_game(name, rules=variant.get(name, {}))
     states = history(game, random.Random(0).choice)
     for text in [game.explain_rules(), *map(str, states)]:
@@ -58,8 +80,44 @@ def test_every_state_fits_a_terminal_and_a_video_frame(name, variant):
         assert "None" not in text
         assert max(map(len, text.splitlines())) <= 80
     for state in [*states[:: len(states) // 5 + 1], states[-1]]:
-        picture = state.picture()
+        picture, places = written(state)
         assert (picture.shape, picture.dtype) == ((480, 768, 3), np.uint8)
+        assert str(state).splitlines()[-1] in places
+        assert all(0 < x < 768 and 0 < y < 480 for each in places.values() for x, y in each)
+        assert colour_at(picture, 2, 2) == {None: canvas.INK, "won": canvas.GREEN, "lost": canvas.RUST}[state.outcome]
+
+
+def test_mountains_picture_shows_the_marker_the_preparation_the_cards_and_who_decides(written):
+    states = history(hm_envs.make_game("mountain", rules={"rounds": 5}), random.Random(1).choice)
+    decisions = [state for state in states if state.seat is not None]
+    for state in decisions:
+        (picture, places), table = written(state), state.public_state()
+        route = [places[str(space)][0] for space in range(5)]
+        marked = [space for space, (x, y) in enumerate(route) if colour_at(picture, x - 9, y) == canvas.GOLD]
+        assert marked == [table["position"]]
+        track = [colour_at(picture, 400 + cell * 362 / 8, 279) == canvas.TEAL for cell in range(8)]
+        assert track == [cell < table["preparation"] for cell in range(8)]
+        for role, pile in (("scout", "forecast"), ("navigator", "hand"), ("steward", "supply")):
+            ((left, y),) = places[pile.title()]
+            assert (colour_at(picture, left + 90, y) == canvas.GLOW) == (table["role"] == role)
+            counts = sorted((x, int(text[2:])) for text in places if text.startswith("x ") for x, _ in places[text])
+            assert [n for x, n in counts if left < x < left + 230] == [n for n in table[pile].values() if n]
+    assert len({state.public_state()["position"] for state in decisions}) > 1
+
+
+def test_bridges_picture_shows_the_spans_the_checks_the_convoy_and_the_stocks(written):
+    state = hm_envs.make_game("bridge", rules={"windows": "teaching"}).deal(0)
+    for move in ("deliver 2 stone 2 timber", "build stone", "check 1", "supply 1", "collect 3 stone"):
+        state.apply(move)
+        (picture, places), table = written(state), state.public_state()
+        middles = [45, *(90 + 98 * (space + 0.5) for space in range(6))]
+        assert [colour_at(picture, x + 3, 112) == canvas.RUST for x in middles].index(True) == table["convoy"]
+        assert sum(colour_at(picture, x + 6, 141) == "#b4bcc4" for x in middles[1:]) == len(table["spans"])
+        assert sum(colour_at(picture, x, 173) == canvas.GREEN for x in middles[1:]) == table["checked"]
+        for area in ("reserve", "depot", "front"):
+            ((x, _),) = places[area.title()]
+            for y, material in ((275, "stone"), (303, "timber")):
+                assert (x + 21, y) in places[str(table[area][material])]
 
 
 @both_games

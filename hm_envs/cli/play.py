@@ -25,6 +25,10 @@ def play(
     printed: Annotated[bool, typer.Option("--printed", help="Play beside the printed game, typing each draw.")] = False,
     seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Which deal. Default: any.")] = None,
     hints: Annotated[bool, typer.Option("--hints", help="Allow hints.")] = False,
+    advice: Annotated[
+        int | None,
+        typer.Option(min=0, max=25, metavar="N", help="How often each AI may object to a move. Default: never."),
+    ] = None,
     resume: Annotated[str | None, typer.Option(metavar="ID", help="Go on with a stored game, or with 'last'.")] = None,
     again: Annotated[
         str | None, typer.Option(metavar="ID", help="A stored game's seats and deal again, with any --set.")
@@ -39,11 +43,11 @@ def play(
     game, stored = options.named_game(game, rules), again if resume is None else resume
     if game is None and stored is None:
         raise SettingsError(f"say which game to play ({' or '.join(list_games())}), or go on with one: --resume last")
-    if resume is not None and (seats or again or rules or changes or printed or (players, seed) != (None, None)):
+    if resume is not None and (seats or again or rules or changes or printed or {players, seed, advice} != {None}):
         raise SettingsError("--resume goes on with a game as it was set up: for other rules or seats, use --again")
     if again is not None and (printed or (players, seed) != (None, None)):
         raise SettingsError("--again keeps the deal and the way of sitting: it takes --set, --rules and --seats")
-    from hm_envs.playtest.store import GameStore
+    from hm_envs.playtest.store import GameStore, SeatChoice
     from hm_envs.playtest.terminal.printed import count_decks
     from hm_envs.playtest.terminal.typed import read_seats
 
@@ -59,15 +63,15 @@ def play(
         if old is None:
             new = make_game(name, chosen["players"] if players or seated is None else len(seated), chosen["rules"])
             if seated is None and agents:
-                seated = [{}, *[{"agent": agents[0].partition("=")[0].strip()}] * (new.players - 1)]
+                seated = [SeatChoice(), *[SeatChoice(agent=agents[0].partition("=")[0].strip())] * (new.players - 1)]
             store.seats_for(new, seated)  # before anyone counts cards for a table that can't be seated
             try:
                 new = count_decks(new) if printed else new
             except EOFError:
                 return
-            table = store.start(new, seated, "printed" if printed else "screen", seed)
+            table = store.start(new, seated, "printed" if printed else "screen", seed, advice=advice or 0)
         elif resume is None:
-            table = store.again(old.id, chosen["rules"], seats=seated)
+            table = store.again(old.id, chosen["rules"], seats=seated, advice=advice)
         else:
             table = old
         if hints and not table.over:

@@ -26,40 +26,51 @@ def playtests(
         list[Path] | None, typer.Argument(metavar="[RECORD]...", help="Records, or folders of them, to import first.")
     ] = None,
     game: Annotated[str | None, typer.Option("--game", metavar="GAME", help="Only this game.")] = None,
+    kind: Annotated[str | None, typer.Option("--kind", metavar="KIND", help="Only this kind, as unassisted.")] = None,
     listing: Annotated[bool, typer.Option("--list", help="List the games instead, with their ids.")] = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save the figures as CSV.")] = None,
     notes_csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save every note as CSV.")] = None,
     export: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save each game's record here.")] = None,
+    delete: Annotated[str | None, typer.Option(metavar="ID", help="Only delete this game, for good.")] = None,
     as_json: options.Json = False,
     data: table_options.Data = None,
 ) -> None:
     """Report on all recorded games."""
     from hm_envs._files import write_file
+    from hm_envs._settings import plain_name, unknown
     from hm_envs.playtest import report_text
+    from hm_envs.playtest.report import KINDS, kind_of
     from hm_envs.playtest.store import GameStore
     from hm_envs.playtest.terminal.console import show
     from hm_envs.reporting.terminal import to_text
 
     name = None if game is None else game_type(game).name
+    kinds = {plain_name(own): own for own in KINDS}
+    if kind is not None and (kind := kinds.get(plain_name(given := kind))) is None:
+        raise SettingsError(unknown("kind", given, KINDS))
+    if delete is not None and (records or game or kind or listing or csv or notes_csv or export or as_json):
+        raise SettingsError("--delete only deletes one game: leave out the other options")
     with GameStore(data) as store:
+        if delete is not None:
+            store.delete(id := store.find_id(delete))
+            return show(f"Deleted game {id}.")
         all_imported = _import(store, records or [])
         # Exporting replays every game, so it comes first: what it finds damaged is left out of the rest.
         unsaved = _export(store, export, name) if export else {}
-        report = {}
         if csv or notes_csv or not listing:  # it may have to solve
             with waiting():
-                report = store.report(name)
+                report = store.report(name, kind)
         # The byte-order mark is what makes Excel read names as UTF-8.
         for path, text in ((csv, report_text.groups_csv), (notes_csv, report_text.notes_csv)):
             if path:
                 write_file(path, "\ufeff" + text(report))
                 print(f"Saved {path}.", file=sys.stderr)
         games, damaged = store.listing(None) if listing else ([], report["damaged"])
-        games = [own for own in games if name in (None, own["game"])]
+        games = [own for own in games if name in (None, own["game"]) and kind in (None, kind_of(own))]
         if as_json:
             print(json.dumps({"games": games, "damaged": damaged} if listing else report))
         elif not (damaged or (games if listing else report["games"] + report["unfinished"])):
-            what, folder = f"{name} games" if name else "games", store.database.path.parent
+            what, folder = " ".join(filter(None, (kind, name, "games"))), store.database.path.parent
             show(f"No {what} are recorded in {folder} yet. Start one with hm-envs play or hm-envs serve.")
         else:
             show(to_text(report_text.listing(games) if listing else report_text.document(report)))
@@ -67,6 +78,7 @@ def playtests(
             _complain(problem)
     if damaged or unsaved or not all_imported:
         raise typer.Exit(2)
+    return None
 
 
 def _complain(problem: object) -> None:
@@ -76,20 +88,17 @@ def _complain(problem: object) -> None:
 
 
 def _export(store: "GameStore", folder: Path, name: str | None) -> dict[str, str]:
-    """By id, why a game wasn't saved. A record needs only the set-up and the events to be whole."""
+    """By id, why a game wasn't saved."""
     from hm_envs._files import make_folder, write_file
-    from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError
     from hm_envs.reporting.wording import counted
 
     make_folder(folder)
-    saved, unsaved = 0, {}
-    for id in store.database.ids():
+    saved, unsaved = 0, dict[str, str]()
+    for id, file, record in store.export_all(name, unsaved):
         try:
-            if name in (None, game := store.database.setup(id).game):
-                record = store.export_record(id)
-                write_file(folder / f"{game}-{id}.json", record)
-                saved += 1
-        except (DamagedGameError, NoSuchGameError, SettingsError) as error:
+            write_file(folder / file, record)
+            saved += 1
+        except SettingsError as error:
             unsaved[id] = str(error)
     print(f"Saved {counted(saved, 'record')} in {folder}.", file=sys.stderr)
     return unsaved

@@ -19,7 +19,7 @@ def review(
     record: Annotated[str, typer.Argument(metavar="RECORD", help="A record's file, a stored game's id, or 'last'.")],
     move: Annotated[int | None, typer.Option(metavar="N", help="Show the position in which move N was made.")] = None,
     step: Annotated[bool, typer.Option("--step", help="Walk through the positions.")] = False,
-    play_on: Annotated[bool, typer.Option("--play-on", help="Play on from the position of --move.")] = False,
+    play_on: Annotated[bool, typer.Option("--play-on", help="Play the move of --move yourself, and go on.")] = False,
     seats: table_options.Seats = None,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Only save the game's record.")] = None,
     as_json: options.Json = False,
@@ -55,12 +55,12 @@ def review(
             found = review_of(history) if table is None else table.review()
         if as_json:
             return print(json.dumps(found))
-        place, steps = 0 if move is None else review_text.frame_before(found, move), None
+        place, chosen = 0 if move is None else review_text.frame_before(found, move), None
         if play_on:
-            steps = found["frames"][place]["steps"]
+            chosen = review_text.play_on(found, place, take_seat=True)
         elif step:
             try:
-                steps = review_text.step_through(found, history, place)
+                chosen = review_text.step_through(found, history, place)
             except EOFError:
                 print()
         elif move is None:
@@ -68,8 +68,8 @@ def review(
             print("--step walks through the positions, and --move N --play-on tries a move again.")
         else:
             review_text.show_position(found, history, place)
-        if steps is not None:
+        if chosen:
             store = store or stack.enter_context(GameStore(data, agents or ()))
             seated = None if seats is None else read_seats(seats, store.catalog.labels(history.game))
-            sit(store, store.play_on_from(history, steps, seated), data, agents)
+            sit(store, store.play_on_from(history, chosen.steps, seated, chosen.take_seat), data, agents)
     return None

@@ -1,5 +1,6 @@
 """What people are told of a game. A game without a presenter of its own gets this plain one."""
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -18,8 +19,20 @@ class Refusal(NamedTuple):
     message: str
 
 
+class Need(NamedTuple):
+    """A count that a player can make on the board. No play reaches the goal with less."""
+
+    goal: str
+    least: int
+    left: int
+    unit: str
+    detail: str
+
+
 class Presenter:
     rule_help: ClassVar[Mapping[str, str]] = {}  # a few words on each rule key, for a designer's form
+    field_labels: ClassVar[Mapping[str, str]] = {}  # what the correction form calls keys of `public_state`
+    moves_have_amounts: ClassVar[bool] = False  # whether moves that differ only in their numbers can share a line
     advice_needs_proposal: ClassVar[bool] = False  # whether a player must propose a move before asking for advice
     epilogue: ClassVar[str] = ""  # how the story ends, whatever became of the plan
     author: ClassVar[str] = ""  # whom reports credit
@@ -66,10 +79,29 @@ class Presenter:
         ]
         return ", ".join(f"{_words(key)} becomes {after[key]}" for key in changed) or "play moves on"
 
+    def purpose(self, row: Array, action: int) -> str:
+        """A sentence on what a legal action does for the plan, from what everyone can see."""
+        return ""
+
+    def needs(self, row: Array) -> list[Need]:
+        """What each goal still takes, the nearest first."""
+        return []
+
+    def rules_as_played(self) -> tuple[dict[str, Any], str]:
+        """The changed keys that play as another value than they were given, and a sentence that says why."""
+        return {}, ""
+
+    def deal_shown(self, row: Array) -> str | None:
+        """In a game with `deal_keys`, the chance outcome that lays out what this position shows under those keys."""
+        return None
+
     def after(self, row: Array, action: int) -> dict[str, Any]:
-        rows = row[None].copy()
-        self.game.apply(rows, np.array([action]))
-        return self.game.public_state(rows[0])
+        return self.game.public_state(self._row_after(row, action))
+
+    def _row_after(self, row: Array, action: int) -> Array:
+        after = row.copy()
+        self.game.apply(after[None], np.array([action]))
+        return after
 
     def ending(self, row: Array) -> str:
         """A sentence on how a finished game ended. Empty while play goes on."""
@@ -78,7 +110,8 @@ class Presenter:
     def read_draw(self, text: str) -> str:
         """The chance outcome that a person typed, possible here or not. Raises UnknownMoveError."""
         cards = tuple(name.removeprefix("draw ") for name in self.game.chance_names)
-        return f"draw {completed(text.strip().lower().removeprefix('draw').strip(), 'card', cards)}"
+        typed = re.sub(r"^draw ", "", " ".join(text.lower().split()))
+        return f"draw {completed(typed, 'card', cards)}"
 
 
 def _words(key: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hm_envs._settings import unknown
 from hm_envs.agents.interface import Agent
 from hm_envs.agents.loading import load_agent, load_shipped
-from hm_envs.errors import AgentError, RulesWarning, SettingsError
+from hm_envs.errors import AgentError, HmEnvsError, RulesWarning, SettingsError
 from hm_envs.games import list_games, make_game
 from hm_envs.games.game import Game
 from hm_envs.playtest.events import LABEL
@@ -91,24 +91,28 @@ class AgentCatalog:
         return load_agent(spec, game, seed)
 
 
-def cautions(game: Game, labels: Iterable[str | None]) -> list[str]:
-    """What players should know of the AIs at their table."""
-    untrained = sorted({label for label in labels if label in _TRAINED}) if rules_changed(game) else []
-    return [
-        f"{label} was not trained for these rules and may play them badly. For a fair comparison, seat adaptive "
-        "under both sets of rules."
-        for label in untrained
-    ]
+def untrained(game: Game, labels: Iterable[str | None]) -> list[str]:
+    return sorted({label for label in labels if label in _TRAINED}) if rules_changed(game) else []
+
+
+def playable_games() -> tuple[list[Game], list[str]]:
+    """Each game under its published rules, and what is wrong with those from other packages that can't be loaded."""
+    games, problems = [], []
+    for name in list_games():
+        try:
+            games.append(make_game(name))
+        except HmEnvsError as error:
+            problems.append(str(error))
+    return games, problems
 
 
 def _games_played(spec: str) -> tuple[str, ...]:
     played, errors = [], []
-    for name in list_games():
-        game = make_game(name)
+    for game in playable_games()[0]:
         try:
             with warnings.catch_warnings(action="ignore", category=RulesWarning):  # a table's rules may well be its own
                 load_agent(spec, game.with_deal(game.chance_names[0]) if game.deal_keys else game, 0)
-            played.append(name)
+            played.append(game.name)
         except AgentError as error:
             errors.append(error)
     if not played:

@@ -17,12 +17,13 @@ import platformdirs
 from pydantic import ValidationError
 
 from hm_envs._settings import check_format
+from hm_envs.errors import HmEnvsError
 from hm_envs.playtest.errors import DamagedGameError, DatabaseError, NoSuchGameError
 from hm_envs.playtest.events import EVENT, Event, Setup, problem
 from hm_envs.playtest.history import History
-from hm_envs.playtest.summary import MISTAKES, Summary, summarise
+from hm_envs.playtest.summary import MISTAKES, SUMMARY, JudgedSummary, MistakeEntry, summarise
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "playtests.sqlite3"
 _WAIT_SECONDS = 5  # for another process's write
 _SECRET_BYTES = 32
@@ -43,7 +44,11 @@ _SCHEMA = (
     "CREATE TABLE events (game TEXT NOT NULL, number INTEGER NOT NULL, event TEXT NOT NULL,"
     " PRIMARY KEY (game, number)) WITHOUT ROWID",
     "CREATE TABLE secret (value BLOB NOT NULL)",
-    f"PRAGMA user_version = {FORMAT}",
+)
+_FROM_FORMAT_1 = (
+    "ALTER TABLE games ADD COLUMN revision INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE games ADD COLUMN ended INTEGER NOT NULL DEFAULT 0",  # even if it was reopened since
+    "CREATE TABLE reviews (id TEXT PRIMARY KEY, game TEXT NOT NULL, seed INTEGER NOT NULL)",
 )
 
 
@@ -52,7 +57,7 @@ def default_folder() -> Path:
 
 
 class Listing(NamedTuple):
-    games: list[dict[str, Any]]  # summaries, the latest first
+    games: list[JudgedSummary]  # the latest first
     damaged: dict[str, str]  # by id, what is wrong with each game that was left out
 
 
@@ -61,7 +66,7 @@ class Database:
 
     def __init__(self, folder: Path) -> None:
         self.path = self._opened = folder.expanduser() / FILE_NAME
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         with self._explaining("open"), ExitStack() as stack:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             if not self.path.exists():
@@ -104,12 +109,25 @@ class Database:
                     raise
                 time.sleep(0.02)
         self._db.execute("PRAGMA synchronous = FULL")
-        if not found:
+        if found < FORMAT:
             with self._writing() as db:
-                if not db.execute("PRAGMA user_version").fetchone()[0]:
-                    for statement in _SCHEMA:
-                        db.execute(statement)
-                    db.execute("INSERT INTO secret VALUES (?)", (secrets.token_bytes(_SECRET_BYTES),))
+                self._upgrade(db)
+
+    def _upgrade(self, db: sqlite3.Connection) -> None:
+        found = db.execute("PRAGMA user_version").fetchone()[0]  # another process may have been quicker
+        if found < 1:
+            for statement in _SCHEMA:
+                db.execute(statement)
+            db.execute("INSERT INTO secret VALUES (?)", (secrets.token_bytes(_SECRET_BYTES),))
+        if found < 2:
+            for statement in _FROM_FORMAT_1:
+                db.execute(statement)
+            for id in self.ids():
+                with suppress(HmEnvsError):  # a damaged game is left as it is, and lists name it
+                    history = History.begin(self.setup(id)).then(self.events(id)[1])
+                    same = not any(event.kind in ("take_back", "correction") for event in history.events)
+                    self._update(db, history, history, keep_mistakes=same)
+        db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def close(self) -> None:
         """It leaves every game in the database's own file, even if another program still has that open."""
@@ -164,50 +182,84 @@ class Database:
                 db.execute(f"INSERT INTO secret SELECT ? WHERE NOT EXISTS ({query})", (fresh,))
         return bytes(self._read(query)[0][0])
 
-    def save(self, history: History, stored: int | None) -> bool:
-        """Add the events after version `stored`, or with None the whole game. False if another writer came first."""
+    def _check_writable(self) -> None:
         if self.read_only:
             raise self._failure("write to", "no permission", sqlite3.SQLITE_READONLY)
-        setup, summary = history.setup, summarise(history)
-        row = (history.version, summary["updated"], history.status, json.dumps(summary), setup.id)
-        new = list(enumerate(history.events))[stored:]
+
+    def save(self, history: History, stored: History | None) -> bool:
+        """Replace `stored` by this, or with None add it as a new game. False if another writer came first.
+
+        Within one revision, only the events after those of `stored` are written.
+        """
+        self._check_writable()
+        id, kept = history.setup.id, stored.version if stored and stored.revision == history.revision else 0
         with self._writing() as db:
             if stored is None:
-                query = (
-                    "INSERT OR IGNORE INTO games (version, updated, status, summary, id, setup) VALUES (?,?,?,?,?,?)"
-                )
-                written = db.execute(query, (*row, setup.model_dump_json()))
-            else:
-                query = (
-                    "UPDATE games SET mistakes = CASE WHEN ? THEN mistakes END,"
-                    " version = ?, updated = ?, status = ?, summary = ? WHERE id = ? AND version = ?"
-                )
-                written = db.execute(query, (history.changed <= stored, *row, stored))
-            if not written.rowcount:
+                query = "INSERT OR IGNORE INTO games VALUES (?, ?, 0, '', ?, '', NULL, ?, 0)"
+                if not db.execute(
+                    query, (id, history.version, history.setup.model_dump_json(), history.revision)
+                ).rowcount:
+                    return False
+            if not self._update(db, history, stored or history, keep_mistakes=history.changed <= kept):
                 return False
-            rows = [(setup.id, number, event.model_dump_json(exclude_none=True)) for number, event in new]
+            if not kept:
+                db.execute("DELETE FROM events WHERE game = ?", (id,))
+            rows = [
+                (id, i, event.model_dump_json(exclude_none=True)) for i, event in enumerate(history.events[kept:], kept)
+            ]
             try:
                 db.executemany("INSERT INTO events VALUES (?,?,?)", rows)
             except sqlite3.IntegrityError:
-                raise DamagedGameError(setup.id, "it has events that it shouldn't have") from None
+                raise DamagedGameError(id, "it has events that it shouldn't have") from None
         return True
 
-    def save_mistakes(self, history: History, mistakes: list[dict[str, Any]] | None) -> None:
+    @staticmethod
+    def _update(db: sqlite3.Connection, history: History, stored: History, keep_mistakes: bool) -> bool:
+        summary = summarise(history)
+        query = (
+            "UPDATE games SET mistakes = CASE WHEN ? THEN mistakes END, version = ?, revision = ?, updated = ?,"
+            " status = ?, ended = ?, summary = ? WHERE id = ? AND version = ? AND revision = ?"
+        )
+        row = (history.version, history.revision, summary["updated"], history.status, history.endings > 0)
+        where = (history.setup.id, stored.version, stored.revision)
+        return db.execute(query, (keep_mistakes, *row, json.dumps(summary), *where)).rowcount > 0
+
+    def save_mistakes(self, history: History, mistakes: list[MistakeEntry] | None) -> None:
         """None says that the game can't be solved. They are dropped if the game has gone on meanwhile."""
         with self._writing() as db:
-            query = "UPDATE games SET mistakes = ? WHERE id = ? AND version = ?"
-            db.execute(query, (json.dumps(mistakes), history.setup.id, history.version))
+            query = "UPDATE games SET mistakes = ? WHERE id = ? AND version = ? AND revision = ?"
+            db.execute(query, (json.dumps(mistakes), history.setup.id, history.version, history.revision))
+
+    def delete(self, id: str) -> None:
+        """A damaged game too."""
+        self._check_writable()
+        with self._writing() as db:
+            if not (id.isascii() and db.execute("DELETE FROM games WHERE id = ?", (id,)).rowcount):
+                raise NoSuchGameError(f"there is no game {id[:40]!r}")
+            db.execute("DELETE FROM events WHERE game = ?", (id,))
+            db.execute("DELETE FROM reviews WHERE id = ?", (id,))
+
+    def save_review(self, setup: Setup) -> None:
+        """People have seen this game's review."""
+        with self._writing() as db:
+            db.execute("INSERT OR IGNORE INTO reviews VALUES (?,?,?)", (setup.id, setup.game, setup.seed))
+
+    def reviewed(self, game: str, seed: int, id: str | None) -> bool:
+        """Whether people have seen the review of the game with that id, or of one with this seed."""
+        return bool(self._read("SELECT 1 FROM reviews WHERE game = ? AND (seed = ? OR id = ?)", game, seed, id))
 
     def setup(self, id: str) -> Setup:
         return _setup(id, self._read_game(id, "SELECT CAST(setup AS TEXT) FROM games WHERE id = ?")[0][0])
 
-    def events(self, id: str, since: int = 0) -> list[Event]:
+    def events(self, id: str, since: int = 0, revision: int = 0) -> tuple[int, list[Event]]:
+        """The stored revision, and its events: those after version `since` if it is this one, and otherwise all."""
         query = (
-            "SELECT version, number, CAST(event AS TEXT) FROM games LEFT JOIN events ON game = id AND number >= ?2"
-            " WHERE id = ?1 ORDER BY number"
+            "SELECT version, revision, number, CAST(event AS TEXT) FROM games LEFT JOIN events"
+            " ON game = id AND number >= ?2 * (revision = ?3) WHERE id = ?1 ORDER BY number"
         )
-        rows = self._read_game(id, query, since)
-        version, found = rows[0][0], [(number, text) for _, number, text in rows if number is not None]
+        rows = self._read_game(id, query, since, revision)
+        (version, stored, *_), found = rows[0], [(number, text) for *_, number, text in rows if number is not None]
+        since *= stored == revision
         _check_count(id, version, since + len(found))
         events = []
         for place, (number, text) in enumerate(found, since):
@@ -215,7 +267,7 @@ class Database:
                 raise DamagedGameError(id, f"event {place + 1} is missing")
             with _reading(id, f"event {place + 1}"):
                 events.append(EVENT.validate_json(text))
-        return events
+        return stored, events
 
     def ids(self, start: str = "", status: str | None = None) -> list[str]:
         """The games whose id starts so, the latest first."""
@@ -226,7 +278,7 @@ class Database:
 
     def unjudged(self) -> list[str]:
         """The games that have ended and whose mistakes are not yet known."""
-        query = f"SELECT {_ID} FROM games WHERE mistakes IS NULL AND status != 'playing'"
+        query = f"SELECT {_ID} FROM games WHERE mistakes IS NULL AND ended"
         return [_text(id) for (id,) in self._read(query)]
 
     def summaries(self, limit: int | None = None, status: str | None = None) -> Listing:
@@ -287,12 +339,11 @@ def _setup(id: str, text: bytes) -> Setup:
     return setup
 
 
-def _summary(id: str, updated: object, status: bytes, setup: bytes, summary: bytes, mistakes: bytes) -> dict[str, Any]:
+def _summary(id: str, updated: object, status: bytes, setup: bytes, summary: bytes, mistakes: bytes) -> JudgedSummary:
     game = _setup(id, setup).game
     with _reading(id, "its summary"):
-        checked = Summary.model_validate_json(summary)
-    with _reading(id, "its list of mistakes"):
-        MISTAKES.validate_json(mistakes)
-    if (checked.id, checked.game, checked.updated, checked.status) != (id, game, updated, _text(status)):
+        found = SUMMARY.validate_json(summary)
+    if (found["id"], found["game"], found["updated"], found["status"]) != (id, game, updated, _text(status)):
         raise DamagedGameError(id, "its summary doesn't agree with the rest")
-    return checked.model_dump() | {"mistakes": json.loads(mistakes)}
+    with _reading(id, "its list of mistakes"):
+        return {**found, "mistakes": MISTAKES.validate_json(mistakes)}

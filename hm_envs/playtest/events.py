@@ -1,4 +1,7 @@
-"""What is stored of a game: how it was set up, and all that happened, in order."""
+"""What is stored of a game: how it was set up, and all that happened, in order.
+
+A record's checks hash the fields that are not None, so a field that is added later has None for its default.
+"""
 
 import unicodedata
 from typing import Annotated, Any, Literal, TypeVar
@@ -47,6 +50,8 @@ class Setup(Stored):
     hints: bool = False
     again_of: Id | None = None
     played_on: Origin | None = None
+    advice: Annotated[int, Field(ge=1, le=limits.ADVICE)] | None = None  # how often each AI may speak up
+    reviewed_deal: Literal[True] | None = None  # these cards were shown in an earlier game's review
 
 
 class Happening(Stored):
@@ -61,6 +66,23 @@ class Move(Happening):
     seconds: Annotated[float, Field(ge=0, le=limits.BREAK_SECONDS)] | None = None  # None after a break
     explanation: Text | None = None
     stand_in: bool = False  # the seat's AI needed a solve that was refused, so a shipped policy chose
+    heeded: bool | None = None  # after an objection, this is the decision: True for the AI's move
+
+
+class Proposal(Happening):
+    """A person's move, put to the AIs that may still speak up."""
+
+    kind: Literal["proposal"] = "proposal"
+    seat: Count
+    move: Name
+    seconds: Annotated[float, Field(ge=0, le=limits.BREAK_SECONDS)] | None = None
+
+
+class Objection(Happening):
+    kind: Literal["objection"] = "objection"
+    seat: Count  # the AI's
+    move: Name
+    text: Text
 
 
 class Draw(Happening):
@@ -121,6 +143,7 @@ class Note(Happening):
     kind: Literal["note"] = "note"
     seat: Count | None = None
     move: Count  # the number of the move that it follows; 0 before the first
+    serial: Count | None = None  # which of all the moves that were ever played, since take-backs reuse numbers
     text: Text
 
 
@@ -135,7 +158,8 @@ class Resume(Happening):
     kind: Literal["resume"] = "resume"
 
 
-Change = Move | Draw | Correction | Recount | TakeBack | Abandon  # these make older versions stale
+# These make older versions stale.
+Change = Move | Proposal | Objection | Draw | Correction | Recount | TakeBack | Abandon
 Event = Change | Attempt | Hint | Advice | Hints | Note | Rating | Resume
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 

@@ -1,46 +1,53 @@
 """A game as the replay of its events. It never draws, solves or stores."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from hm_envs._settings import unknown
-from hm_envs.errors import HmEnvsError, PositionError
+from hm_envs.errors import HmEnvsError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 from hm_envs.playtest import events as e
 from hm_envs.playtest import limits
-from hm_envs.playtest.errors import SeatError, TableError
+from hm_envs.playtest.errors import TableError
+from hm_envs.playtest.steps import Step, StepEvent, played, recounted, redealt
+
+__all__ = ["History", "Status", "Step", "Undone", "as_played"]
+Status = Literal["playing", "won", "lost", "abandoned"]
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    """A move, a draw or a correction that still stands."""
+class Played(NamedTuple):
+    """A move that was made, whether or not it still stands."""
 
-    event: e.Move | e.Draw | e.Correction
-    before: State
-    after: State
+    version: int
+    number: int
+    move: str
 
-    @cached_property
-    def role(self) -> str:
-        return self.before.game.presenter.role(self.before.row)
 
-    @cached_property
-    def effect(self) -> str:
-        game = self.before.game
-        if not isinstance(self.event, e.Move):
-            return ""
-        return game.presenter.effect(self.before.row, game.action_names.index(self.event.move))
+class Undone(NamedTuple):
+    """What one take-back removed."""
+
+    seat: int | None
+    moves_before: int
+    steps: tuple[Step, ...]
 
 
 @lru_cache(maxsize=256)  # every event makes a new History, and building a game costs more than playing a move
 def _with_deal(game: Game, outcome: str) -> Game:
     return game.with_deal(outcome)
+
+
+def as_played(game: Game) -> Game:
+    """The same game, with each rule at the value that it really plays as."""
+    rules, _ = game.presenter.rules_as_played()
+    return game.variant(rules=rules) if rules else game
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +57,24 @@ class History:
     setup: e.Setup
     game: Game  # with the decks as last counted
     events: tuple[e.Event, ...] = ()
-    steps: tuple[Step, ...] = ()
+    revision: int = 0  # it is another when an import has rewritten the stored events
     changed: int = 0  # the version at which the position became what it is
+    entered: tuple[Step, ...] = ()  # the steps that still stand
+    steps: tuple[Step, ...] = ()  # the same, under the deal as last corrected
+    played: tuple[Played, ...] = ()  # by serial, from 1
+    undone: tuple[Undone, ...] = ()  # since a person last played or entered anything
+    proposal: e.Proposal | None = None
+    objection: e.Objection | None = None  # to the proposal; while there is one, its owner has to decide
+    notes: tuple[e.Note, ...] = ()  # each with its serial
+    ratings: tuple[tuple[int, e.Rating], ...] = ()  # each with the ending that it is of, from 1
+    endings: int = 0  # a take-back or a correction can reopen a game
+    first: "History | None" = None  # as it was when it first ended
     hints: bool = False
     abandoned: bool = False
 
     @staticmethod
     def begin(setup: e.Setup) -> "History":
-        game = make_game(setup.game, len(setup.seats), setup.rules)
+        game = as_played(make_game(setup.game, len(setup.seats), setup.rules))
         limits.check_size(game)
         return History(setup, game, hints=setup.hints)
 
@@ -71,7 +88,7 @@ class History:
 
     @property
     def moves(self) -> int:
-        return sum(isinstance(step.event, e.Move) for step in self.steps)
+        return self.moves_within(len(self.steps))
 
     @property
     def copied(self) -> int:
@@ -79,13 +96,25 @@ class History:
         return self.setup.played_on.steps if self.setup.played_on else 0
 
     @property
-    def status(self) -> str:
-        """`playing`, `won`, `lost` or `abandoned`."""
-        return "abandoned" if self.abandoned else self.state.outcome or "playing"
+    def status(self) -> Status:
+        if self.abandoned:
+            return "abandoned"
+        return "playing" if (outcome := self.state.outcome) is None else "won" if outcome == "won" else "lost"
 
     @property
     def deciding(self) -> int | None:
         return None if self.abandoned else self.state.seat
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the seats. Those that look alike get their seat's number."""
+        names = [seat.name for seat in self.setup.seats]
+        for _ in names:
+            looks = [" ".join(name.casefold().split()) for name in names]
+            if max((seen := Counter(looks)).values()) == 1:
+                break
+            names = [name + f" (seat {i + 1})" * (seen[looks[i]] > 1) for i, name in enumerate(names)]
+        return names
 
     @cached_property
     def dealt_game(self) -> Game | None:
@@ -95,13 +124,58 @@ class History:
         draws = [step.event.outcome for step in self.steps if isinstance(step.event, e.Draw)]
         return _with_deal(self.game, draws[-1]) if draws else None
 
-    def by_person(self, step: Step) -> bool:
-        if isinstance(step.event, e.Move):
-            return self.setup.seats[step.event.seat].agent is None
-        return isinstance(step.event, e.Correction) or step.event.entered
+    @property
+    def reopened(self) -> bool:
+        """Whether play went on after the first ending."""
+        return self.first is not None and (self.endings > 1 or self.status == "playing")
+
+    @cached_property
+    def counted(self) -> "History":
+        """What reports count: the game up to its first ending, with the decks and the deal as last corrected."""
+        if (first := self.first) is None:
+            return self
+        if first.game != self.game:
+            with suppress(HmEnvsError):
+                first = first._recounted({key: getattr(self.game.rules, key) for key in self.game.deck_keys})
+        if self.setup.way == "printed" and self.entered and self.entered[0].event is first.entered[0].event:
+            first = replace(first, steps=redealt(first.entered, self.state))
+        return first
+
+    @property
+    def decks_counted(self) -> bool:
+        """Whether the decks' counts are the group's own, and not our assumption."""
+        own = self.setup.way == "printed" or any(isinstance(event, e.Recount) for event in self.events)
+        return own and bool(self.game.deck_keys)
+
+    def advice_left(self) -> dict[int, int]:
+        """By AI seat. A take-back returns none."""
+        spent = Counter(event.seat for event in self.events if isinstance(event, e.Objection))
+        allowed = self.setup.advice or 0
+        return {place: allowed - spent[place] for place, seat in enumerate(self.setup.seats) if seat.agent}
+
+    def latest_ratings(self, ending: int) -> list[e.Rating]:
+        """Each seat's last word on that ending, by the clock, since an import may bring an older one."""
+        own = sorted((rating for of, rating in self.ratings if of == ending), key=lambda rating: rating.at)
+        return list({rating.seat: rating for rating in own}.values())
+
+    def serial_of(self, number: int, version: int) -> int | None:
+        """The move that had this number at that version."""
+        found = (i for i, move in enumerate(self.played, 1) if move.number == number and move.version <= version)
+        return max(found, default=None)
+
+    def stands(self, serial: int | None) -> bool:
+        return serial is None or any(step.serial == serial for step in self.steps)
+
+    def by_person(self, event: StepEvent) -> bool:
+        if isinstance(event, e.Move):
+            return self.setup.seats[event.seat].agent is None
+        return isinstance(event, e.Correction) or event.entered
 
     def state_after(self, steps: int) -> State:
         return self.steps[steps - 1].after if steps else self.game.initial_state()
+
+    def moves_within(self, steps: int) -> int:
+        return sum(isinstance(step.event, e.Move) for step in self.steps[:steps])
 
     def next_draw(self) -> str:
         """What the seed deals here, as it would in the environments."""
@@ -114,8 +188,7 @@ class History:
             return True
         for key in self.game.deck_keys:
             with suppress(HmEnvsError):
-                larger = replace(self, **self._recounted({key: getattr(self.game.rules, key) + 1}))
-                if outcome in larger.state.chance_outcomes():
+                if outcome in self._recounted({key: getattr(self.game.rules, key) + 1}).state.chance_outcomes():
                     return True
         return False
 
@@ -124,8 +197,11 @@ class History:
         history = self
         for event in events:
             history._check(event)
-            changed = history.version + 1 if isinstance(event, e.Change) else history.changed
-            history = replace(history, events=(*history.events, event), changed=changed, **history._changes(event))
+            before, history = history, history._after(event)
+            changed = before.version + 1 if isinstance(event, e.Change) else before.changed
+            history = replace(history, events=(*before.events, event), changed=changed)
+            if history.status not in ("playing", before.status):
+                history = replace(history, endings=before.endings + 1, first=before.first or history)
         return history
 
     def check_dealt(self) -> None:
@@ -148,31 +224,80 @@ class History:
         if self.abandoned and not isinstance(event, e.Note | e.Rating):
             raise TableError("this game was abandoned: play on from its review")
 
-    def _changes(self, event: e.Event) -> dict[str, Any]:
+    def _after(self, event: e.Event) -> "History":
         match event:
             case e.Move() | e.Draw() | e.Correction():
-                if isinstance(event, e.Correction):
-                    self.check_dealt()
-                return {"steps": (*self.steps, _step(self.state, event))}
+                return self._stepped(event)
+            case e.Proposal():
+                played(self.state, event)
+                if self.objection or self.setup.seats[event.seat].agent:
+                    raise TableError("a proposal comes from a person, once a decision")
+                return replace(self, proposal=event)
+            case e.Objection():
+                if not self.proposal or self.objection or self.advice_left().get(event.seat, 0) < 1:
+                    raise TableError("an objection answers a proposal, and comes from an AI that may still speak up")
+                if event.move == self.proposal.move or event.move not in self.state.legal_moves():
+                    raise TableError("an objection names another legal move")
+                return replace(self, objection=event)
             case e.Recount():
                 return self._recounted(event.counts)
             case e.TakeBack():
-                if not self.copied <= event.steps < len(self.steps):
-                    raise TableError("there is nothing to take back")
-                return {"steps": self.steps[: event.steps]}
+                return self._taken_back(event)
             case e.Abandon():
                 if self.state.outcome:
                     raise TableError(f"the game is over: it was {self.state.outcome}")
-                return {"abandoned": True}
+                return replace(self, abandoned=True, proposal=None, objection=None)
             case e.Hints():
-                return {"hints": event.on}
-            case e.Rating() if self.status == "playing":
-                raise TableError("a rating comes at the end of the game: add a note for now")
-            case e.Note() if event.move > self.moves:
-                raise TableError(f"there is no move {event.move} yet")
-        return {}
+                return replace(self, hints=event.on)
+            case e.Rating():
+                if self.status == "playing":
+                    raise TableError("a rating comes at the end of the game: add a note for now")
+                return replace(self, ratings=(*self.ratings, (self.endings, event)))
+            case e.Note():
+                return replace(self, notes=(*self.notes, self._anchored(event)))
+        return self
 
-    def _recounted(self, counts: Mapping[str, int]) -> dict[str, Any]:
+    def _stepped(self, event: StepEvent) -> "History":
+        if isinstance(event, e.Correction):
+            self.check_dealt()
+        step, moves = Step(event, self.state, played(self.state, event)), self.played
+        if isinstance(event, e.Move):
+            moves = (*moves, Played(self.version + 1, self.moves + 1, event.move))
+            step = replace(step, serial=len(moves), dispute=self._decided(event))
+        entered = (*self.entered, step)
+        steps = redealt(entered, step.after) if isinstance(event, e.Correction) else (*self.steps, step)
+        undone = () if self.by_person(event) else self.undone
+        return replace(self, entered=entered, steps=steps, played=moves, undone=undone, proposal=None, objection=None)
+
+    def _decided(self, move: e.Move) -> tuple[e.Proposal, e.Objection] | None:
+        if not (self.proposal and self.objection):
+            if move.heeded is not None:
+                raise TableError("there was no objection to decide on")
+            return None
+        if (move.move, move.heeded) not in ((self.proposal.move, False), (self.objection.move, True)):
+            raise TableError(f"decide first: keep {self.proposal.move!r}, or take the advice, {self.objection.move!r}")
+        return self.proposal, self.objection
+
+    def _taken_back(self, event: e.TakeBack) -> "History":
+        if not self.copied <= event.steps < len(self.steps):
+            raise TableError("there is nothing to take back")
+        entered = self.entered[: event.steps]
+        if entered and entered[-1].void:
+            raise TableError("that correction has to stay: the cards before it don't fit the decks' counts")
+        steps = redealt(entered, entered[-1].after) if entered else ()
+        undone = (*self.undone, Undone(event.seat, self.moves_within(event.steps), self.steps[event.steps :]))
+        return replace(self, entered=entered, steps=steps, undone=undone, proposal=None, objection=None)
+
+    def _anchored(self, note: e.Note) -> e.Note:
+        if note.serial is None:
+            if note.move > self.moves:
+                raise TableError(f"there is no move {note.move} yet")
+            return note.model_copy(update={"serial": self.serial_of(note.move, self.version)})
+        if not 1 <= note.serial <= len(self.played) or self.played[note.serial - 1].number != note.move:
+            raise TableError(f"there was no such move {note.move}")
+        return note
+
+    def _recounted(self, counts: Mapping[str, int]) -> "History":
         if not self.game.deck_keys:
             raise TableError(f"{self.game.title} has no deck to count")
         for key in counts:
@@ -180,31 +305,5 @@ class History:
                 raise TableError(unknown("count", key, self.game.deck_keys))
         game = self.game.variant(rules=counts)
         limits.check_size(game)
-        steps: list[Step] = []
-        for old in self.steps:
-            try:
-                steps.append(_step(steps[-1].after if steps else game.initial_state(), old.event))
-            except HmEnvsError as error:
-                raise TableError(f"those counts don't fit the cards seen so far: {error}") from None
-        return {"game": game, "steps": tuple(steps)}
-
-
-def _step(before: State, event: e.Move | e.Draw | e.Correction) -> Step:
-    if isinstance(event, e.Correction):
-        return Step(event, before, position(before.game, event.table))
-    after, game = before.copy(), before.game
-    name, names = (event.move, game.action_names) if isinstance(event, e.Move) else (event.outcome, game.chance_names)
-    if name not in names:
-        raise TableError(unknown(event.kind, name, names[:40]))
-    after.apply(name)
-    if isinstance(event, e.Move) and event.seat != before.seat:
-        raise SeatError(f"it is seat {(before.seat or 0) + 1}'s decision, not seat {event.seat + 1}'s")
-    return Step(event, before, after)
-
-
-def position(game: Game, table: Mapping[str, Any]) -> State:
-    """A position from the host. Whose turn it is follows from the rest."""
-    try:
-        return game.state_from({key: value for key, value in table.items() if key != "seat"})
-    except (TypeError, AttributeError):
-        raise PositionError(f"not a position of {game.title}: a value is of the wrong kind") from None
+        steps = recounted(self.entered, game)
+        return replace(self, game=game, entered=steps, steps=steps, proposal=None, objection=None)

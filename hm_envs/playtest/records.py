@@ -6,7 +6,6 @@ The checks catch accidents and casual edits. They are no signature: anyone can c
 import hashlib
 import json
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +16,10 @@ from hm_envs._settings import check_format
 from hm_envs.errors import HmEnvsError
 from hm_envs.playtest import limits
 from hm_envs.playtest.errors import RecordError
-from hm_envs.playtest.events import EVENT, Change, Event, Setup, Stored, problem
+from hm_envs.playtest.events import EVENT, Event, Setup, Stored, problem
 from hm_envs.playtest.history import History
 
-FORMAT = 1
+FORMAT = 2
 KIND = "hm-envs playtest"
 
 
@@ -84,22 +83,6 @@ def read_record_file(path: Path) -> History:
         return read_record(read_text(path, limits.RECORD_BYTES))
     except RecordError as error:
         raise RecordError(f"{path}: {error}") from None
-
-
-def merged(old: History, new: History) -> History:
-    """The stored game with what only the record has. Either may have gained notes, but only one may have played on."""
-    changes = ([event for event in history.events if isinstance(event, Change)] for history in (old, new))
-    if old.setup != new.setup or any(ours != theirs for ours, theirs in zip(*changes, strict=False)):
-        raise RecordError(f"game {old.setup.id[:8]} is stored already, and went differently here than in the record")
-    known, fresh = Counter(event.model_dump_json() for event in old.events), []
-    for event in new.events:
-        known[text := event.model_dump_json()] -= 1
-        if known[text] < 0:
-            fresh.append(event)
-    try:
-        return old.then(fresh)
-    except HmEnvsError as error:
-        raise RecordError(f"the record doesn't fit game {old.setup.id[:8]} as it is stored: {error}") from None
 
 
 def _split(entry: Any) -> tuple[Any, Any]:

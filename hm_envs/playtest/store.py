@@ -5,10 +5,11 @@ import threading
 import time
 import weakref
 from collections import OrderedDict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from hm_envs.errors import HmEnvsError
 from hm_envs.games import make_game
@@ -18,12 +19,20 @@ from hm_envs.playtest.catalog import DEFAULT, AgentCatalog
 from hm_envs.playtest.database import Database, Listing, default_folder
 from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError, TableError
 from hm_envs.playtest.history import History
-from hm_envs.playtest.records import merged, read_record, write_record
-from hm_envs.playtest.report import playtests
+from hm_envs.playtest.merging import merged
+from hm_envs.playtest.records import read_record, write_record
+from hm_envs.playtest.report import PlaytestReport, kind_of, playtests
+from hm_envs.playtest.summary import JudgedSummary
 from hm_envs.playtest.table import Table, extended
 from hm_envs.reporting.progress import report as report_progress
 
-Seats = Sequence[Mapping[str, Any]]
+
+class SeatChoice(TypedDict, total=False):
+    name: str
+    agent: str | None
+
+
+Seats = Sequence[SeatChoice]
 _KEPT = 64  # tables that stay in memory when nobody holds them
 
 
@@ -69,64 +78,111 @@ class GameStore:
         seed: int | None = None,
         hints: bool = False,
         again_of: str | None = None,
+        advice: int = 0,
     ) -> Table:
-        """A new game, dealt unless it is printed. By default one person sits with default AIs."""
-        return self._begin(game, seats, [], way=way, seed=seed, hints=hints, again_of=again_of)
+        """A new game, dealt unless it is printed. By default one person sits with default AIs, which never speak up."""
+        seed = secrets.randbits(48) if seed is None else seed
+        setup = self._setup(game, seats, advice, way=way, seed=seed, hints=hints, again_of=again_of)
+        if self._deal_reviewed(game, setup):
+            setup = setup.model_copy(update={"reviewed_deal": True})
+        return self._begin(History.begin(setup))
+
+    def _deal_reviewed(self, game: Game, setup: e.Setup) -> bool:
+        """Where the rules fix the deal, the seed says nothing, and only playing a game again shows who has seen it."""
+        same = None
+        if game.deal_keys and setup.again_of and len(game.chance_names) == 1:
+            with suppress(HmEnvsError):
+                earlier = self.table(setup.again_of).history.dealt_game
+                same = setup.again_of if earlier and earlier.chance_names == game.chance_names else None
+        seeded = setup.way != "printed" and len(game.chance_names) > 1
+        return self.database.reviewed(game.name, setup.seed if seeded else -1, same)
 
     def again(
-        self, id: str, rules: Mapping[str, Any] | None = None, same_deal: bool = True, seats: Seats | None = None
+        self,
+        id: str,
+        rules: Mapping[str, Any] | None = None,
+        same_deal: bool = True,
+        seats: Seats | None = None,
+        advice: int | None = None,
     ) -> Table:
         """The same seats, AIs included, with `rules` laid over that game's. The view's `cautions` say if an AI wasn't
         trained for them. The same deal is the same order in each deck, as far as its counts allow."""
         old = self.table(id).history
         setup = old.setup
-        seats = [seat.model_dump() for seat in setup.seats] if seats is None else seats
+        seats = _choices(setup) if seats is None else seats
+        advice = (setup.advice or 0) if advice is None else advice
         game = make_game(setup.game, len(seats), {**old.game.changed_rules, **(rules or {})})
-        return self.start(game, seats, setup.way, setup.seed if same_deal else None, old.hints, again_of=id)
+        return self.start(game, seats, setup.way, setup.seed if same_deal else None, old.hints, id, advice)
 
-    def play_on(self, id: str, steps: int, seats: Seats | None = None, way: str | None = None) -> Table:
-        """A new game from the position of a review's frame, given its `steps`. The same cards are still to come."""
-        return self.play_on_from(self.table(id).history, steps, seats, way)
+    def play_on(self, id: str, steps: int, seats: Seats | None = None, take_seat: bool = False) -> Table:
+        """A new game from the position of a review's frame, given its `steps`. The same cards are still to come.
 
-    def play_on_from(self, old: History, steps: int, seats: Seats | None = None, way: str | None = None) -> Table:
+        With `take_seat`, a person takes the deciding seat. The default AI replaces any that this computer lacks.
+        """
+        return self.play_on_from(self.table(id).history, steps, seats, take_seat)
+
+    def play_on_from(self, old: History, steps: int, seats: Seats | None = None, take_seat: bool = False) -> Table:
         setup = old.setup
         if type(steps) is not int or not 0 <= steps <= len(old.steps):
             raise TableError(f"that game has positions from 0 to {len(old.steps)}")
-        if steps and old.steps[steps - 1].after.outcome:
+        state, kept = old.state_after(steps), old.steps[:steps]
+        if state.outcome:
             raise TableError("the game is over at that position: choose an earlier one")
-        return self._begin(
+        if state.game != old.game:
+            raise TableError("the cards of that position were corrected later: choose one after the correction")
+        if seats is None:
+            seats = _choices(setup)
+            for place, seat in enumerate(setup.seats):
+                if seat.agent and take_seat and place == state.seat:
+                    seats[place] = {}
+                elif seat.agent and seat.agent not in self.catalog.labels(old.game):
+                    seats[place] = {"agent": DEFAULT}
+        copied = [step.event.model_copy(update={"heeded": None}) if step.dispute else step.event for step in kept]
+        first = next(iter(copied), None)
+        if any(step.void for step in kept) or (
+            isinstance(first, e.Draw) and first.outcome not in old.game.chance_names
+        ):
+            # They can't be played again, so the new game starts from a correction.
+            copied = [old.entered[0].event] if old.game.deal_keys else []
+            copied.append(e.Correction(at=setup.at, table=state.public_state()))
+        new = self._setup(
             old.game,
-            [seat.model_dump() for seat in setup.seats] if seats is None else seats,
-            [step.event for step in old.steps[:steps]],
-            way=way or ("screen" if setup.way == "printed" else setup.way),  # the printed game has moved on
+            seats,
+            setup.advice or 0,
+            way="screen" if setup.way == "printed" else setup.way,  # the printed game has moved on
             seed=setup.seed,
             hints=old.hints,
-            played_on=e.Origin(id=setup.id, steps=steps),
+            played_on=e.Origin(id=setup.id, steps=len(copied)),
         )
+        return self._begin(History.begin(new).then(copied))
 
-    def _begin(self, game: Game, seats: Seats | None, copied: list[e.Event], seed: int | None, **more: Any) -> Table:
-        setup = e.make(
+    def _setup(self, game: Game, seats: Seats | None, advice: int, **more: object) -> e.Setup:
+        seated = self.seats_for(game, seats)
+        people = sum(seat.agent is None for seat in seated)
+        return e.make(
             e.Setup,
             id=secrets.token_hex(8),
             at=round(time.time(), 2),
             game=game.name,
             rules=game.changed_rules,
-            seats=self.seats_for(game, seats),
-            seed=secrets.randbits(48) if seed is None else seed,
+            seats=seated,
+            advice=advice if advice and 0 < people < len(seated) else None,
             **more,
         )
-        history = extended(History.begin(setup).then(copied), [])
+
+    def _begin(self, history: History) -> Table:
+        history = extended(history, [])
         self.database.save(history, None)
         return self._keep(Table(self.database, self.catalog, history))
 
     def seats_for(self, game: Game, seats: Seats | None) -> list[e.Seat]:
         """Each with its name and its AI's label."""
-        seats = [{}, *[{"agent": DEFAULT}] * (game.players - 1)] if seats is None else seats
+        seats = [SeatChoice(), *[SeatChoice(agent=DEFAULT)] * (game.players - 1)] if seats is None else seats
         if len(seats) != game.players:
             raise TableError(f"a table of {game.players} needs {game.players} seats, not {len(seats)}")
         return [self._seat(game, place, seat) for place, seat in enumerate(seats)]
 
-    def _seat(self, game: Game, place: int, given: Mapping[str, Any]) -> e.Seat:
+    def _seat(self, game: Game, place: int, given: SeatChoice) -> e.Seat:
         agent = given.get("agent")
         label = None if agent is None else self.catalog.check(agent, game)
         name = e.make(e.Seat, name=given.get("name") or "").name.strip()
@@ -158,14 +214,23 @@ class GameStore:
         return table
 
     def find(self, text: str) -> Table:
-        """The game whose id starts so, or for `last` the latest."""
+        return self.table(self.find_id(text))
+
+    def find_id(self, text: str) -> str:
+        """Of the game whose id starts so, or for `last` the latest."""
         text = text.strip().lower()
         ids = self.database.ids()[:1] if text == "last" else self.database.ids(text)
         if not ids:
             raise NoSuchGameError(f"there is no game {text[:40]!r} in {self.database.path.parent}")
         if len(ids) > 1:
             raise TableError(f"{len(ids)} games have an id that starts with {text!r}: give more of it")
-        return self.table(ids[0])
+        return ids[0]
+
+    def delete(self, id: str) -> None:
+        self.database.delete(id)
+        with self._lock:
+            for known in (self._open, self._recent, self._damaged):
+                known.pop(id, None)
 
     def resume(self, text: str) -> Table:
         """As `find`, for people who come back to a game. `last` prefers the latest unfinished one."""
@@ -177,8 +242,8 @@ class GameStore:
         table.resume()
         return table
 
-    def games(self, limit: int | None = 100, status: str | None = None) -> list[dict[str, Any]]:
-        """Summaries, the latest first; see summary.py. `listing` also says which games are damaged."""
+    def games(self, limit: int | None = 100, status: str | None = None) -> list[JudgedSummary]:
+        """The latest first. `listing` also says which games are damaged."""
         return self.listing(limit, status).games
 
     def listing(self, limit: int | None = 100, status: str | None = None) -> Listing:
@@ -190,27 +255,38 @@ class GameStore:
         """It holds the seed, so before the end it gives away the cards to come."""
         return write_record(self.table(id).history)
 
+    def export_all(self, game: str | None, problems: dict[str, str]) -> Iterator[tuple[str, str, str]]:
+        """Each game's id, file name and record. A record needs only the set-up and the events to be whole."""
+        for id in self.database.ids():
+            try:
+                if game in (None, name := self.database.setup(id).game):
+                    yield id, f"{name}-{id}.json", self.export_record(id)
+            except (DamagedGameError, NoSuchGameError) as error:
+                problems[id] = str(error)
+
     def import_record(self, text: str | bytes) -> tuple[str, str]:
         """The game's id, and `added`, `updated` (the record holds more than the stored game) or `known`."""
-        history = read_record(text)
-        return history.setup.id, self.import_history(history)
+        history = new = read_record(text)
+        id, stored = new.setup.id, None
+        while not self.database.save(replace(history, revision=secrets.randbits(48)), stored):
+            stored = self.table(id).history
+            if (history := merged(stored, new)) is stored:
+                return id, "known"
+        self.table(id).judge()
+        return id, "added" if stored is None else "updated"
 
-    def import_history(self, new: History) -> str:
-        history, stored = new, None
-        while not self.database.save(history, stored):
-            old = self.table(new.setup.id).history
-            history, stored = merged(old, new), old.version
-            if history is old:
-                return "known"
-        Table(self.database, self.catalog, history).judge()
-        return "added" if stored is None else "updated"
-
-    def report(self, game: str | None = None) -> dict[str, Any]:
-        """JSON data; see report.py, and report_text.py for its CSV."""
+    def report(self, game: str | None = None, kind: str | None = None) -> PlaytestReport:
+        """Of one game or one kind of game, if they are given."""
         waiting = self.database.unjudged()
         for done, id in enumerate(waiting):
             report_progress("finding the mistakes in new games", done / len(waiting))
             with suppress(DamagedGameError, NoSuchGameError):  # the listing names it
                 self.table(id).judge()
         games, damaged = self.listing(None)
-        return playtests((summary for summary in games if game in (None, summary["game"])), damaged)
+        return playtests(
+            (own for own in games if game in (None, own["game"]) and kind in (None, kind_of(own))), damaged
+        )
+
+
+def _choices(setup: e.Setup) -> list[SeatChoice]:
+    return [{"name": seat.name, "agent": seat.agent} for seat in setup.seats]

@@ -1,69 +1,229 @@
 """A game as JSON data for a front end. It holds nothing concealed: no seed, and no card yet to be drawn."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 from hm_envs.games.state import State
 from hm_envs.playtest import events as e
-from hm_envs.playtest.catalog import cautions
-from hm_envs.playtest.history import History, Step
+from hm_envs.playtest.cautions import cautions
+from hm_envs.playtest.history import History, Status, Step
+from hm_envs.playtest.summary import SeatEntry, seat_entries
 
 
-def board(history: History, state: State) -> dict[str, Any]:
-    """What a board needs to draw one position, less the `log`."""
-    return {"table": state.public_state(), "facts": history.game.presenter.facts(state.row), "deciding": state.seat}
+class Board(TypedDict):
+    """What a board needs to draw one position, less the `log`. Its keys are the game's own."""
+
+    table: dict[str, Any]
+    facts: dict[str, Any]
+    deciding: int | None
 
 
-def about(history: History) -> dict[str, Any]:
-    setup, game = history.setup, history.game
+class NoteLine(TypedDict):
+    kind: str
+    at: float
+    seat: int | None
+    move: int
+    about: str | None  # that move's name
+    taken_back: bool
+    text: str
+
+
+class RatingLine(TypedDict):
+    kind: str
+    at: float
+    seat: int | None
+    score: int
+    text: str
+
+
+class Dispute(TypedDict):
+    """An AI's objection to a person's proposal."""
+
+    seat: int  # the AI's
+    proposal: str
+    move: str
+    text: str
+
+
+class AdviceLine(TypedDict):
+    at: float
+    proposal: str | None
+    move: str
+    text: str
+
+
+class LogLine(TypedDict):
+    kind: str
+    number: int  # of this move, or of the last before it
+    seat: int | None
+    move: str
+    effect: str
+    explanation: str | None
+    objection: Dispute | None
+
+
+class UndoneLines(TypedDict):
+    seat: int | None
+    lines: list[LogLine]
+
+
+class Choice(TypedDict):
+    move: str
+    legal: bool
+    effect: str | None
+    why: str | None
+    rule: str | None
+
+
+class About(TypedDict):
+    id: str
+    version: int
+    game: str
+    title: str
+    author: str
+    own_board: bool
+    players: int
+    way: e.Way
+    rules: dict[str, Any]
+    changed_rules: dict[str, Any]
+    seats: list[SeatEntry]
+    status: Status
+    first_ending: str | None  # a sentence, if the game was reopened
+    again_of: str | None
+    played_on: str | None
+    ending: str | None
+    epilogue: str | None
+    notes: list[NoteLine]
+    ratings: list[RatingLine]  # of the ending on show
+    log: list[LogLine]
+
+
+class View(About, Board):
+    changed: int
+    role: str | None
+    ai_to_move: bool
+    moves: int
+    choices: list[Choice]
+    chance: dict[str, list[str]] | None
+    dealt: bool
+    undone: list[UndoneLines]  # the take-backs since a person last played, the latest last
+    kept: int  # how much of the log the last of those left
+    hints: bool
+    hint: str | None
+    advice: AdviceLine | None
+    advice_needs_proposal: bool
+    objection: Dispute | None
+    advice_left: int | None  # of all AIs together; None if they may never speak up
+    deck_keys: list[str]
+    corrections: int
+    cautions: list[str]
+    # These depend on who is looking.
+    can_move: bool
+    can_take_back: bool
+    take_back: list[LogLine]  # what it would undo
+
+
+def board(state: State) -> Board:
+    return {"table": state.public_state(), "facts": state.game.presenter.facts(state.row), "deciding": state.seat}
+
+
+def about(history: History) -> About:
+    setup, game, over = history.setup, history.game, history.status != "playing"
     return {
         "id": setup.id,
         "version": history.version,
         "game": game.name,
         "title": game.title,
+        "author": game.presenter.author,
+        "own_board": game.folder is not None,
         "players": game.players,
         "way": setup.way,
         "rules": game.rules.model_dump(mode="json"),
         "changed_rules": game.changed_rules,
-        "seats": [seat.model_dump() for seat in setup.seats],
+        "seats": seat_entries(history),
         "status": history.status,
+        "first_ending": _first_ending(history),
         "again_of": setup.again_of,
-        "played_on": setup.played_on and setup.played_on.id,
+        "played_on": setup.played_on.id if setup.played_on else None,
         "ending": game.presenter.ending(history.state.row) if history.state.outcome else None,
         "epilogue": game.presenter.epilogue if history.state.outcome else None,
-        "notes": [note.model_dump() for note in history.events if isinstance(note, e.Note)],
-        "ratings": list({r.seat: r.model_dump() for r in history.events if isinstance(r, e.Rating)}.values()),
+        "notes": [_note(history, note) for note in history.notes],
+        "ratings": [
+            {"kind": own.kind, "at": own.at, "seat": own.seat, "score": own.score, "text": own.text}
+            for own in (history.latest_ratings(history.endings) if over else ())
+        ],
+        "log": log(history.steps),
     }
 
 
-def view(history: History) -> dict[str, Any]:
-    """All but what depends on the viewer."""
+def _first_ending(history: History) -> str | None:
+    if not (history.first and history.reopened):
+        return None
+    return f"This game was {history.first.status} before it was reopened, and that is the result that Playtests counts."
+
+
+def _note(history: History, note: e.Note) -> NoteLine:
+    return {
+        "kind": note.kind,
+        "at": note.at,
+        "seat": note.seat,
+        "move": note.move,
+        "about": history.played[note.serial - 1].move if note.serial else None,
+        "taken_back": not history.stands(note.serial),
+        "text": note.text,
+    }
+
+
+def view(history: History) -> View:
+    """For someone who may see everything and do nothing."""
     game, state, seat, seats = history.game, history.state, history.deciding, history.setup.seats
-    here = history.events[history.changed :]
-    drawing = state.is_chance and not history.abandoned
+    here = history.events[history.changed :][::-1]
+    hint = next((event for event in here if isinstance(event, e.Hint | e.Hints)), None)
+    advice = next((event for event in here if isinstance(event, e.Advice)), None)
+    take_backs = (event for event in reversed(history.events) if isinstance(event, e.TakeBack))
     return {
         **about(history),
-        **board(history, state),
+        **board(state),
         "deciding": seat,
+        "changed": history.changed,
         "role": None if seat is None else game.presenter.role(state.row),
         "ai_to_move": seat is not None and seats[seat].agent is not None,
         "moves": history.moves,
         "choices": [] if seat is None else _choices(state),
-        "chance": {"outcomes": list(state.chance_outcomes())} if drawing else None,
-        "log": log(history.steps),
+        "chance": {"outcomes": list(state.chance_outcomes())} if state.is_chance and not history.abandoned else None,
+        "dealt": history.dealt_game is not None,
+        "undone": [{"seat": own.seat, "lines": log(own.steps, own.moves_before)} for own in history.undone],
+        "kept": next(take_backs).steps if history.undone else 0,
         "hints": history.hints,
-        "hint": next((event.text for event in reversed(here) if isinstance(event, e.Hint)), None),
-        "advice": next((event.model_dump() for event in reversed(here) if isinstance(event, e.Advice)), None),
+        "hint": hint.text if history.hints and isinstance(hint, e.Hint) else None,
+        "advice": None
+        if advice is None
+        else {"at": advice.at, "proposal": advice.proposal, "move": advice.move, "text": advice.text},
         "advice_needs_proposal": game.presenter.advice_needs_proposal,
+        "objection": _dispute(history.proposal, history.objection) if history.proposal and history.objection else None,
+        "advice_left": sum(history.advice_left().values()) if history.setup.advice else None,
         "deck_keys": list(game.deck_keys),
         "corrections": sum(isinstance(event, e.Correction | e.Recount) for event in history.events),
-        "cautions": cautions(game, (seat.agent for seat in seats)),
+        "cautions": cautions(history),
+        "can_move": False,
+        "can_take_back": False,
+        "take_back": [],
     }
 
 
-def _choices(state: State) -> list[dict[str, Any]]:
+def without_others_remarks(history: History, seat: int) -> History:
+    """The game as one seat may have it: notes and ratings are for the designer."""
+    own = (event for event in history.events if not isinstance(event, e.Note | e.Rating) or event.seat == seat)
+    return History.begin(history.setup).then(own)
+
+
+def _dispute(proposal: e.Proposal, objection: e.Objection) -> Dispute:
+    return {"seat": objection.seat, "proposal": proposal.move, "move": objection.move, "text": objection.text}
+
+
+def _choices(state: State) -> list[Choice]:
     game, row = state.game, state.row
-    choices = []
+    choices: list[Choice] = []
     for action, (move, legal) in enumerate(zip(game.action_names, state.action_mask().tolist(), strict=True)):
         rule, why = (None, None) if legal else game.presenter.refusal(row, action)
         effect = game.presenter.effect(row, action) if legal else None
@@ -71,16 +231,20 @@ def _choices(state: State) -> list[dict[str, Any]]:
     return choices
 
 
-def log(steps: Sequence[Step]) -> list[dict[str, Any]]:
+def log(steps: Sequence[Step], number: int = 0) -> list[LogLine]:
+    """`number` moves came before these steps."""
     lines = []
     for step in steps:
-        line: dict[str, Any] = {"kind": step.event.kind, "seat": None, "effect": step.effect, "explanation": None}
-        match step.event:
-            case e.Move(seat=seat, move=move, explanation=explanation):
-                line |= {"seat": seat, "move": move, "explanation": explanation}
-            case e.Draw(outcome=outcome):
-                line["move"] = outcome
-            case e.Correction():
-                line |= {"move": "correction", "effect": "the host corrected the position"}
+        number += isinstance(event := step.event, e.Move)
+        line = LogLine(kind=event.kind, number=number, seat=None, move="", effect="", explanation=None, objection=None)
+        if isinstance(event, e.Move):
+            line["seat"], line["move"], line["explanation"] = event.seat, event.move, event.explanation
+            line["effect"] = "ruled out by a later correction" if step.void else step.effect
+            line["objection"] = _dispute(*step.dispute) if step.dispute else None
+        elif isinstance(event, e.Draw):
+            line["move"] = event.outcome
+        else:
+            line["move"] = "correction"
+            line["effect"] = f"the host corrected the {'deal' if step.mends_deal else 'position'}"
         lines.append(line)
     return lines

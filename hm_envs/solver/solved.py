@@ -18,6 +18,7 @@ from hm_envs.solver.graph import Graph
 from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.keys import Index
 from hm_envs.solver.memory import GIB, memory_limit
+from hm_envs.solver.pauses import pause
 from hm_envs.solver.store import Store
 from hm_envs.solver.tabulate import Arrays, tabulate
 
@@ -25,8 +26,12 @@ _ROOMIER = 1.25  # with this much more memory free, a refused solve is tried aga
 
 
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
+    def step(text: str, done: float) -> None:
+        pause()
+        report(f"solving {game.title}: {text}", done)
+
     with budget.claiming() as claim:
-        arrays = tabulate(game, starts, claim, lambda text, done: report(f"solving {game.title}: {text}", done))
+        arrays = tabulate(game, starts, claim, step)
         # Kept, so that a game's headline figures need no edges.
         graph = Graph(game, arrays, starts, chances)
         finishes = graph.at_starts(graph.finish, game.deadline + 1)

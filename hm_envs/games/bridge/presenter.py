@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from hm_envs.errors import UnknownMoveError
+from hm_envs.games.bridge import counting, moves, text
 from hm_envs.games.bridge import kernels as k
-from hm_envs.games.bridge import moves, text
 from hm_envs.games.bridge.rules import DAYS, MATERIALS, TEACHING, WINDOWS, BridgeRules
 from hm_envs.games.core import OUTCOME, PHASE, PLAYING, SEAT, Array
-from hm_envs.games.presenter import Presenter, Refusal
+from hm_envs.games.presenter import Need, Presenter, Refusal
 from hm_envs.games.state import completed
 
 EPILOGUE = (
@@ -48,6 +48,13 @@ RULE_HELP = {
     "supply_cost": "Timber spent by a Supply",
 }
 
+FIELD_LABELS = {
+    "actions_taken": "Counters spent",
+    "checked": "Spans checked",
+    "convoy": "Convoy at",
+    "spans": "Spans built",
+}
+
 # The rule behind each of the kernels' margins, and how to say that it falls short.
 _SHORTAGES = (
     ("reserve", "needs {need} stone and the reserve has {have}"),
@@ -68,7 +75,8 @@ class BridgePresenter(Presenter):
     rule_help, epilogue = RULE_HELP, EPILOGUE
     author = "Game Night Labs"
     draws_pictures = True
-    advice_needs_proposal = True
+    advice_needs_proposal = moves_have_amounts = True
+    field_labels = FIELD_LABELS
 
     @cached_property
     def _moves(self) -> list[moves.Move]:
@@ -123,6 +131,34 @@ class BridgePresenter(Presenter):
         }
         missed = ", misses today's commitment" if after["outcome"] == "lost" else ""
         return phrases[move.name.split()[0]] + missed
+
+    def purpose(self, row: Array, action: int) -> str:
+        move, rules, window = self._moves[action], self.game.rules, WINDOWS[row[k.COMING]]
+        said = []
+        if not moves.within_limits(move, rules.limits("none")):
+            said.append(f"It uses the {text.window_title(window)} day's higher limit.")
+        after = self.after(row, action)
+        if after["outcome"] is None:
+            need = counting.needs(after, rules)[0]
+            said.append(f"Still to do for {need.goal}, at the least: {need.detail}. Actions left for it: {need.left}.")
+        return " ".join(said)
+
+    def needs(self, row: Array) -> list[Need]:
+        return counting.needs(self.game.public_state(row), self.game.rules)
+
+    def rules_as_played(self) -> tuple[dict[str, Any], str]:
+        rules = self.game.rules
+        if "commitments" not in self.game.changed_rules or rules.commitments == rules.due:
+            return {}, ""
+        given, played = (", ".join(map(str, spaces)) for spaces in (rules.commitments, rules.due))
+        return {"commitments": list(rules.due)}, (
+            f"The commitments {given} are played as {played}: the bridge ends at space {rules.spans}, and the last day "
+            "always asks for the whole of it."
+        )
+
+    def deal_shown(self, row: Array) -> str | None:
+        windows = self.game.public_state(row)["windows"]
+        return None if windows is None else " ".join(("windows", *windows))
 
     def ending(self, row: Array) -> str:
         shown, rules = self.game.public_state(row), self.game.rules

@@ -1,5 +1,6 @@
 """What people are told about Healing Mountain. Every number comes from playing the kernels."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from hm_envs.games.core import OUTCOME, PHASE, PLAYING, SEAT, Array
 from hm_envs.games.mountain import kernels as k
 from hm_envs.games.mountain import text
 from hm_envs.games.mountain.rules import CARDS, ROLES, WEATHERS
-from hm_envs.games.presenter import Presenter, Refusal
+from hm_envs.games.presenter import Need, Presenter, Refusal
+from hm_envs.reporting.wording import counted
 
 EPILOGUE = (
     "However the table's plan went, the story ends the same way: the mountain's herbs heal Rama, Lakshmana and the "
@@ -33,10 +35,11 @@ RULE_HELP = {
     "gust_cost": "What Gust adds to the first edge",
     "tailwind_saving": "What Tailwind takes off the first edge",
 }
+FIELD_LABELS = {"position": "Space", "weather": "Weather in play", "drawing": "What happens next"}
 
 
 class MountainPresenter(Presenter):
-    rule_help, epilogue = RULE_HELP, EPILOGUE
+    rule_help, epilogue, field_labels = RULE_HELP, EPILOGUE, FIELD_LABELS
     author = "Game Night Labs"
     draws_pictures = True
 
@@ -102,13 +105,49 @@ class MountainPresenter(Presenter):
         )
         return f"costs {-change or 'nothing'}, to {place}"
 
+    def purpose(self, row: Array, action: int) -> str:
+        before, after = self.game.public_state(row), self.after(row, action)
+        held, kind = after["preparation"], self.game.action_names[action].split()[-1]
+        if action < k.PLAY:
+            costs = self._costs(row, action)
+            prices = " and ".join(f"a {card.title()} costs {costs[card]}" for card in costs if before["hand"][card])
+            if not prices:
+                return f"The hand has no Stride or Dash, so {kind.title()} costs nothing this round."
+            kept = " and ".join(other.title() for other in WEATHERS if after["forecast"][other])
+            return f"In {kind.title()}, {prices}, of our {held} preparation." + f" {kept} can come later." * bool(kept)
+        costs = self._costs(self._row_after(row, action), k.CALM)
+        if action >= k.TAKE:
+            use = f"costs {costs[kind]} in Calm" if kind in costs else f"gains up to {self.game.rules.rest_gain}"
+            return f"The hand had {before['hand'][kind] or 'no'} {kind.title()}. One {use}, and we hold {held}."
+        if kind in costs:
+            to_go = f"{counted(sum(self._legs(after)), 'edge')} to go"
+            return (
+                f"The {kind.title()} costs {before['preparation'] - held}, and leaves {held} preparation with {to_go}."
+            )
+        gain = f"takes preparation from {before['preparation']} to {held}"
+        gain = gain if held > before["preparation"] else f"leaves preparation at {held}"
+        kept = "Pausing keeps every card and" if action == k.PAUSE else "The Rest"
+        return f"{kept} {gain}. In Calm, the next Stride costs {costs['stride']} and a Dash {costs['dash']}."
+
+    def needs(self, row: Array) -> list[Need]:
+        shown, reach = self.game.public_state(row), self.facts(row)["reach"]["dash"]
+        legs = self._legs(shown)
+        left = self.game.rules.rounds - shown["round"] + (shown["role"] in ROLES[:2])
+        detail = f"{counted(sum(legs), 'edge')}, at most {reach} a round"
+        return [Need("the journey", sum(math.ceil(leg / reach) for leg in legs), left, "round", detail)] * any(legs)
+
+    def _legs(self, shown: dict[str, Any]) -> list[int]:
+        """The edges still to cross, out and home. A move stops at the Mountain."""
+        distance = self.game.rules.distance
+        return [shown["position"]] if shown["carrying"] else [distance - shown["position"], distance]
+
     def ending(self, row: Array) -> str:
-        shown, rules = self.game.public_state(row), self.game.rules
+        shown = self.game.public_state(row)
         if shown["outcome"] == "won":
             return "The mountain reached Camp in round {round}, with {preparation} preparation to spare.".format(
                 **shown
             )
         if shown["outcome"] == "lost":
-            left = shown["position"] if shown["carrying"] else 2 * rules.distance - shown["position"]
+            left = sum(self._legs(shown))
             return f"This plan ran out of rounds with {left} {'edge' if left == 1 else 'edges'} still to travel."
         return ""

@@ -1,6 +1,6 @@
 """Beside the printed game: its decks' counts, and the cards that people draw from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from hm_envs.errors import HmEnvsError, IllegalMoveError, UnknownMoveError
@@ -42,7 +42,7 @@ def draw_prompt(table: Table) -> str:
     outcomes = [name.partition(" ")[2] for name in table.history.state.chance_outcomes()]
     if table.game.deal_keys:
         return f"Type them in order, such as '{outcomes[0]}'. First letters will do."
-    return f"Type each card as it is drawn: {', '.join(outcomes)}."
+    return f"Type {'each card as it is' if table.game.deck_keys else 'what was'} drawn: {', '.join(outcomes)}."
 
 
 def enter(table: Table, text: str) -> None:
@@ -50,7 +50,7 @@ def enter(table: Table, text: str) -> None:
     if table.game.deal_keys:
         table.enter(table.version, _read_deal(table.game, text))
         return
-    cards = [table.game.presenter.read_draw(word) for word in text.lower().replace(",", " ").split() if word != "draw"]
+    cards = [card for part in text[:1000].split(",") for card in _read_cards(table.game, part.split())]
     while cards and table.history.state.is_chance:
         card = next(filter(table.history.could_draw, cards), cards[0])
         if not _enter_card(table, card):
@@ -58,6 +58,21 @@ def enter(table: Table, text: str) -> None:
         cards.remove(card)
     if cards:
         say(f"! Not entered: {', '.join(card.partition(' ')[2] for card in cards)}.")
+
+
+def _read_cards(game: Game, words: list[str]) -> Iterator[str]:
+    """A draw's name may have several words, so the longest run that names one is taken."""
+    longest = max(len(name.split()) for name in game.chance_names)
+    while words:
+        for count in range(min(longest, len(words)), 0, -1):
+            try:
+                card = game.presenter.read_draw(" ".join(words[:count]))
+                break
+            except UnknownMoveError:
+                if count == 1:
+                    raise
+        yield card
+        words = words[count:]
 
 
 def _read_deal(game: Game, text: str) -> str:

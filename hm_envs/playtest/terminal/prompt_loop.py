@@ -4,16 +4,17 @@ import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
 
 from hm_envs._files import write_file
 from hm_envs.errors import HmEnvsError, IllegalMoveError
+from hm_envs.playtest.cautions import unwinnable
 from hm_envs.playtest.errors import StaleError, TableError
-from hm_envs.playtest.history import Step
+from hm_envs.playtest.history import History
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.terminal import printed, review_text, screen, typed
 from hm_envs.playtest.terminal.console import ask, say, show
+from hm_envs.playtest.view import log
 
 _HELP = """\
   rules, board, log   the rules, the position, the moves so far
@@ -21,7 +22,8 @@ _HELP = """\
   advice [MOVE]       ask the AI what it thinks; you still decide
   hint                what the best moves are worth, after 'hints on'
   undo                take back the last move or card that a person entered
-  note TEXT           add a note for the designer
+  note TEXT           add a note for the designer, on the latest move
+  note #3 NAME: TEXT  the same on move 3, or by another person
   fix FIELD=VALUE     correct the position; 'fix' lists the fields
   deck KIND COUNT     correct the printed decks' counts
   rate 1-5 [TEXT]     rate a finished game
@@ -40,7 +42,7 @@ def _command(line: str) -> tuple[str, str]:
 
 
 class PromptLoop:
-    def __init__(self, store: GameStore, table: Table, waiting: Callable[[], AbstractContextManager[Any]]) -> None:
+    def __init__(self, store: GameStore, table: Table, waiting: Callable[[], AbstractContextManager[object]]) -> None:
         """`waiting` shows the progress of any solve inside it."""
         self.store, self._waiting = store, waiting
         self._typed_ahead = ""  # a command that was given in place of a rating
@@ -48,7 +50,7 @@ class PromptLoop:
             "help": self._help,
             "rules": lambda _: show(self.table.game.explain_rules()),
             "board": lambda _: self._show_position(whole=True),
-            "log": lambda _: screen.show_log(self.table.view(), self.table.view()["log"]),
+            "log": self._log,
             "moves": self._moves,
             "advice": self._advice,
             "hint": self._hint,
@@ -67,11 +69,17 @@ class PromptLoop:
 
     def _sit_at(self, table: Table) -> None:
         self.table, self._shown = table, -1
-        self._told: tuple[Step, ...] = table.history.steps
+        self._told: History = table.history
+        self._arrived = table.version
         self._cautions: list[str] = []
         self._asked_rating = table.over
         show()
         screen.show_title(table.view())
+        if not table.over:
+            with self._waiting():
+                warning = unwinnable(table.game)
+            if warning:
+                say(f"{warning} 'again KEY=VALUE' changes one.")
 
     def run(self) -> None:
         """Until `quit`. The end of input and Ctrl-C pass through, since everything is stored already."""
@@ -79,7 +87,7 @@ class PromptLoop:
         while True:
             self._catch_up()
             line, self._typed_ahead = self._typed_ahead or ask(self._prompt()), ""
-            word, rest = _command(line)
+            word, rest = ("", "") if self._is_move(line) else _command(line.removeprefix("/"))
             if word == "quit" and not rest:  # 'q g c m o' is a deal
                 return
             try:
@@ -92,11 +100,17 @@ class PromptLoop:
             except HmEnvsError as error:
                 say(f"! {'Not allowed: ' * isinstance(error, IllegalMoveError)}{error}")
 
+    def _is_move(self, line: str) -> bool:
+        """Another package's game may name a move or a draw like a command, which then takes a / before it."""
+        state = self.table.history.state
+        names = (*state.legal_moves(), *(name.partition(" ")[2] for name in state.chance_outcomes()))
+        return not self.table.over and line.lower() in map(str.lower, names)
+
     def _prompt(self) -> str:
         history = self.table.history
         if history.deciding is None:
             return "> " if self.table.over else "Drawn> "
-        return f"{history.setup.seats[history.deciding].name}> "
+        return f"{history.names[history.deciding]}> "
 
     def _catch_up(self) -> None:
         """Let the AIs play, and show whatever is new."""
@@ -113,14 +127,23 @@ class PromptLoop:
                 self._close()
 
     def _tell(self) -> None:
-        view, steps = self.table.view(), self.table.history.steps
+        view, now = self.table.view(), self.table.history
         if view["cautions"] != self._cautions:
             self._cautions = view["cautions"]
             for caution in self._cautions:
                 say(caution)
-        known = sum(old.event == new.event for old, new in zip(self._told, steps, strict=False))
+        pairs = zip(self._told.entered, now.entered, strict=False)
+        known = next((i for i, (old, new) in enumerate(pairs) if old.event != new.event), len(self._told.entered))
+        if gone := self._told.steps[(known := min(known, len(now.steps))) :]:
+            seat = now.undone[-1].seat if now.undone else None
+            screen.show_undone(view, {"seat": seat, "lines": log(gone, self._told.moves_within(known))})
         screen.show_log(view, view["log"][known:])
-        self._told = steps
+        self._told = now
+
+    def _log(self, _: str) -> None:
+        screen.show_log(view := self.table.view(), view["log"])
+        for note in view["notes"]:
+            screen.show_remark(screen.note_text(view, note))
 
     def _show_position(self, whole: bool = False) -> None:
         view, state = self.table.view(), self.table.history.state
@@ -129,13 +152,17 @@ class PromptLoop:
                 show("\n".join(["", *str(state).splitlines()[:-1]]))
             say(f"{str(state).splitlines()[-1]} {printed.draw_prompt(self.table)}")
             return
-        screen.show_board(view, state)
-        if view["choices"]:
-            screen.show_choices(view["choices"])
+        if whole or not view["objection"] or view["changed"] <= self._arrived:  # or it is on the screen already
+            screen.show_board(view, state)
+        if dispute := view["objection"]:
+            say(f"{screen.seat_name(view, dispute['seat'])} objects: {dispute['text']}")
+            say(f"Type 'keep' to play '{dispute['proposal']}', or 'take' to play '{dispute['move']}'. You decide.")
+        elif view["choices"]:
+            screen.show_choices(view["choices"], state.game.presenter.moves_have_amounts)
 
     def _close(self) -> None:
         table, view = self.table, self.table.view()
-        for text in (view["ending"] or "This game was abandoned.", view["epilogue"]):
+        for text in (view["ending"] or "This game was abandoned.", view["epilogue"], view["first_ending"]):
             if text:
                 show()
                 say(text)
@@ -145,7 +172,7 @@ class PromptLoop:
             self._asked_rating = True
             for seat, person in enumerate(table.history.setup.seats):
                 if person.agent is None and not self._typed_ahead:
-                    self._ask_rating(seat, person.name)
+                    self._ask_rating(seat, table.history.names[seat])
         if not self._typed_ahead:
             show()
             say("Next: 'review', 'again', 'again KEY=VALUE' to change a rule, 'note TEXT', 'export' or 'quit'.")
@@ -168,7 +195,11 @@ class PromptLoop:
             raise TableError("the game is over: try 'review', 'again', 'rate', 'help' or 'quit'")
         if self.table.history.state.is_chance:
             printed.enter(self.table, line)
-        else:
+            return
+        dispute, word = self.table.view()["objection"], line.lower()
+        if dispute and word in ("k", "keep", "t", "take"):
+            line = dispute["proposal"] if word[0] == "k" else dispute["move"]
+        with self._waiting():
             self.table.move(self._shown, self._read_move(line))
 
     def _read_move(self, text: str) -> str:
@@ -212,18 +243,25 @@ class PromptLoop:
         say("Hints are on: type 'hint' for one." if self.table.history.hints else "Hints are off.")
 
     def _undo(self, _: str) -> None:
-        steps = self.table.view()["log"]
         self.table.take_back(self._shown)
         self._asked_rating = False
-        say(f"* Taken back: {steps[len(self.table.history.steps)]['move']}.")
+
+    def _people(self) -> dict[int, str]:
+        history = self.table.history
+        return {place: history.names[place] for place, seat in enumerate(history.setup.seats) if seat.agent is None}
 
     def _only_person(self) -> int | None:
-        people = [place for place, seat in enumerate(self.table.history.setup.seats) if seat.agent is None]
-        return people[0] if len(people) == 1 else None
+        return next(iter(people)) if len(people := self._people()) == 1 else None
 
     def _note(self, text: str) -> None:
-        self.table.note(text or ask("Your note: "), self._only_person())
-        say("Noted.")
+        """Its author is the one that it names, or else whoever has the prompt."""
+        number, seat, text = typed.read_note(text or ask("Your note: "), people := self._people())
+        deciding = self.table.history.deciding
+        self.table.note(
+            text, seat if seat is not None else deciding if deciding in people else self._only_person(), number
+        )
+        view = self.table.view()
+        say(f"Noted. {screen.note_text(view, view['notes'][-1]).partition(': ')[0]}.")
 
     def _rate(self, text: str, seat: int | None = None) -> None:
         if not (found := re.fullmatch(r"([1-5])(?:\s*/\s*5)?(?![.,]?\d)[\s,.:-]*(.*)", text)):
@@ -251,8 +289,8 @@ class PromptLoop:
             review = self.table.review()
         review_text.show_review(review)
         if ask("Step through it? (y/N) ").lower().startswith("y"):
-            if (steps := review_text.step_through(review, self.table.history)) is not None:
-                self._sit_at(self.store.play_on(self.table.id, steps))
+            if chosen := review_text.step_through(review, self.table.history):
+                self._sit_at(self.store.play_on(self.table.id, chosen.steps, take_seat=chosen.take_seat))
                 return
             self._show_position()
 

@@ -1,19 +1,18 @@
 """A review in words: the chart, the moves, and a walk through the positions."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 from hm_envs.playtest.commentary import NOTICEABLE, chance
 from hm_envs.playtest.errors import TableError
 from hm_envs.playtest.history import History
+from hm_envs.playtest.review import Frame, Review
 from hm_envs.playtest.terminal import screen
 from hm_envs.playtest.terminal.console import ask, say, show
 from hm_envs.reporting.blocks import Document, Grid, Section
 from hm_envs.reporting.terminal import to_text
 from hm_envs.reporting.wording import counted
 
-Review = Mapping[str, Any]
 _HEIGHT = 5
 _STATUS = {"playing": "unfinished", "abandoned": "abandoned"}
 _LEAVE = ("q", "quit")
@@ -24,7 +23,7 @@ def chart(review: Review) -> str:
     """A column for each frame. Any chance at all shows, and only a certain win reaches the top."""
     frames = review["frames"]
     wide = 2 if len(frames) <= 35 else 1
-    heights = [_HEIGHT + 1 if frame["chance"] == 1 else math.ceil(frame["chance"] * _HEIGHT) for frame in frames]
+    heights = [_HEIGHT + 1 if frame["chance"] == 1 else math.ceil((frame["chance"] or 0) * _HEIGHT) for frame in frames]
     lines = []
     for level in range(_HEIGHT + 1, 0, -1):
         label = "sure" if level > _HEIGHT else f">{(level - 1) / _HEIGHT:.0%}"
@@ -34,7 +33,7 @@ def chart(review: Review) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _mark(frame: Review) -> str:
+def _mark(frame: Frame) -> str:
     if frame["kind"] == "correction":
         return "c"
     if frame["decision"]:
@@ -48,7 +47,7 @@ def _points(change: float | None) -> str:
     return "" if not change else f"{change * 100:+.1f}" if abs(change) >= 0.0005 else f"{change * 100:+.0e}"
 
 
-def _row(review: Review, frame: Review) -> list[str]:
+def _row(review: Review, frame: Frame) -> list[str]:
     spent = f"{frame['slack_spent']:.1f}" if (frame["slack_spent"] or 0) >= NOTICEABLE else ""
     return [
         str(frame["number"]) if frame["kind"] == "move" else "",
@@ -58,14 +57,8 @@ def _row(review: Review, frame: Review) -> list[str]:
         _points(frame["decision"]),
         _points(frame["luck"]),
         spent,
-        frame["better"] if frame["decision"] or spent else "",
+        (frame["better"] or "") if frame["decision"] or spent else "",
     ]
-
-
-def _said(review: Review, entry: Review) -> str:
-    name = "The table" if entry["seat"] is None else review["seats"][entry["seat"]]["name"]
-    place = f"at move {entry['move']}" if "move" in entry else f"rated it {entry['score']} of 5"
-    return f"{name} {place}" + f": {entry['text']}" * bool(entry["text"])
 
 
 def show_review(review: Review) -> None:
@@ -77,8 +70,14 @@ def show_review(review: Review) -> None:
     units = f"decision and luck in points, slack spent in {review['unit']}s"
     grid = Grid(columns, [_row(review, frame) for frame in review["frames"]])
     show("\n" + to_text(Document("Moves", units, [Section("", [grid])])).replace("\n\n", "", 1) + "\n")
-    for entry in (*review["notes"], *review["ratings"]):
-        _show_note(review, entry, "")
+    for frame in review["frames"]:
+        if dispute := frame["objection"]:
+            say(f"Move {frame['number']}: {screen.objection_text(review, dispute)} '{frame['move']}' was played.")
+    for note in review["notes"]:
+        screen.show_remark(screen.note_text(review, note))
+    for rating in review["ratings"]:
+        name = "The table" if rating["seat"] is None else review["seats"][rating["seat"]]["name"]
+        screen.show_remark(f"{name} rated it {rating['score']} of 5" + f": {rating['text']}" * bool(rating["text"]))
     if review["solved"]:
         show(f"\nChance to win with best play\n{chart(review)}\n{_MARKS}")
     show()
@@ -108,25 +107,31 @@ def show_position(review: Review, history: History, place: int) -> None:
     if frame["comment"]:
         say(frame["comment"], "    ")
     for note in frame["notes"]:
-        _show_note(review, note, "    ")
+        screen.show_remark(screen.note_text(review, note), "    ")
 
 
-def _show_note(review: Review, note: Mapping[str, Any], indent: str) -> None:
-    """Its later lines are marked, so that none can pass for the review's own."""
-    for place, line in enumerate(_said(review, note).splitlines()):
-        say(line, indent + "  | " * (place > 0))
+class PlayOn(NamedTuple):
+    steps: int
+    take_seat: bool
 
 
-def step_through(review: Review, history: History, place: int = 0) -> int | None:
-    """The `steps` of the position to play on from, if people choose one."""
+def play_on(review: Review, place: int, take_seat: bool) -> PlayOn:
+    if (frame := review["frames"][place])["board"]["table"]["outcome"]:
+        raise TableError("the game is over at that position: choose an earlier one")
+    if frame["chance"] == 0:
+        say("No play can win from this position. To try for a win, play on from an earlier one.")
+    return PlayOn(frame["steps"], take_seat)
+
+
+def step_through(review: Review, history: History, place: int = 0) -> PlayOn | None:
+    """Where to play on from, if people choose to."""
     frames = review["frames"]
     show_position(review, history, place)
-    while (text := ask("Enter for next, b back, a move's number, play (on from here), or q: ").lower()) not in _LEAVE:
+    question = "Enter for next, b back, a move's number, play (on from here), try (this move yourself), or q: "
+    while (text := ask(question).lower()) not in _LEAVE:
         try:
-            if text == "play":
-                if frames[place]["board"]["table"]["outcome"]:
-                    raise TableError("the game is over here: go back first")
-                return int(frames[place]["steps"])
+            if text in ("play", "try"):
+                return play_on(review, place, take_seat=text == "try")
             if text.isdecimal():
                 place = frame_before(review, int(text[:9]))
             elif text in ("b", "back"):

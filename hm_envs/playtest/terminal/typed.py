@@ -12,6 +12,7 @@ from hm_envs.games.game import Game
 from hm_envs.games.rules_file import read_changes
 from hm_envs.playtest.catalog import DEFAULT, PERSON
 from hm_envs.playtest.errors import TableError
+from hm_envs.playtest.store import SeatChoice
 
 
 def numbered(names: Sequence[str]) -> bool:
@@ -23,8 +24,10 @@ def read_move(text: str, names: Sequence[str], legal: Sequence[str], commands: S
     """The move that was meant, which may be illegal: `dash`, `c 2 s`, `deliver 2 1` or `deliver 2 timber`."""
     if numbered(names) and text in (places := [str(place + 1) for place in range(len(legal))]):
         return legal[places.index(text)]
-    typed = re.findall(r"-?\d+|[^\W\d_]+", text.lower())
-    found = [name for name in names if any(_fits(typed, form) for form in _forms(name.split()))]
+    if exact := [name for name in names if name.lower() == " ".join(text.lower().split())]:
+        return exact[0]
+    typed = _words(text)
+    found = [name for name in names if any(_fits(typed, form) for form in _forms(_words(name) or [name]))]
     verbs = {name.split()[0] for name in legal}
     found = [n for n in found if n in legal] or [n for n in found if n.split()[0] in verbs] or found
     if len(found) == 1:
@@ -37,6 +40,10 @@ def read_move(text: str, names: Sequence[str], legal: Sequence[str], commands: S
     short = [name.partition(" ")[2] for name in names if numbered([name])]
     near = difflib.get_close_matches(text[:60].lower(), [*names, *short, *commands], n=1)
     raise UnknownMoveError(f"can't read {text[:40]!r}: " + (f"did you mean {near[0]!r}?" if near else "try 'help'"))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"-?\d+|[^\W\d_]+", text.lower())
 
 
 def _forms(words: list[str]) -> Iterator[list[str]]:
@@ -58,10 +65,10 @@ def _fits(typed: Sequence[str], form: Sequence[str]) -> bool:
     )
 
 
-def read_seats(text: str, labels: Sequence[str]) -> list[dict[str, Any]]:
+def read_seats(text: str, labels: Sequence[str]) -> list[SeatChoice]:
     """`Player 1,ai,casual`: whatever is no AI's label is a person's name."""
     known = {label.lower(): label for label in (DEFAULT, *labels)}
-    seats: list[dict[str, Any]] = []
+    seats: list[SeatChoice] = []
     for word in (word.strip() for word in text.split(",")):
         if word.lower() in known:
             seats.append({"agent": known[word.lower()]})
@@ -93,7 +100,7 @@ def card_names(game: Game) -> dict[str, str]:
 
 def read_counts(text: str, game: Game) -> dict[str, int]:
     """`gust 4 calm 2`, `4 gust, 2 calm`, or a number for every kind."""
-    cards, words = card_names(game), re.findall(r"-?\d+|[^\W\d_]+", text.lower().replace("_cards", ""))
+    cards, words = card_names(game), _words(text.lower().replace("_cards", ""))
     numbers = [int(word[:9]) for word in words if word[-1].isdecimal()]
     kinds = [word for word in words if not word[-1].isdecimal()] or list(cards)
     if len(kinds) != len(numbers):
@@ -122,11 +129,28 @@ def read_fix(text: str, table: Mapping[str, Any]) -> dict[str, Any]:
             place = place[key]
         word = words.pop(0)
         if isinstance(place[key], list):
-            place[key] = [] if word == "none" else word.split(",")
+            place[key] = (
+                [] if word == "none" else [_value(part) if part.isdecimal() else part for part in word.split(",")]
+            )
         else:
-            words_known = {"yes": True, "true": True, "no": False, "false": False, "none": None}
-            place[key] = int(word) if re.fullmatch(r"-?[0-9]{1,9}", word) else words_known.get(word, word)
+            place[key] = _value(word)
     return fixed
+
+
+def _value(word: str) -> int | str | None:
+    known = {"yes": True, "true": True, "no": False, "false": False, "none": None}
+    return int(word) if re.fullmatch(r"-?[0-9]{1,9}", word) else known.get(word, word)
+
+
+def read_note(text: str, people: Mapping[int, str]) -> tuple[int | None, int | None, str]:
+    """`#3 Left: too slow` gives the move's number, the author's seat and the words. The first two are optional."""
+    number = None
+    if found := re.match(r"#(\d{1,4})\b[\s:]*", text):
+        number, text = int(found[1]), text[found.end() :]
+    for seat, name in people.items():
+        if text.casefold().startswith(f"{name}:".casefold()):
+            return number, seat, text[len(name) + 1 :]
+    return number, None, text
 
 
 def fields(table: Mapping[str, Any], start: str = "") -> Iterator[str]:
@@ -135,4 +159,4 @@ def fields(table: Mapping[str, Any], start: str = "") -> Iterator[str]:
         if isinstance(value, dict):
             yield from fields(value, f"{key}.")
         elif key != "seat":
-            yield f"{start}{key}={(','.join(value) or None) if isinstance(value, list) else value}".lower()
+            yield f"{start}{key}={(','.join(map(str, value)) or None) if isinstance(value, list) else value}".lower()

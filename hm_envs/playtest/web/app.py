@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from hm_envs.errors import HmEnvsError, IllegalMoveError
-from hm_envs.games import game_type, list_games
+from hm_envs.playtest.catalog import playable_games
 from hm_envs.playtest.errors import DamagedGameError, DatabaseError, NoSuchGameError, SeatError, StaleError
 from hm_envs.playtest.web import host_routes, table_routes
 from hm_envs.playtest.web.guard import Guard, refuse
@@ -36,16 +36,8 @@ def make_app(site: Site) -> Guard:
         app.add_exception_handler(kind, _explain)
     app.include_router(host_routes.router)
     app.include_router(table_routes.router)
-    for name in list_games():
-        if folder := board_folder(name):
-            app.mount(f"/games/{name}", StaticFiles(directory=folder))
+    for game in playable_games()[0]:
+        if game.folder:
+            app.mount(f"/games/{game.name}", StaticFiles(directory=game.folder / "web"))
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return Guard(app)
-
-
-def board_folder(name: str) -> Path | None:
-    try:
-        folder = game_type(name).folder
-    except HmEnvsError:
-        return None
-    return folder / "web" if folder and (folder / "web").is_dir() else None

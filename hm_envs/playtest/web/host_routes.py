@@ -1,15 +1,20 @@
 """The routes that only the host may use: starting games, the list of them, and the reports."""
 
-from typing import Any
+import io
+import zipfile
+from typing import Any, TypedDict
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
-from hm_envs.games import list_games, make_game
+from hm_envs.games.game import Game
 from hm_envs.playtest import limits, report_text
+from hm_envs.playtest.catalog import playable_games
+from hm_envs.playtest.cautions import before_starting
+from hm_envs.playtest.report import PlaytestReport
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.web.guard import read_body, read_json
-from hm_envs.playtest.web.requests import PlayOn, Start
+from hm_envs.playtest.web.requests import PlayOnRequest, StartRequest
 from hm_envs.playtest.web.site import Site, admit
 from hm_envs.playtest.web.threads import quickly, slowly
 
@@ -17,13 +22,38 @@ LISTED = 200  # unfinished games, and as many of the latest
 router = APIRouter(prefix="/api")
 
 
-def describe_game(site: Site, name: str) -> dict[str, Any]:
+class Offered(TypedDict):
+    players: int
+    rules: dict[str, Any]
+
+
+class GameForm(TypedDict):
     """What the set-up form needs."""
-    game, offered = make_game(name), site.offered if site.offered and site.offered.name == name else None
+
+    name: str
+    title: str
+    author: str
+    own_board: bool
+    player_counts: tuple[int, ...]
+    players: int
+    rules: dict[str, Any]
+    ranges: dict[str, dict[str, int | None]]
+    rule_help: dict[str, str]
+    deal_keys: tuple[str, ...]
+    deck_keys: tuple[str, ...]
+    caveat: str
+    agents: list[dict[str, str]]
+    offered: Offered | None
+
+
+def describe_game(site: Site, game: Game) -> GameForm:
+    offered = site.offered if site.offered and site.offered.name == game.name else None
     fields = game.rules_type.model_json_schema()["properties"]
     return {
-        "name": name,
+        "name": game.name,
         "title": game.title,
+        "author": game.presenter.author,
+        "own_board": game.folder is not None,
         "player_counts": game.player_counts,
         "players": game.players,
         "rules": game.rules.model_dump(mode="json"),
@@ -33,14 +63,14 @@ def describe_game(site: Site, name: str) -> dict[str, Any]:
         "deck_keys": game.deck_keys,
         "caveat": game.caveat,
         "agents": site.store.catalog.offers(game),
-        "offered": offered and {"players": offered.players, "rules": offered.changed_rules},
+        "offered": {"players": offered.players, "rules": offered.changed_rules} if offered else None,
     }
 
 
 @router.get("/games")
 async def games(request: Request) -> Response:
     site, _ = admit(request)
-    return JSONResponse([describe_game(site, name) for name in list_games()])
+    return JSONResponse([describe_game(site, game) for game in playable_games()[0]])
 
 
 @router.get("/tables")
@@ -56,7 +86,7 @@ async def setup(id: str, request: Request) -> Response:
     """For playing again: how the game was set up, with its decks as last counted."""
     site, _ = admit(request)
     history = (await quickly(site.store.table, id)).history
-    chosen = history.setup.model_dump(include={"game", "way", "seats"})
+    chosen = history.setup.model_dump(include={"game", "way", "seats", "advice"})
     return JSONResponse(chosen | {"rules": history.game.changed_rules, "hints": history.hints})
 
 
@@ -68,13 +98,47 @@ def _opened(site: Site, table: Table) -> Response:
 @router.post("/tables")
 async def start(request: Request) -> Response:
     site, _ = admit(request)
-    return _opened(site, await quickly(Start.read(await read_json(request), "the set-up").run, site.store))
+    return _opened(site, await quickly(StartRequest.read(await read_json(request), "the set-up").run, site.store))
+
+
+@router.post("/check")
+async def check(request: Request) -> Response:
+    """What to tell the host before starting a game with this set-up."""
+    site, _ = admit(request)
+    game = await quickly(StartRequest.read(await read_json(request), "the set-up").chosen_game)
+    async with site.checking:
+        return JSONResponse({"warnings": await slowly(before_starting, game)})
 
 
 @router.post("/tables/{id}/play-on")
 async def play_on(id: str, request: Request) -> Response:
     site, _ = admit(request)
-    return _opened(site, await quickly(site.store.play_on, id, PlayOn.read(await read_json(request), "play on").steps))
+    asked = PlayOnRequest.read(await read_json(request), "play on")
+    return _opened(site, await quickly(site.store.play_on, id, asked.steps, None, asked.take_seat))
+
+
+@router.post("/tables/{id}/delete")
+async def delete(id: str, request: Request) -> Response:
+    site, _ = admit(request)
+    await quickly(site.store.delete, id)
+    site.rooms.remove(id)
+    return JSONResponse({"id": id})
+
+
+@router.get("/records.zip")
+async def export_all(request: Request) -> Response:
+    def pack() -> bytes:
+        problems: dict[str, str] = {}
+        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for _, name, record in site.store.export_all(None, problems):
+                archive.writestr(name, record)
+            if problems:
+                archive.writestr("left-out.txt", "\n".join(problems.values()))
+        return packed.getvalue()
+
+    site, _ = admit(request)
+    async with site.reporting:
+        return Response(await slowly(pack), media_type="application/zip")
 
 
 @router.post("/records")
@@ -83,10 +147,11 @@ async def import_record(request: Request) -> Response:
     text = await read_body(request, limits.RECORD_BYTES)
     async with site.reporting:
         id, result = await slowly(site.store.import_record, text)
+    site.rooms.stir(id)
     return JSONResponse({"id": id, "result": result})
 
 
-async def _report(request: Request) -> dict[str, Any]:
+async def _report(request: Request) -> PlaytestReport:
     site, _ = admit(request)
     async with site.reporting:
         return await slowly(site.store.report)

@@ -3,9 +3,11 @@
 from typing import Any, ClassVar
 
 from hm_envs._settings import Settings, Whole
-from hm_envs.games import make_game
-from hm_envs.playtest.store import GameStore
+from hm_envs.games import game_type, make_game
+from hm_envs.games.game import Game
+from hm_envs.playtest.store import GameStore, SeatChoice
 from hm_envs.playtest.table import WATCHER, Table
+from hm_envs.playtest.web.form_words import in_form_words
 from hm_envs.playtest.web.keys import Viewer
 
 
@@ -14,36 +16,50 @@ def player(table: Table, viewer: Viewer) -> int | None:
     return WATCHER if viewer.seat is None and table.history.setup.way == "devices" else viewer.seat
 
 
-class Seat(Settings):
+def _author(table: Table, viewer: Viewer, named: int | None) -> int | None:
+    """Those round one screen say who they are. A seat's link signs only for itself."""
+    return named if player(table, viewer) is None else viewer.seat
+
+
+class SeatRequest(Settings):
     name: str = ""
     agent: str | None = None  # a label, which the store looks up among the AIs on offer
 
 
-class Start(Settings):
+class StartRequest(Settings):
     game: str
-    seats: list[Seat]
+    seats: list[SeatRequest]
     rules: dict[str, Any] | None = None
     way: str = "screen"
     hints: bool = False
     seed: Whole | None = None
     again_of: str | None = None
     same_deal: bool = False
+    advice: Whole = 0
+
+    def chosen_game(self) -> Game:
+        with in_form_words(game_type(self.game).rules_type.model_fields, {}):
+            return make_game(self.game, len(self.seats), self.rules)
 
     def run(self, store: GameStore) -> Table:
-        game, seed = make_game(self.game, len(self.seats), self.rules), self.seed
+        game, seed = self.chosen_game(), self.seed
         if self.again_of is not None:
             earlier = store.database.setup(self.again_of)
             seed = earlier.seed if self.same_deal else seed
-        return store.start(game, [seat.model_dump() for seat in self.seats], self.way, seed, self.hints, self.again_of)
+        seats = [SeatChoice(name=seat.name, agent=seat.agent) for seat in self.seats]
+        return store.start(game, seats, self.way, seed, self.hints, self.again_of, self.advice)
 
 
-class PlayOn(Settings):
+class PlayOnRequest(Settings):
     steps: Whole
+    take_seat: bool = False
 
 
 class Action(Settings):
     for_seats: ClassVar[bool] = True  # or else only for whoever runs the table
-    solves: ClassVar[bool] = False
+
+    def solves(self, table: Table) -> bool:
+        return False
 
     def run(self, table: Table, viewer: Viewer) -> None:
         raise NotImplementedError
@@ -53,51 +69,59 @@ class AtPosition(Action):
     version: Whole  # as the page last saw it, so that a double click or a stale tab plays nothing
 
 
-class Move(AtPosition):
+class MoveRequest(AtPosition):
     move: str
+
+    def solves(self, table: Table) -> bool:
+        return table.history.setup.advice is not None
 
     def run(self, table: Table, viewer: Viewer) -> None:
         table.move(self.version, self.move, player(table, viewer))
 
 
-class Hint(AtPosition):
-    solves = True
+class HintRequest(AtPosition):
+    def solves(self, table: Table) -> bool:
+        return True
 
     def run(self, table: Table, viewer: Viewer) -> None:
         table.hint(self.version, player(table, viewer))
 
 
-class Advice(AtPosition):
-    solves = True
+class AdviceRequest(AtPosition):
     proposal: str | None = None
+
+    def solves(self, table: Table) -> bool:
+        return True
 
     def run(self, table: Table, viewer: Viewer) -> None:
         table.advise(self.version, self.proposal, player(table, viewer))
 
 
-class TakeBack(AtPosition):
+class TakeBackRequest(AtPosition):
     def run(self, table: Table, viewer: Viewer) -> None:
         table.take_back(self.version, viewer.seat)
 
 
-class Note(Action):
+class NoteRequest(Action):
     text: str
     move: Whole | None = None
+    version: Whole | None = None  # at which the move had that number
+    seat: Whole | None = None
 
     def run(self, table: Table, viewer: Viewer) -> None:
-        table.note(self.text, viewer.seat, self.move)
+        table.note(self.text, _author(table, viewer, self.seat), self.move, self.version)
 
 
-class Rating(Action):
+class RatingRequest(Action):
     score: Whole
     text: str = ""
-    seat: Whole | None = None  # who of those round one screen; a seat's link rates only for itself
+    seat: Whole | None = None
 
     def run(self, table: Table, viewer: Viewer) -> None:
-        table.rate(self.score, self.text, self.seat if player(table, viewer) is None else viewer.seat)
+        table.rate(self.score, self.text, _author(table, viewer, self.seat))
 
 
-class Draw(AtPosition):
+class DrawRequest(AtPosition):
     for_seats = False
     outcome: str
 
@@ -105,23 +129,25 @@ class Draw(AtPosition):
         table.enter(self.version, self.outcome)
 
 
-class Recount(AtPosition):
+class RecountRequest(AtPosition):
     for_seats = False
     counts: dict[str, Whole]
 
     def run(self, table: Table, viewer: Viewer) -> None:
-        table.recount(self.version, self.counts)
+        with in_form_words(table.game.rules_type.model_fields, {}):
+            table.recount(self.version, self.counts)
 
 
-class Correction(AtPosition):
+class CorrectionRequest(AtPosition):
     for_seats = False
     table: dict[str, Any]
 
     def run(self, table: Table, viewer: Viewer) -> None:
-        table.correct(self.version, self.table)
+        with in_form_words(table.history.state.public_state(), table.game.presenter.field_labels):
+            table.correct(self.version, self.table)
 
 
-class Hints(Action):
+class HintsRequest(Action):
     for_seats = False
     on: bool
 
@@ -129,7 +155,7 @@ class Hints(Action):
         table.allow_hints(self.on)
 
 
-class Abandon(Action):
+class AbandonRequest(Action):
     for_seats = False
 
     def run(self, table: Table, viewer: Viewer) -> None:
@@ -137,6 +163,15 @@ class Abandon(Action):
 
 
 ACTIONS: dict[str, type[Action]] = {
-    kind.__name__.lower(): kind
-    for kind in (Move, Hint, Advice, TakeBack, Note, Rating, Draw, Recount, Correction, Hints, Abandon)
+    "move": MoveRequest,
+    "hint": HintRequest,
+    "advice": AdviceRequest,
+    "takeback": TakeBackRequest,
+    "note": NoteRequest,
+    "rating": RatingRequest,
+    "draw": DrawRequest,
+    "recount": RecountRequest,
+    "correction": CorrectionRequest,
+    "hints": HintsRequest,
+    "abandon": AbandonRequest,
 }

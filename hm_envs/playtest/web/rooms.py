@@ -28,7 +28,8 @@ class Room:
     @property
     def stamp(self) -> str:
         """It changes whenever a page should."""
-        return f"{self.table.version}{'!' if self.problem else ''}"
+        history = self.table.history
+        return f"{history.revision}.{history.version}{'p' * bool(self.problem)}{'u' * self.table.unwinnable}"
 
     def stir(self) -> None:
         """Call it after anything that may have changed the table."""
@@ -42,7 +43,7 @@ class Room:
             self._start("judge", lambda: _in_background(table.judge))
         elif not table.over and self._prepared != history.dealt_game:
             self._prepared = history.dealt_game
-            self._start("prepare", lambda: _in_background(table.prepare))
+            self._start("prepare", self._prepare)
         self._tell()
 
     def _tell(self) -> None:
@@ -54,6 +55,10 @@ class Room:
     def _start(self, name: str, work: Callable[[], Coroutine[None, None, None]]) -> None:
         if name not in self._tasks or self._tasks[name].done():
             self._tasks[name] = asyncio.create_task(work())
+
+    async def _prepare(self) -> None:
+        await _in_background(self.table.prepare)
+        self._tell()
 
     async def _play_ai(self) -> None:
         while self.table.ai_to_move:
@@ -94,6 +99,14 @@ class Rooms:
         with suppress(HmEnvsError):  # a full disk needn't hide the board
             table.resume()
         return table
+
+    def stir(self, id: str) -> None:
+        if id in self._open:
+            self._open[id].stir()
+
+    def remove(self, id: str) -> None:
+        if room := self._open.pop(id, None):
+            room.news.set()
 
     def close(self) -> None:
         for room in self._open.values():

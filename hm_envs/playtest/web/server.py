@@ -12,13 +12,15 @@ import segno
 import uvicorn
 
 from hm_envs._machine import cores, threads
-from hm_envs.games import list_games, make_game
+from hm_envs.errors import HmEnvsError
 from hm_envs.games.game import Game
+from hm_envs.playtest.catalog import playable_games
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.web.app import make_app
 from hm_envs.playtest.web.keys import HOST
 from hm_envs.playtest.web.network import LOOPBACK, listen
 from hm_envs.playtest.web.site import Site
+from hm_envs.reporting.wording import plain
 
 CONNECTIONS = 1000
 
@@ -69,12 +71,17 @@ def serve(
 
 def _warm_up() -> None:
     """Load or compile the rules now, since a move that had to would wait behind the solver's compiler."""
-    for name in list_games():
-        game = make_game(name)
-        state = game.initial_state()
-        while state.outcome is None:
-            state.apply(next(iter(state.legal_moves() or state.chance_outcomes())))
-            state.observation()
+    games, problems = playable_games()
+    for game in games:
+        try:
+            state = game.initial_state()
+            while state.outcome is None:
+                state.apply(next(iter(state.legal_moves() or state.chance_outcomes())))
+                state.observation()
+        except HmEnvsError as error:  # another package's rules
+            problems.append(str(error))
+    for problem in problems:
+        print(plain(f"warning: {problem}"), file=sys.stderr)
 
 
 def _welcome(site: Site, port: int) -> str:

@@ -1,13 +1,14 @@
 """The routes of one table, for anyone with a link to it."""
 
 import asyncio
-from typing import Any
 
 import segno
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
+from hm_envs.playtest.records import write_record
 from hm_envs.playtest.table import Table
+from hm_envs.playtest.view import without_others_remarks
 from hm_envs.playtest.web.guard import read_json
 from hm_envs.playtest.web.keys import Viewer
 from hm_envs.playtest.web.requests import ACTIONS, player
@@ -20,15 +21,14 @@ router = APIRouter(prefix="/api/tables/{id}")
 
 
 def _view(room: Room, viewer: Viewer) -> Response:
-    table, problem = room.table, room.problem
-    view = table.view(player(table, viewer))
+    table, problem, stamp = room.table, room.problem, room.stamp  # first, so that it is never newer than the view
     own = {
-        "stamp": f"{view['version']}{'!' if problem else ''}",
+        "stamp": stamp,
+        "revision": table.history.revision,
         "problem": problem and discreetly(problem, viewer.is_host),
-        "can_take_back": table.view(viewer.seat)["can_take_back"],
         "viewer": {"seat": viewer.seat, "host": viewer.is_host},
     }
-    return JSONResponse(view | own)
+    return JSONResponse({**table.view(player(table, viewer)), **own})
 
 
 @router.get("")
@@ -63,7 +63,7 @@ async def act(id: str, name: str, request: Request) -> Response:
     action = ACTIONS[name].read(await read_json(request), name)
     room = await site.rooms.enter(id)
     try:
-        if action.solves:
+        if action.solves(room.table):
             async with room.solving:
                 await slowly(action.run, room.table, viewer)
         else:
@@ -76,8 +76,9 @@ async def act(id: str, name: str, request: Request) -> Response:
 @router.get("/rules")
 async def rules(id: str, request: Request) -> Response:
     site, _ = admit(request, id)
-    game = (await quickly(site.store.table, id)).game
-    return JSONResponse({"text": game.explain_rules(), "caveat": game.caveat})
+    history = (await quickly(site.store.table, id)).history
+    caveat = "" if history.decks_counted else history.game.caveat
+    return JSONResponse({"text": history.game.explain_rules(), "caveat": caveat})
 
 
 async def _revealed(id: str, request: Request) -> tuple[Site, Viewer, Table]:
@@ -93,26 +94,30 @@ async def _revealed(id: str, request: Request) -> tuple[Site, Viewer, Table]:
 async def review(id: str, request: Request) -> Response:
     site, viewer, table = await _revealed(id, request)
     async with site.rooms.add(table).solving:
-        found = await slowly(table.review)
-    return JSONResponse(found | {"viewer": {"seat": viewer.seat, "host": viewer.is_host}})
+        found = await slowly(table.review, viewer.seat)
+    return JSONResponse({**found, "viewer": {"seat": viewer.seat, "host": viewer.is_host}})
 
 
 @router.get("/record")
 async def record(id: str, request: Request) -> Response:
-    site, *_ = await _revealed(id, request)
-    return Response(await quickly(site.store.export_record, id), media_type="application/json")
+    _, viewer, table = await _revealed(id, request)
+    history = (
+        table.history if viewer.seat is None else await quickly(without_others_remarks, table.history, viewer.seat)
+    )
+    return Response(await quickly(write_record, history), media_type="application/json")
 
 
 @router.get("/links")
 async def links(id: str, request: Request) -> Response:
     """One for each person on separate devices, or else one for the whole table."""
     site, _ = admit(request)
-    setup = await quickly(site.store.database.setup, id)
+    history = (await quickly(site.store.table, id)).history
+    setup = history.setup
     origin = site.lan_origin or f"http://{request.headers['host']}"
 
-    def link(seat: int | None) -> dict[str, Any]:
+    def link(seat: int | None) -> dict[str, int | str | None]:
         place = f"#/join/{site.keys.of(Viewer(id, seat))}"
-        url, name = f"{origin}/{place}", "The table" if seat is None else setup.seats[seat].name
+        url, name = f"{origin}/{place}", "The table" if seat is None else history.names[seat]
         # Any mask suits a random key, and trying all eight would take the interpreter from other tables.
         code = segno.make_qr(url, mask=2).svg_data_uri(scale=4, light="#fff")
         return {"seat": seat, "name": name, "place": place, "url": url, "qr": code}

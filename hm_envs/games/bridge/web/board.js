@@ -1,13 +1,14 @@
 // Bridge to Lanka at the table.
 
 import { picture, worksite } from "./art.js";
+import { stocks } from "./choices.js";
 import { MATERIALS, windowBonus, windowName } from "./windows.js";
 import { capital, html, plural, range, spoken, total } from "../../board/dom.js";
 import { group, lastDecision, lastMove, seatName } from "../../board/parts.js";
 
 export { drawChoices } from "./choices.js";
 export { drawCorrection } from "./form.js";
-export { drawChance, drawDeal } from "./windows.js";
+export { dealProblem, drawChance, drawDeal } from "./windows.js";
 
 /** What the last move brought to each area, and the spans that it touched. */
 function changes(view) {
@@ -95,10 +96,12 @@ function counters(view) {
 }
 
 /** The position in a line, for when the board is out of sight. */
-export function standing({ table, facts }) {
+export function standing(view) {
+  const { table, facts } = view;
   const left = plural(facts.counters.length - facts.counters_spent, "action");
   const next = facts.due.findIndex((space) => space > table.convoy);
-  return `Day ${table.day}, ${left} left\nConvoy at ${table.convoy}, due at ${facts.due[next]} on day ${next + 1}`;
+  const bridge = `${table.spans.length} built, ${table.checked} checked, convoy at ${table.convoy}`;
+  return `Day ${table.day}, ${left} left · Due at ${facts.due[next]} on day ${next + 1}\nSpans: ${bridge}\n${stocks(view, "depot", "front")}`;
 }
 
 export function drawBoard(view) {

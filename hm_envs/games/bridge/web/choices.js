@@ -34,7 +34,7 @@ function collect({ choices, limits, choose }) {
       return html("button", { ...look, ...plays(choice.move, choose) }, word(choice, 1));
     };
     const barred = sizes.find((choice) => !choice.legal);
-    if (barred) notes.add(`Not ${word(barred, 1)}: ${barred.why}.`);
+    if (barred) notes.add(`Not ${word(barred, 1)} ${material}: ${barred.why}.`);
     return amounts(material, sizes.map(button));
   });
   return [rows, [...notes].map((note) => html("p", { class: "note" }, note))];
@@ -112,6 +112,12 @@ const VERBS = {
   },
 };
 
+/** What these areas hold, for when the board is out of sight. */
+export function stocks({ table, rules }, ...areas) {
+  const room = (area) => (area === "reserve" ? "" : ` (holds ${rules[`${area}_capacity`]})`);
+  return areas.map((area) => `${capital(area)}: ${table[area].stone} stone, ${table[area].timber} timber${room(area)}`).join("\n");
+}
+
 function prices({ facts, rules }) {
   const span = (method) =>
     `${method}-led ${facts.span_costs[method].stone} stone + ${facts.span_costs[method].timber} timber`;
@@ -158,7 +164,7 @@ export function drawChoices(view, choose) {
     return [
       html("div", { class: "verbs" }, Object.entries(VERBS).map(tab)),
       verb
-        ? group("sizes", capital(verb), VERBS[verb].panel({ choices: of(verb), limits, choose, picked, redraw }))
+        ? group("sizes", capital(verb), verb === "deliver" && html("p", { class: "note stocks" }, stocks(view, "depot", "front")), VERBS[verb].panel({ choices: of(verb), limits, choose, picked, redraw }))
         : html("p", { class: "note" }, prices(view)),
     ];
   });

@@ -1,7 +1,7 @@
 // The form in which the host makes a Bridge to Lanka position match the printed board. The server judges the result.
 
 import { MATERIALS, WINDOWS, windowName } from "./windows.js";
-import { capital, draft, html, live, range } from "../../board/dom.js";
+import { capital, html, live, range } from "../../board/dom.js";
 import { fieldset, group, menu, stepper, submitButton } from "../../board/parts.js";
 
 const STATES = { playing: "In play", won: "Won", lost: "Lost" };
@@ -12,15 +12,26 @@ const position = ({ spent, outcome, ...table }, rules) => ({
   actions_taken: (table.day - 1) * rules.actions_per_day + spent,
 });
 
+/** What is wrong with the form's own fields, which the server knows by other names. */
+function problem({ spent, outcome, windows }, view) {
+  const all = view.rules.actions_per_day;
+  if (outcome === "playing" && spent === all)
+    return `With all ${all} counters spent, the day is over. Choose the next day with 0 spent, or fewer counters.`;
+  if (outcome !== "playing" && spent === 0) return "A game ends with an action, so at least 1 counter is spent.";
+  const twice = windows.find((name, day) => name !== "none" && windows.indexOf(name) < day);
+  const changed = String(windows) !== String(view.table.windows);
+  return twice && changed && `${windowName(twice)} lies on two days. Each window lies on one.`;
+}
+
 export function drawCorrection(view, submit) {
   const { rules, facts } = view;
   const { seat, outcome, reserve, actions_taken, ...rest } = structuredClone(view.table);
-  const form = draft("correction", [view.id, view.table], {
+  const form = {
     ...rest,
     windows: rest.windows ?? [...WINDOWS],
     spent: facts.counters_spent,
     outcome: outcome ?? "playing",
-  });
+  };
   const windows = Object.fromEntries([...WINDOWS, "none"].map((name) => [name, windowName(name)]));
 
   return live(group("game correction bridge", "Correct the position"), (redraw) => {
@@ -46,7 +57,7 @@ export function drawCorrection(view, submit) {
       fieldset(
         "Time",
         number("day", "Day", 1, facts.due.length),
-        number("spent", "Counters spent", 0, rules.actions_per_day - (form.outcome === "playing")),
+        number("spent", "Counters spent", 0, rules.actions_per_day),
         menu("fix-outcome", "The game is", form.outcome, STATES, set(form, "outcome")),
       ),
       fieldset(
@@ -75,7 +86,9 @@ export function drawCorrection(view, submit) {
         "Windows",
         form.windows.map((name, i) => menu(`fix-window-${i + 1}`, `Day ${i + 1}`, name, windows, set(form.windows, i))),
       ),
-      submitButton(() => submit(position(form, rules))),
+      problem(form, view)
+        ? html("p", { class: "note wrong", role: "alert" }, problem(form, view))
+        : submitButton(() => submit(position(form, rules))),
     ];
   });
 }

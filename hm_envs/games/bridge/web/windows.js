@@ -65,6 +65,12 @@ export function drawChance(view, enter) {
   ]);
 }
 
+/** Why the set-up can't start yet, if the windows are half laid. */
+export function dealProblem({ windows }) {
+  const half = Array.isArray(windows) && !Array.isArray(windows[0]) && windows.length < WINDOWS.length;
+  return half && `Under “Work windows”, tap the window for day ${windows.length + 1} next: all ${WINDOWS.length} days need one.`;
+}
+
 export function drawDeal(rules, change) {
   const deals = { shuffled: "Shuffled", teaching: "Teaching order", chosen: "An order of your own" };
   const listed = Array.isArray(rules.windows) && rules.windows;

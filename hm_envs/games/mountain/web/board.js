@@ -101,12 +101,15 @@ function deck(name, stock, discards) {
   );
 }
 
+const goal = (rules) => `reach the Mountain and bring it back to Camp by the end of round ${rules.rounds}.`;
+
 export function drawBoard(view) {
   const { table, rules, facts } = view;
   const navigated = ROLES.navigator.verbs.includes(lastDecision(view)?.move.split(" ")[0]);
   return group(
     "game board mountain",
     "The board",
+    html("p", { class: "goal" }, html("b", {}, "Goal: "), goal(rules)),
     route(view),
     html(
       "div",
@@ -138,7 +141,7 @@ export function drawBoard(view) {
 /** The position in a line, for when the board is out of sight. */
 export function standing(view) {
   const { table, rules } = view;
-  return `Round ${table.round} of ${rules.rounds} · Preparation ${table.preparation}\n${legText(view)}`;
+  return `Round ${table.round} of ${rules.rounds} · Preparation ${table.preparation}\n${legText(view)}${table.carrying ? "" : `, then ${rules.distance} back to Camp`} by round ${rules.rounds}`;
 }
 
 export function drawChoices(view, choose) {

@@ -1,6 +1,6 @@
 // The form in which the host makes a Healing Mountain position match the printed board. The server judges the result.
 
-import { capital, draft, html, live } from "../../board/dom.js";
+import { capital, html, live } from "../../board/dom.js";
 import { fieldset, group, menu, stepper, submitButton } from "../../board/parts.js";
 
 export const CARDS = ["stride", "dash", "rest"];
@@ -26,7 +26,7 @@ function position({ step, ...table }) {
 export function drawCorrection(view, submit) {
   const { rules } = view;
   const { seat, role, drawing, outcome, ...rest } = structuredClone(view.table);
-  const form = draft("correction", [view.id, view.table], { ...rest, step: role ?? drawing ?? outcome });
+  const form = { ...rest, step: role ?? drawing ?? outcome };
 
   return live(group("game correction mountain", "Correct the position"), (redraw) => {
     const set =

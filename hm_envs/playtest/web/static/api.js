@@ -1,5 +1,5 @@
 // Talking to the server. A link's key sits after the #, so it is never in a request line or a log.
-import { h } from "./dom.js";
+import { h, showProblem } from "./dom.js";
 
 const STORED = "hm-envs host key";
 const PATIENCE = 35_000; // longer than the server holds a request for news
@@ -19,13 +19,18 @@ export function showOffline(offline, reason = "Connection lost. Trying again…"
   if (line.textContent !== text) line.textContent = text;
 }
 
+function clearUnanswered() {
+  for (const line of document.querySelectorAll("[data-unanswered]")) showProblem(line, null);
+}
+addEventListener("online", clearUnanswered);
+
 export class Api {
   // `signal` ends every request when the person leaves the page.
   constructor(key, signal) {
     Object.assign(this, { key, signal });
   }
 
-  async send(path, { signal, patience = PATIENCE, ...options } = {}) {
+  async send(path, { signal, binary, patience = PATIENCE, ...options } = {}) {
     const headers = { Authorization: `Bearer ${this.key}` };
     const signals = [this.signal, signal, AbortSignal.timeout(patience)].filter(Boolean);
     const stop = new AbortController();
@@ -36,12 +41,13 @@ export class Api {
     let response, body;
     try {
       response = await fetch(`api/${path}`, { ...options, headers, signal: stop.signal });
-      body = await response.text();
+      body = await (binary && response.ok ? response.blob() : response.text());
     } catch {
       throw new Refused(0, { error: "The server did not answer. Check the connection, then try again." });
     } finally {
       stop.abort();
     }
+    clearUnanswered();
     if (response.ok) return body;
     throw new Refused(response.status, body.startsWith("{") ? JSON.parse(body) : { error: body });
   }
@@ -56,7 +62,7 @@ export class Api {
   }
 
   async download(path, name, mark = "") {
-    const href = URL.createObjectURL(new Blob([mark, await this.send(path)]));
+    const href = URL.createObjectURL(new Blob([mark, await this.send(path, { binary: true, ...SLOW })]));
     h("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
@@ -65,15 +71,16 @@ export class Api {
 // For answers that may have to wait for the solver.
 export const SLOW = { patience: 600_000 };
 
-// A game's drawing code, with its stylesheet in place.
-const games = new Map();
-export function loadGame(name) {
+// A game's drawing code, with its stylesheet in place. A game that brings none gets the plain board.
+const boards = new Map();
+export function loadBoard(name, own) {
+  const path = own ? `./games/${name}/board` : "./board/plain";
   const load = async () => {
-    const sheet = h("link", { rel: "stylesheet", href: `games/${name}/board.css` });
+    const sheet = h("link", { rel: "stylesheet", href: `${path}.css` });
     const styled = new Promise((done) => (sheet.onload = sheet.onerror = done));
     document.head.append(sheet);
-    return (await Promise.all([import(`./games/${name}/board.js`), styled]))[0];
+    return (await Promise.all([import(`${path}.js`), styled]))[0];
   };
-  if (!games.has(name)) games.set(name, load());
-  return games.get(name);
+  if (!boards.has(path)) boards.set(path, load());
+  return boards.get(path);
 }

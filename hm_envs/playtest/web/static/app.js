@@ -1,6 +1,7 @@
 // Which page the address names.
 import { Api, hostKey, keepHostKey, Refused, showOffline } from "./api.js";
-import { button, h, heading, sentence } from "./dom.js";
+import { button, credit, h, heading, sentence } from "./dom.js";
+import { dropSecondTaps } from "./gestures.js";
 import { showPlaytests } from "./playtests.js";
 import { showReview } from "./review.js";
 import { showSetup } from "./setup.js";
@@ -11,10 +12,10 @@ const PAGES = { new: "New game", tables: "Tables", playtests: "Playtests" };
 let leaving = new AbortController();
 
 function choosePage(signal) {
-  const [name, argument, part] = location.hash.split("/").slice(1);
+  const [name, argument, part, move] = location.hash.split("/").slice(1);
   const api = new Api(name === "join" ? argument : hostKey(), signal);
   if (name === "join" || name === "table") {
-    const place = { api, id: argument?.split(".")[0], address: `#/${name}/${argument}`, signal };
+    const place = { api, id: argument?.split(".")[0], address: `#/${name}/${argument}`, signal, move };
     return part === "review" ? showReview(place) : showTable(place);
   }
   if (name === "new") return showSetup(api, argument);
@@ -32,6 +33,7 @@ async function route() {
   const main = document.getElementById("page");
   document.querySelector("dialog[open]")?.close();
   showOffline(false);
+  credit("");
   drawMenu();
   const slow = setTimeout(() => signal.aborted || main.replaceChildren(h("p.busy", { role: "status" }, "Working…")), 400);
   const page = await choosePage(signal).catch((error) => [
@@ -45,6 +47,7 @@ async function route() {
   main.replaceChildren(h("div", null, page));
   scrollTo(0, 0);
   main.querySelector("h1")?.focus({ preventScroll: true });
+  main.querySelector(".sought")?.scrollIntoView({ block: "center" });
 }
 
 function drawMenu() {
@@ -53,5 +56,6 @@ function drawMenu() {
   document.getElementById("pages").replaceChildren(...(hostKey() ? Object.entries(PAGES).map(item) : []));
 }
 
+dropSecondTaps();
 addEventListener("hashchange", route);
 route();

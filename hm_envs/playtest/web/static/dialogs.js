@@ -1,5 +1,5 @@
 // What is one tap away from the table.
-import { attempt, button, dialog, field, h, link, problemLine, speak, words } from "./dom.js";
+import { attempt, button, dialog, field, h, link, problemLine, redraw, select, speak, words } from "./dom.js";
 
 // The rules come as wrapped plain text, in which a paragraph opens with words in capitals.
 function paragraph(text) {
@@ -31,11 +31,30 @@ function ask(title, fields, label, save) {
   const box = dialog(title, h("form.stack", { onsubmit }, fields, problem, h("div.actions", null, submit)));
 }
 
-export function openNote(move, save) {
+// Those who share this device, as options. A seat's own link needs none.
+export function authors(view) {
+  const shared = view.viewer.seat === null && view.way !== "devices";
+  return shared ? view.seats.flatMap((seat, place) => (seat.agent ? [] : [[String(place), seat.name]])) : [];
+}
+
+// Without a `number`, it starts at the writer's own last move, unless another person has moved since.
+export function openNote(view, number, save) {
+  const moves = view.log.filter((entry) => entry.kind === "move");
+  const last = moves.findLast((entry) => !view.seats[entry.seat].agent);
+  const own = last && [null, last.seat].includes(view.viewer.seat) ? last : moves.at(-1);
+  const people = authors(view);
+  const writer = people.find(([seat]) => Number(seat) === last?.seat) ?? people[0];
+  const note = { move: number ?? own?.number ?? 0, seat: writer ? Number(writer[0]) : null, version: view.version };
+  const about = moves.map((entry) => [String(entry.number), `${entry.number}. ${view.seats[entry.seat].name}: ${entry.move}`]).reverse();
   const text = h("textarea", { rows: 4, maxlength: 1000, required: true, autofocus: true, "data-key": "note-text" });
-  const title = move ? `A note on move ${move}` : "A note on the deal";
-  ask(title, field("What should the designer know?", text), "Save note", async () => {
-    await save({ text: text.value, move });
+  const choose = (key, options) => select(`note-${key}`, options, String(note[key]), (value) => (note[key] = Number(value)));
+  const fields = [
+    field("About which move?", choose("move", [...about, ["0", "The deal"]])),
+    people.length > 1 && field("Who is writing?", choose("seat", people)),
+    field("What should the designer know?", text),
+  ];
+  ask("A note", fields, "Save note", async () => {
+    await save({ ...note, text: text.value });
     speak("The note is saved.");
   });
 }
@@ -53,15 +72,30 @@ export function askForCounts(page, outcome) {
   ask("Correct the decks?", fields, outcome ? "Correct them and draw it" : "Correct them", async () => {
     const counts = Object.fromEntries(keys.map((key, place) => [key, Number(inputs[place].value)]));
     if (keys.some((key) => counts[key] !== page.view.rules[key])) await page.send("recount", { version: page.view.version, counts });
-    if (outcome) await page.send("draw", { version: page.view.version, outcome });
+    if (outcome) page.act("draw", { outcome });
   });
 }
 
 function openCorrection(page) {
-  const [problem, { version }] = [problemLine(), page.view];
-  const submit = (table) => attempt(problem, () => page.send("correction", { version, table }).then(() => box.close()));
+  const [problem, form] = [problemLine(), h("div")];
+  const fill = () => {
+    const { version } = page.view;
+    redraw(form, page.board.drawCorrection(page.view, (table) => attempt(problem, () => submit(version, table))));
+  };
+  async function submit(version, table) {
+    try {
+      await page.send("correction", { version, table });
+      box.close();
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      await page.refresh();
+      fill();
+      throw new Error("The game moved on while this was open. The form now shows the latest position: make your changes again.");
+    }
+  }
+  fill();
   const about = h("p", null, "Make this match the board. The record will say that the position was corrected.");
-  const box = dialog("Correct the position", about, page.board.drawCorrection(page.view, submit), problem);
+  const box = dialog("Correct the position", about, form, problem);
 }
 
 function openAbandon(page) {
@@ -101,7 +135,7 @@ export function openMenu(page) {
   const open = runsTable && view.status !== "abandoned";
   const items = [
     view.viewer.host && button(view.way === "devices" ? "Show the seats' links" : "Continue on a phone", "links", share),
-    open && view.log.length > 0 && button("Correct the position", "correct", () => openCorrection(page)),
+    open && view.dealt && button("Correct the position", "correct", () => openCorrection(page)),
     open && view.way === "printed" && view.deck_keys.length > 0 && button("Correct the decks", "recount", () => askForCounts(page)),
     runsTable && playing && button(view.hints ? "Turn hints off" : "Allow hints", "hints", hints),
     (runsTable || !playing) && link(playing ? "Review so far (counts as a hint)" : "Review the game", `${page.address}/review`),

@@ -81,30 +81,60 @@ export function heading(text) {
 
 export const problemLine = () => h("p.problem", { role: "alert" });
 
+// That the server didn't answer stays up only until it does.
+export function showProblem(line, error) {
+  line.textContent = error ? sentence(error.message) : "";
+  line.toggleAttribute("data-unanswered", error?.status === 0);
+  if (error) line.scrollIntoView({ block: "nearest" });
+}
+
 // Run `work`, and show in `line` why it failed, if it does.
 export async function attempt(line, work) {
-  line.textContent = "";
+  showProblem(line, null);
   try {
     return await work();
   } catch (error) {
-    line.textContent = sentence(error.message);
-    line.scrollIntoView({ block: "nearest" });
+    showProblem(line, error);
   }
 }
 
+export function credit(author) {
+  document.getElementById("credit").textContent = author && `A game by ${author}. This table and its drawings are independent of them.`;
+}
+
+// It asks before it closes on words that were typed into it.
 export function dialog(title, ...children) {
   document.querySelector("dialog[open]")?.close();
   const opener = document.activeElement?.dataset.key;
-  const close = button("Close", "close", () => box.close());
-  const box = h("dialog", { "aria-label": title }, h("header", null, h("h2", null, title), close), children);
+  const question = h("div.notice.discard", { role: "alert" });
+  const leave = (event) => {
+    event.preventDefault();
+    const typed = [...box.querySelectorAll("textarea")].find((area) => area.value.trim());
+    if (!typed) return box.close();
+    const keep = button("Keep writing", "keep-writing", () => (question.replaceChildren(), typed.focus()), ".main");
+    question.replaceChildren(h("p", null, "This is not saved yet."), h("div.actions", null, keep, button("Discard it", "discard", () => box.close())));
+    keep.focus();
+  };
+  const listeners = { oncancel: leave, onkeydown: (event) => event.key === "Escape" && leave(event) };
+  const header = h("header", null, h("h2", null, title), button("Close", "close", leave));
+  const box = h("dialog", { "aria-label": title, ...listeners }, header, question, children);
   box.addEventListener("close", () => {
     box.remove();
     // The browser would return to the opener, but a redraw may have replaced it.
-    if (document.activeElement === document.body) document.querySelector(`[data-key="${opener}"]`)?.focus();
+    if (document.activeElement === document.body) document.querySelector(`[data-key="${CSS.escape(opener)}"]`)?.focus();
   });
   document.body.append(box);
   box.showModal();
   return box;
+}
+
+// Whether the person wants to go on, after reading these sentences.
+export function confirmed(title, sentences, label) {
+  return new Promise((answer) => {
+    const yes = button(label, "confirm", () => (answer(true), box.close()), ".main");
+    const box = dialog(title, sentences.map((text) => h("p", null, text)), h("div.actions", null, yes, button("Go back", "go-back", () => box.close())));
+    box.addEventListener("close", () => answer(false));
+  });
 }
 
 export function dataTable(caption, columns, rows) {

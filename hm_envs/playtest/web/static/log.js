@@ -3,8 +3,44 @@ import { h, sentence, words } from "./dom.js";
 
 const MOST_RECENT = 4;
 
-// "draw gust" or "windows quarry grove ...": what follows the first word is what was seen.
-export const drawnText = (outcomes) => `Drawn: ${outcomes.flatMap((outcome) => outcome.split(" ").slice(1)).map(words).join(", ")}.`;
+// "draw swift current" is one draw, and "windows quarry grove ..." a list.
+function seen(outcome) {
+  const [kind, ...rest] = outcome.split(" ");
+  return kind === "draw" ? [rest.join(" ")] : rest;
+}
+export const drawnNames = (outcomes) => outcomes.flatMap(seen).map(words).join(", ");
+export const drawnText = (outcomes) => `Drawn: ${drawnNames(outcomes)}.`;
+
+export function undoneName({ kind, move }) {
+  if (kind === "draw") return move.startsWith("draw ") ? drawnNames([move]) : "the deal";
+  return kind === "move" ? `“${move}”` : "the correction";
+}
+
+export const undoneText = (view, { lines }) => `Taken back: ${lines.map(undoneName).join(", ")}.`;
+
+// The last take-back, in the order in which to undo it. It stays up until a person plays again.
+export function drawUndone(view) {
+  const last = view.undone.at(-1);
+  if (!last) return null;
+  const by = last.seat === null ? "" : ` by ${view.seats[last.seat].name}`;
+  const line = (entry) => {
+    if (entry.kind === "move") return moveLine(view, { ...entry, explanation: null, objection: null });
+    return h("p", null, entry.kind === "draw" ? drawnText([entry.move]) : "The correction");
+  };
+  const earlier = view.undone.slice(0, -1).flatMap(({ lines }) => lines.toReversed());
+  return h(
+    "div.undone",
+    { role: "status" },
+    h("p.caption", null, view.way === "printed" ? "Taken back: undo this on the board" : `Taken back${by}`),
+    h("ol", null, last.lines.toReversed().map((entry) => h("li", null, line(entry)))),
+    earlier.length > 0 && h("p.why", null, `And before that: ${earlier.map(undoneName).join(", ")}.`),
+  );
+}
+
+export function objectionLine(view, { seat, proposal, move, text }, played) {
+  const decision = played === move ? "The advice was taken." : "The proposal was kept.";
+  return h("p.why.disputed", null, who(view.seats[seat]), ` objected to “${proposal}”: `, h("q", null, text), ` ${decision}`);
+}
 
 export function entryText(view, { kind, seat, move, effect, explanation }) {
   if (kind !== "move") return kind === "draw" ? drawnText([move]) : sentence(effect);
@@ -13,10 +49,11 @@ export function entryText(view, { kind, seat, move, effect, explanation }) {
 
 export const who = ({ name, agent }) => h("bdi", { title: agent }, name);
 
-function moveLine(view, { seat, move, effect, explanation }) {
+function moveLine(view, { seat, move, effect, explanation, objection }) {
   return [
     h("p", null, who(view.seats[seat]), ": ", h("b", null, move), effect && h("span.effect", null, ` (${effect})`)),
     explanation && h("p.why", null, explanation),
+    objection && objectionLine(view, objection, move),
   ];
 }
 
@@ -24,7 +61,7 @@ function moveLine(view, { seat, move, effect, explanation }) {
 export function drawRecent(view) {
   const isOwn = (seat) => (view.way === "devices" ? seat === view.viewer.seat : !view.seats[seat].agent);
   const [recent, printed] = [[], view.way === "printed"];
-  for (const entry of view.log.toReversed()) {
+  for (const entry of view.log.slice(view.kept).toReversed()) {
     // Whoever entered a draw has carried out the moves before it. They stay until the last card, to keep the buttons still.
     const carriedOut = printed && (recent.length > 0 || !view.chance);
     if (entry.kind === "move" ? isOwn(entry.seat) : entry.kind !== "draw" || carriedOut) break;
@@ -43,10 +80,13 @@ export function drawEntered({ log, way }) {
   return way === "printed" && draws.length > 0 && h("p.quiet.entered", null, drawnText(draws));
 }
 
-export const noteLine = (view, { seat, text }) =>
-  h("p.tester-note", null, h("b", null, seat === null ? "Note" : ["Note by ", who(view.seats[seat])], ": "), h("bdi", null, text));
+export function noteLine(view, { seat, text, about, taken_back: takenBack }) {
+  const title = [seat === null ? "Note" : ["Note by ", who(view.seats[seat])], takenBack && ` on “${about}”, which was taken back`];
+  return h("p.tester-note", null, h("b", null, title, ": "), h("bdi", null, text));
+}
 
-export function drawLog(view) {
+// `sought` is the number of a move that a link leads to.
+export function drawLog(view, sought) {
   const items = [{ number: 0, lines: [], drawn: [] }];
   for (const entry of view.log) {
     if (entry.kind === "move") items.push({ number: items.length, lines: moveLine(view, entry), drawn: [] });
@@ -54,8 +94,17 @@ export function drawLog(view) {
     else items.at(-1).lines.push(h("p.drawn", null, entryText(view, entry)));
   }
   for (const { lines, drawn } of items) lines.push(drawn.length > 0 && h("p.drawn", null, drawnText(drawn)));
-  for (const note of view.notes) items[Math.min(note.move, items.length - 1)].lines.push(noteLine(view, note));
-  const item = ({ number, lines }) => h("li", null, h("span.number", null, number || "Deal"), h("div", null, lines));
+  // A note on a move that was taken back gets a line of its own, where that move was.
+  const gone = items.map(() => []);
+  for (const note of view.notes) {
+    const place = Math.min(note.move - note.taken_back, items.length - 1);
+    (note.taken_back ? gone[place] : items[place].lines).push(noteLine(view, note));
+  }
+  const row = (look, label, lines) => h(`li${look}`, null, h("span.number", null, label), h("div", null, lines));
+  const item = ({ number, lines }) => [
+    gone[number].length > 0 && row(".gone", "↶", gone[number]),
+    row(number === sought ? ".sought" : "", number || "Deal", lines),
+  ];
   const list = h("ol.moves", { tabindex: 0, "data-key": "log", "aria-label": "Moves, the latest first" }, items.reverse().map(item));
   return view.log.length + view.notes.length > 0 && h("section.panel", null, h("h2", null, "Moves so far"), list);
 }

@@ -1,9 +1,9 @@
 // Stepping through a game.
-import { loadGame, SLOW } from "./api.js";
+import { loadBoard, SLOW } from "./api.js";
 import { drawChart } from "./chart.js";
 import { exportButton, openNote } from "./dialogs.js";
-import { attempt, button, capital, h, heading, link, percent, problemLine, redraw, rulesText } from "./dom.js";
-import { drawnText, noteLine, who } from "./log.js";
+import { attempt, button, capital, confirmed, credit, h, heading, link, percent, problemLine, redraw, rulesText } from "./dom.js";
+import { drawnText, noteLine, objectionLine, who } from "./log.js";
 import { statusTag } from "./tables.js";
 
 function describe(review, frame) {
@@ -14,15 +14,18 @@ function describe(review, frame) {
     frame.effect && h("p.quiet", null, capital(frame.effect), frame.seconds !== null && !seat.agent && ` · thought for ${frame.seconds.toFixed(1)} s`),
     frame.comment && h(`p.notice${frame.decision ? ".costly" : ""}`, null, frame.comment),
     frame.explanation && h("p.why", null, `The AI said: ${frame.explanation}`),
+    frame.objection && objectionLine(review, frame.objection, frame.move),
     frame.draws.length > 0 && h("p.quiet", null, drawnText(frame.draws)),
     frame.notes.map((note) => noteLine(review, note)),
   ];
 }
 
-export async function showReview({ api, id, address }) {
+// `move` is in the address: a move's number, or `3.1` for the first correction after move 3.
+export async function showReview({ api, id, address, move, signal }) {
   const path = `tables/${id}`;
   const review = await api.get(`${path}/review`, SLOW);
-  const board = await loadGame(review.game);
+  const board = await loadBoard(review.game, review.own_board);
+  credit(review.author);
   const { frames } = review;
   const last = frames.length - 1;
   const [chart, boardPanel, problem] = [h("div"), h("section.panel.board-panel", { "aria-label": "Board" }), problemLine()];
@@ -31,40 +34,50 @@ export async function showReview({ api, id, address }) {
   let current;
 
   let starting = false;
-  async function playOn(place) {
-    if (starting) return;
+  async function playOn(place, takeSeat) {
+    const hopeless = ["No play can win from this position. To try for a win, go back to an earlier move."];
+    if (starting || (frames[place].chance === 0 && !(await confirmed("This position is lost", hopeless, "Play on anyway")))) return;
     starting = true;
-    const table = await attempt(problem, () => api.post(`${path}/play-on`, { steps: frames[place].steps }));
+    const table = await attempt(problem, () => api.post(`${path}/play-on`, { steps: frames[place].steps, take_seat: takeSeat }));
     if (table) location.hash = `#/table/${table.id}`;
     else starting = false;
   }
 
   async function saveNote(note) {
-    const view = await api.post(`${path}/note`, note);
-    frames[current].notes.push(view.notes.at(-1));
-    go(current);
+    const { notes } = await api.post(`${path}/note`, note);
+    for (const frame of frames) frame.notes = [];
+    for (const each of notes) frames[firstOf(each.move - each.taken_back)].notes.push(each);
+    go(firstOf(note.move));
   }
+
+  const firstOf = (number) => frames.findIndex((frame) => frame.number === Math.min(number, frames[last].number));
 
   function go(place) {
     current = Math.max(0, Math.min(last, place));
     const frame = frames[current];
+    const further = current - firstOf(frame.number);
+    if (!signal.aborted) history.replaceState(null, "", `${address}/review/${frame.number}${further ? `.${further}` : ""}`);
     slider.value = current;
     slider.setAttribute("aria-valuetext", `Move ${frame.number}${review.solved ? `, chance to win ${percent(frame.chance)}` : ""}`);
     if (review.solved) redraw(chart, drawChart(review, current, go));
     redraw(said, describe(review, frame));
     redraw(boardPanel, board.drawBoard({ ...review, ...frame.board, log: review.log.slice(0, frame.steps) }));
     const buttons = [
-      review.viewer.host && !frame.board.table.outcome && button("Play on from here", "play-on", () => playOn(current)),
-      review.viewer.host && frame.kind === "move" && button("Play this move again", "replay", () => playOn(current - 1)),
-      button("Note", "note", () => openNote(frame.number, saveNote)),
+      review.viewer.host && !frame.board.table.outcome && button("Play on from here", "play-on", () => playOn(current, false)),
+      review.viewer.host && frame.kind === "move" && button(review.seats[frame.seat].agent ? "Play this move yourself" : "Play this move again", "replay", () => playOn(current - 1, true)),
+      button("Note", "note", () => openNote(review, frame.number, saveNote)),
     ];
     redraw(actions, buttons, slider);
   }
 
-  const jump = (label, place) => place !== null && button(`${label}: move ${frames[place].number}`, label, () => go(place));
-  const stepper = h("div.scrubber", null, button("Back", "back", () => go(current - 1)), slider, button("Next", "next", () => go(current + 1)));
+  const jump = (label, place) => Boolean(place) && button(`${label}: move ${frames[place].number}`, label, () => go(place));
+  const step = (label, by) => h("button.plain", { type: "button", "data-key": label.toLowerCase(), "data-repeats": true, onclick: () => go(current + by) }, label);
+  const stepper = h("div.scrubber", null, step("Back", -1), slider, step("Next", 1));
   const spent = frames.map((frame) => frame.slack_spent ?? 0);
-  go(review.slipped ?? review.costliest ?? spent.indexOf(Math.max(...spent)));
+  const [, number, further = 0] = /^(\d+)(?:\.(\d+))?$/.exec(move) ?? [];
+  // The verdict starts with the costliest move, where that cost more than was left at the end.
+  const turned = review.slipped && review.costliest && -frames[review.costliest].decision > (frames[review.slipped].after_move || frames[review.slipped].before);
+  go(number ? firstOf(Number(number)) + Number(further) : turned ? review.costliest : (review.slipped ?? review.costliest ?? spent.indexOf(Math.max(...spent))));
   return h(
     "div.play.review",
     null,
@@ -87,6 +100,6 @@ export async function showReview({ api, id, address }) {
       ),
       review.solved && h("div", null, h("h2", null, "The chance to win, with best play"), chart),
     ),
-    h("div.columns", null, h("section.panel.turn", { "aria-label": "Step through the game" }, stepper, said, actions, problem), boardPanel),
+    h("div.columns", null, h(`section.panel.turn${number ? ".sought" : ""}`, { "aria-label": "Step through the game" }, stepper, said, actions, problem), boardPanel),
   );
 }

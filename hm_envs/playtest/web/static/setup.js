@@ -1,6 +1,6 @@
 // Starting a game. Every choice has a default, so Start alone is enough.
-import { loadGame } from "./api.js";
-import { attempt, count, field, h, heading, problemLine, radios, redraw, select, words } from "./dom.js";
+import { loadBoard, SLOW } from "./api.js";
+import { attempt, confirmed, count, credit, field, h, heading, problemLine, radios, redraw, select, words } from "./dom.js";
 
 export const WAYS = [
   ["screen", "Round one screen", "Everyone plays on this device."],
@@ -13,25 +13,33 @@ const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 // `earlierId` names a game to play again: the form starts as that one was set up.
 export async function showSetup(api, earlierId) {
   const [games, earlier] = await Promise.all([api.get("games"), earlierId && api.get(`tables/${earlierId}/setup`)]);
-  const boards = new Map(await Promise.all(games.map(async ({ name }) => [name, await loadGame(name)])));
+  const boards = new Map(await Promise.all(games.map(async ({ name, own_board: own }) => [name, await loadBoard(name, own)])));
   let game = games.find(({ name }) => name === earlier?.game) ?? games.find(({ offered }) => offered) ?? games[0];
-  let players = earlier?.seats.length ?? (game.offered ?? game).players;
-  let rules = { ...game.rules, ...(earlier || game.offered)?.rules };
-  const choices = { way: earlier?.way ?? "screen", hints: earlier?.hints ?? false, same_deal: Boolean(earlier) };
-  const seats = earlier?.seats ?? [{ name: "", agent: null }];
+  // Each game keeps what was typed for it while another is looked at.
+  const drafts = new Map(games.map((each) => [each, { players: (each.offered ?? each).players, rules: { ...each.rules, ...each.offered?.rules }, typed: {} }]));
+  if (earlier) drafts.set(game, { players: earlier.seats.length, rules: { ...game.rules, ...earlier.rules }, typed: {} });
+  let { rules, typed } = drafts.get(game);
+  const players = () => drafts.get(game).players;
+  const choices = { way: earlier?.way ?? "screen", hints: earlier?.hints ?? false, advice: earlier?.advice ?? 0, same_deal: Boolean(earlier) };
+  // A name that the table made up would be wrong once another kind of player has the seat.
+  const ownName = ({ name, agent }, place) => ({ agent, name: name === `${agent ? "AI" : "Player"} ${place + 1}` ? "" : name });
+  const seats = earlier?.seats.map(ownName) ?? [{ name: "", agent: null }];
   const [fields, problem] = [h("div.stack"), problemLine()];
   let rulesOpen = Boolean(earlier);
 
   const changedRules = () => Object.entries(rules).filter(([key, value]) => !same(value, game.rules[key]));
   // To play again, the rules are what one came to change.
   const parts = earlier ? [ruleChoice, wayChoice, seatChoice] : [gameChoice, wayChoice, seatChoice, ruleChoice];
-  const draw = () => redraw(fields, parts.map((part) => part()));
+  const draw = () => {
+    redraw(fields, parts.map((part) => part()));
+    credit(game.author);
+  };
 
   function gameChoice() {
-    const about = ({ player_counts: counts }) => `${counts[0]} to ${counts.at(-1)} players, who win or lose together`;
+    const about = ({ player_counts: counts }) => (counts.at(-1) === 1 ? "For one player" : `${[...new Set([counts[0], counts.at(-1)])].join(" to ")} players, who win or lose together`);
     const choose = (name) => {
       game = games.find((each) => each.name === name);
-      [players, rules] = [(game.offered ?? game).players, { ...game.rules, ...game.offered?.rules }];
+      ({ rules, typed } = drafts.get(game));
       draw();
     };
     const options = games.map((each) => [each.name, each.title, about(each)]);
@@ -58,12 +66,12 @@ export async function showSetup(api, earlierId) {
     return h("div.panel", null, radios("way", "How you sit", WAYS, choices.way, choose), asksForDeck() && deck);
   }
 
+  const agentOf = ({ agent }) => (agent === null || game.agents.some(({ label }) => label === agent) ? agent : "ai");
+
   function seatRow(place) {
     const seat = (seats[place] ??= { name: "", agent: "ai" });
     const offered = game.agents.map(({ label, about }) => [label, `AI ${label}: ${about}`]);
     const options = [["", "A person"], ["ai", "Recommended AI"], ...offered];
-    if (!options.some(([value]) => value === (seat.agent ?? ""))) seat.agent = "ai";
-    if (/^(AI|Player) \d$/.test(seat.name)) seat.name = "";
     const choose = (label) => {
       seat.agent = label || null;
       draw();
@@ -76,33 +84,43 @@ export async function showSetup(api, earlierId) {
       maxlength: 40,
       oninput: (event) => (seat.name = event.target.value),
     });
-    const who = select(`seat-${place}`, options, seat.agent ?? "", choose, { "aria-label": `Who plays seat ${place + 1}` });
+    const who = select(`seat-${place}`, options, agentOf(seat) ?? "", choose, { "aria-label": `Who plays seat ${place + 1}` });
     return h("div.seat-row", null, h("b", { "aria-hidden": "true" }, place + 1), who, name);
   }
 
   function seatChoice() {
     const choose = (number) => {
-      players = number;
+      drafts.get(game).players = number;
       draw();
     };
     const options = game.player_counts.map((number) => [number, count(number, "seat")]);
-    const rows = Array.from({ length: players }, (_, place) => seatRow(place));
-    return h("div.panel.stack", null, radios("players", "Who plays", options, players, choose), h("div.seat-rows", null, rows));
+    const rows = Array.from({ length: players() }, (_, place) => seatRow(place));
+    const mixed = new Set(seats.slice(0, players()).map(({ agent }) => agent === null)).size > 1;
+    const often = [...new Set([0, 1, 2, 3, 5, 10, 25, choices.advice])].map((times) => [String(times), times ? `${count(times, "time")} a game` : "Never"]);
+    const speaking = select("speak-up", often, String(choices.advice), (times) => (choices.advice = Number(times)));
+    return h(
+      "div.panel.stack",
+      null,
+      radios("players", "Who plays", options, players(), choose),
+      h("div.seat-rows", null, rows),
+      mixed && field("Each AI may speak up", speaking, "It may object to a person's move, with a reason. The person still decides."),
+    );
   }
 
   function ruleField(key, withHelp = true) {
     const isList = Array.isArray(game.rules[key]);
     const mark = () => input.classList.toggle("changed", !same(rules[key], game.rules[key]));
     const oninput = () => {
+      typed[key] = input.value;
       rules[key] = isList ? input.value.split(/[\s,]+/).filter(Boolean).map(Number) : Number(input.value);
       mark();
     };
     const kind = isList ? { pattern: "[0-9, ]+" } : { type: "number", inputmode: "numeric", ...game.ranges[key] };
-    const value = [rules[key]].flat().join(", ");
+    const value = typed[key] ?? [rules[key]].flat().join(", ");
     const input = h("input", { ...kind, "data-key": `rule-${key}`, required: true, value, oninput });
     mark();
     const usual = [game.rules[key]].flat().join(", ");
-    return field(words(key), input, withHelp && `${words(game.rule_help[key])} (usually ${usual})`);
+    return field(words(key), input, withHelp && (game.rule_help[key] ? `${words(game.rule_help[key])} (usually ${usual})` : `Usually ${usual}`));
   }
 
   function tick(key, label, help) {
@@ -138,6 +156,7 @@ export async function showSetup(api, earlierId) {
     );
   }
 
+  const checking = h("p.busy", { role: "status", hidden: true }, "Checking these rules…");
   let starting = false;
   async function start(event) {
     event.preventDefault();
@@ -145,8 +164,16 @@ export async function showSetup(api, earlierId) {
     starting = true;
     // A printed game's deal is whatever lies on the table.
     const kept = changedRules().filter(([key]) => choices.way !== "printed" || !game.deal_keys.includes(key));
-    const setup = { ...choices, game: game.name, seats: seats.slice(0, players), rules: Object.fromEntries(kept) };
-    const table = await attempt(problem, () => api.post("tables", { ...setup, again_of: earlierId }));
+    const seated = seats.slice(0, players()).map((seat) => ({ name: seat.name, agent: agentOf(seat) }));
+    const setup = { ...choices, game: game.name, seats: seated, rules: Object.fromEntries(kept), again_of: earlierId };
+    const table = await attempt(problem, async () => {
+      const unfinished = choices.way !== "printed" && boards.get(game.name).dealProblem?.(rules);
+      if (unfinished) throw new Error(unfinished);
+      checking.hidden = kept.length === 0;
+      const { warnings } = kept.length ? await api.post("check", setup, SLOW).finally(() => (checking.hidden = true)) : { warnings: [] };
+      if (warnings.length && !(await confirmed("Are these the rules you meant?", warnings, "Start anyway"))) return null;
+      return api.post("tables", setup);
+    });
     if (table) location.hash = `#/table/${table.id}`;
     else starting = false;
   }
@@ -158,7 +185,7 @@ export async function showSetup(api, earlierId) {
     heading(earlier ? `Play ${game.title} again` : "New game"),
     earlier && h("p.notice", null, "The same AIs keep their seats, so that the two games can be compared."),
     fields,
-    h("div.start", null, problem, h("button.plain.main.large", { "data-key": "start" }, "Start the game")),
+    h("div.start", null, problem, checking, h("button.plain.main.large", { "data-key": "start" }, "Start the game")),
   );
   // The browser can't point at a wrong number while it is folded away.
   form.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);

@@ -1,10 +1,11 @@
 // The table's page: its parts, and how requests and news reach them.
-import { loadGame, SLOW } from "./api.js";
-import { attempt, button, h, heading, problemLine, redraw, rulesText, speak } from "./dom.js";
-import { askForCounts, openMenu, openNote, openRules, seatLinks } from "./dialogs.js";
+import { loadBoard, SLOW } from "./api.js";
+import { attempt, button, credit, h, heading, problemLine, redraw, rulesText, showProblem, speak } from "./dom.js";
+import { openMenu, openNote, openRules, seatLinks } from "./dialogs.js";
 import { drawEnding } from "./ending.js";
 import { follow } from "./follow.js";
-import { drawLog, drawRecent, entryText } from "./log.js";
+import { drawLog, drawRecent, drawUndone, entryText, undoneText } from "./log.js";
+import { Sender } from "./sending.js";
 import { wayName } from "./tables.js";
 import { drawDecision, headline } from "./turn.js";
 
@@ -12,7 +13,8 @@ const SLOW_AI = 4000; // milliseconds
 
 export async function showTable(place) {
   const view = await place.api.get(`tables/${place.id}`);
-  const page = new TablePage(place, view, await loadGame(view.game));
+  const page = new TablePage(place, view, await loadBoard(view.game, view.own_board));
+  credit(view.author);
   const links = view.viewer.host && view.way === "devices" && view.status === "playing" && (await seatLinks(page));
   follow(place.api, page.path, view.stamp, (news) => page.show(news), place.signal);
   return page.build(links);
@@ -20,8 +22,7 @@ export async function showTable(place) {
 
 class TablePage {
   proposing = false; // the next choice is a proposal for the AI to weigh, not a move
-  #busy = false;
-  #clickPlayed = false;
+  #sender = new Sender(this, (text, takesMore) => this.#showSending(text, takesMore));
   #drawn = new Map();
   #slowTimer;
 
@@ -33,7 +34,9 @@ class TablePage {
       headline: h("h2", { tabindex: -1 }),
       standing: h("p.standing"),
       waiting: h("p.busy", { hidden: true }),
-      decision: h("div.stack"),
+      sending: h("p.busy.sending", { role: "status" }),
+      decision: h("div.stack.decision"),
+      cautions: h("div.cautions"),
       board: h("section.panel.board-panel", { "aria-label": "Board" }),
       log: h("div"),
     };
@@ -44,21 +47,15 @@ class TablePage {
   }
 
   build(links) {
-    const { about, recent, headline, standing, waiting, decision, board, log } = this.parts;
+    const { about, recent, headline, standing, waiting, sending, decision, cautions, board, log } = this.parts;
     const invite = links && h("div.invite", null, h("h3", null, "Invite the players"), links);
-    const turn = h("section.panel.turn", { "aria-label": "This turn" }, recent, headline, standing, this.problem, waiting, decision, invite);
-    // After a quick answer, the second click of a double click would land on the next decision's buttons.
-    const dropEcho = (event) => {
-      this.#clickPlayed &&= event.detail > 1;
-      if (this.#clickPlayed) event.stopPropagation();
-    };
-    turn.addEventListener("click", dropEcho, true);
-    turn.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
+    const parts = [recent, headline, standing, this.problem, waiting, decision, sending, cautions, invite];
+    const turn = (this.turn = h("section.panel.turn", { "aria-label": "This turn" }, parts));
     const tools = h(
       "div.actions",
       null,
       button("Rules", "rules", () => attempt(this.problem, () => openRules(this))),
-      button("Note", "note", () => openNote(this.view.moves, (note) => this.send("note", note))),
+      button("Note", "note", () => openNote(this.view, null, (note) => this.send("note", note))),
       button("More", "more", () => openMenu(this)),
     );
     this.root = h(
@@ -73,18 +70,31 @@ class TablePage {
 
   show(view) {
     const old = this.view;
-    if (view.version < old.version || view.stamp === old.stamp) return; // an answer that was overtaken
+    if ((view.revision === old.revision && view.version < old.version) || view.stamp === old.stamp) return; // overtaken
     this.view = view;
     if (view.advice && view.advice.at !== old.advice?.at) this.proposing = false;
-    if (JSON.stringify(view.log) !== JSON.stringify(old.log) || view.status !== old.status) {
+    if (view.changed !== old.changed) {
       this.proposing = false;
-      this.problem.textContent = "";
-      const news = view.log.slice(old.log.length).map((entry) => entryText(view, entry));
-      speak([view.log.length < old.log.length && "Taken back.", ...news, `${headline(view)}.`].filter(Boolean).join(" "));
+      showProblem(this.problem, null);
+      const undone = view.undone.slice(old.undone.length).map((each) => undoneText(view, each));
+      const news = view.log.slice(undone.length ? view.kept : old.log.length).map((entry) => entryText(view, entry));
+      speak([...undone, ...news, `${headline(view)}.`, view.objection?.text].filter(Boolean).join(" "));
     }
+    this.#sender.notice(view);
     this.draw();
     if (view.hint && view.hint !== old.hint) this.#pointOut(".hint", view.hint);
     if (view.advice && view.advice.text !== old.advice?.text) this.#pointOut(".advice", view.advice.text);
+  }
+
+  // Advice or a long list of choices may have scrolled the next turn out of sight.
+  showTurn() {
+    if (this.turn.getBoundingClientRect().top < 0) this.turn.scrollIntoView();
+    this.root.querySelector(".objection")?.scrollIntoView({ block: "nearest" });
+  }
+
+  #showSending(text, takesMore) {
+    this.parts.sending.textContent = text;
+    this.parts.decision.classList.toggle("held", Boolean(text) && !takesMore);
   }
 
   #pointOut(selector, text) {
@@ -102,16 +112,18 @@ class TablePage {
 
   draw() {
     const { view } = this;
-    const { version, stamp, notes, ratings, ...position } = view;
+    const { version, stamp, notes, ratings, cautions, ...position } = view;
     const seat = view.seats[view.viewer.seat];
     const about = [seat ? `You are ${seat.name}` : wayName(view.way), rulesText(view.changed_rules), view.played_on && "Played on"];
     this.#update("about", about, () => about.filter(Boolean).join(" · "));
     this.#update("headline", headline(view), () => headline(view));
     const standing = view.status === "playing" && this.board.standing(view);
     this.#update("standing", standing, () => standing);
-    this.#update("recent", [view.log, view.chance], () => drawRecent(view));
+    this.#update("recent", [view.log, view.chance, view.undone], () => [drawUndone(view), drawRecent(view)]);
+    const warnings = view.status === "playing" ? [view.first_ending, ...cautions].filter(Boolean) : [];
+    this.#update("cautions", warnings, () => warnings.map((text) => h("p.quiet", null, h("b", null, "Caution: "), text)));
     this.#update("board", [view.table, view.log, view.rules, view.deciding], () => this.board.drawBoard(view));
-    this.#update("log", [view.log, notes], () => drawLog(view));
+    this.#update("log", [view.log, notes], () => drawLog(view, Number(this.move)));
     this.#update("decision", [position, this.proposing], () => (view.status === "playing" ? drawDecision(this) : drawEnding(this)));
     this.root.classList.toggle("yours", view.can_move || Boolean(view.chance));
     Object.assign(this.root.dataset, { steps: view.log.length, status: view.status });
@@ -131,23 +143,22 @@ class TablePage {
     this.show(await this.api.post(`${this.path}/${action}`, data, options));
   }
 
+  async refresh() {
+    this.show(await this.api.get(this.path));
+  }
+
   // A request about the position on show. If the game has moved on meanwhile, the server refuses it.
   async act(action, data = {}) {
-    if (this.#busy) return;
-    const solves = action === "hint" || action === "advice";
-    this.#busy = !solves;
-    this.#clickPlayed = true;
-    if (solves) this.#waitFor(true, 600);
+    if (action !== "hint" && action !== "advice") return this.#sender.send(action, data);
+    this.#waitFor(true, 600);
     await attempt(this.problem, async () => {
       try {
-        await this.send(action, { version: this.view.version, ...data }, solves ? SLOW : {});
+        await this.send(action, { version: this.view.version, ...data }, SLOW);
       } catch (error) {
-        if (error.details?.rule === "deck" && this.view.deck_keys.length) return askForCounts(this, data.outcome);
-        if (error.status === 409) this.show(await this.api.get(this.path));
+        if (error.status === 409) await this.refresh();
         throw error;
       } finally {
-        this.#busy = false;
-        if (solves) this.draw();
+        this.draw();
       }
     });
   }

@@ -1,6 +1,6 @@
 // Whose decision it is, and what that person can do.
-import { attempt, button, capital, h, sentence } from "./dom.js";
-import { drawEntered } from "./log.js";
+import { attempt, button, capital, confirmed, count, h, sentence } from "./dom.js";
+import { drawEntered, undoneName } from "./log.js";
 
 const ENDINGS = { won: "The table wins", lost: "This plan fell short", abandoned: "This game was abandoned" };
 
@@ -9,6 +9,7 @@ export function headline(view) {
   if (view.chance) return "Enter what was drawn";
   const { name } = view.seats[view.deciding];
   const role = view.table.role ? `, as ${capital(view.role)}` : "";
+  if (view.objection && !view.can_move) return `${view.seats[view.objection.seat].name} spoke up, and ${name} decides`;
   if (view.ai_to_move) return `${name} is deciding${role}`;
   if (!view.can_move) return `Waiting for ${name}${role}`;
   return view.viewer.seat === null ? `${name} decides${role}` : `Your decision${role}`;
@@ -29,7 +30,14 @@ function advice(page) {
   const { text, proposal, move } = page.view.advice;
   const play = (name) => button(`${name === proposal ? "Keep mine" : "Take the advice"}: ${name}`, `advised-${name}`, () => page.act("move", { move: name }));
   const moves = [...new Set([proposal, move].filter(Boolean))];
-  return h("div.notice.advice", null, h("p", null, h("b", null, "Advice: "), text), page.view.can_move && h("div.actions", null, moves.map(play)));
+  return h("div.notice.advice", null, h("p", null, h("b", null, "Advice: "), text), h("div.actions", null, moves.map(play)));
+}
+
+function objection(page) {
+  const { seat, proposal, move, text } = page.view.objection;
+  const play = (label, name) => button(`${label}: ${name}`, `decide-${name}`, () => page.act("move", { move: name }));
+  const said = h("p", null, h("b", null, h("bdi", null, page.view.seats[seat].name), " objects: "), text);
+  return h("div.notice.advice.objection", null, said, h("div.actions", null, play("Keep mine", proposal), play("Take the advice", move)));
 }
 
 function hint(text) {
@@ -37,7 +45,17 @@ function hint(text) {
   return h("div.notice.hint", null, h("p", null, h("b", null, "Hint: "), lead), moves.length > 0 && h("ul", null, moves.map((line) => h("li", null, line))));
 }
 
-export const takeBack = (page) => page.view.can_take_back && button("Take back", "take-back", () => page.act("takeback"));
+// It says what it will undo. A correction takes a form to make again, so that asks first.
+export function takeBack(page) {
+  const { view } = page;
+  if (!view.can_take_back || view.objection) return null;
+  const [first, ...rest] = view.take_back;
+  const replies = rest.filter((entry) => entry.kind === "move").length;
+  const label = `Take back ${undoneName(first)}${replies ? ` and ${count(replies, "AI move")}` : ""}`;
+  const sure = () => confirmed("Take back the correction?", ["The position will be as it was before it was corrected."], "Take it back");
+  const take = async () => (first.kind !== "correction" || (await sure())) && page.view.changed === view.changed && page.act("takeback");
+  return button(label, "take-back", take);
+}
 
 function help(page) {
   const { view } = page;
@@ -52,6 +70,7 @@ function help(page) {
 
 export function drawDecision(page) {
   const { view } = page;
+  if (view.objection) return view.can_move && objection(page);
   const retry = () => attempt(page.problem, () => page.api.get(page.path));
   return [
     view.problem && h("p.problem", { role: "alert" }, `The AI can't move. ${sentence(view.problem)} `, button("Try again", "retry", retry)),
@@ -61,6 +80,6 @@ export function drawDecision(page) {
     help(page),
     view.advice && !page.proposing && advice(page),
     view.hint && hint(view.hint),
-    view.cautions.map((text) => h("p.quiet", null, h("b", null, "Caution: "), text)),
+    view.can_move && view.advice_left !== null && h("p.quiet", null, view.advice_left ? `The AI may still speak up ${count(view.advice_left, "time")}.` : "The AI has no advice left."),
   ];
 }

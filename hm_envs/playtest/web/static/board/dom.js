@@ -52,7 +52,7 @@ export function live(root, draw) {
     const key = root.contains(document.activeElement) && document.activeElement.dataset.key;
     root.replaceChildren();
     fill(root, {}, [draw(redraw)]);
-    if (key) root.querySelector(`[data-key="${key}"]`)?.focus({ preventScroll: true });
+    if (key) root.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
   };
   redraw();
   return root;

@@ -1,4 +1,4 @@
-// The pieces that both games' boards and forms are made of.
+// The pieces that the games' boards and forms are made of.
 
 import { at, capital, html, over, path, range, spoken, svg } from "./dom.js";
 
@@ -47,6 +47,7 @@ export function stepper(key, label, value, least, most, set) {
       {
         type: "button",
         "data-key": `${key}-${name}`,
+        "data-repeats": "",
         "aria-label": `${label}: ${name} than ${value}`,
         "aria-disabled": String(next < least || next > most),
         click: () => next >= least && next <= most && set(next),

@@ -1,0 +1,65 @@
+"""What a group should know before it spends an evening on a game."""
+
+import json
+import time
+from contextlib import suppress
+from functools import lru_cache
+
+from hm_envs.errors import TooLargeError
+from hm_envs.games import make_game
+from hm_envs.games.game import Game
+from hm_envs.playtest import limits
+from hm_envs.playtest.catalog import rules_changed, untrained
+from hm_envs.playtest.history import History, as_played
+from hm_envs.playtest.values import values_for
+from hm_envs.solver.pauses import at_each_pause
+
+UNWINNABLE = "No play can win under these rules."
+
+
+class _OutOfTimeError(Exception):
+    """Not a TooLargeError, which would be remembered of these rules."""
+
+
+def cautions(history: History) -> list[str]:
+    """Those that take no solve."""
+    setup = history.setup
+    said = [
+        f"{label} was not trained for these rules and may play them badly. For a fair comparison, seat adaptive "
+        "under both sets of rules."
+        for label in untrained(history.game, (seat.agent for seat in setup.seats))
+    ]
+    if setup.reviewed_deal:
+        said.append("This deal has been seen in a review, so Playtests counts this game as assisted.")
+    return [*filter(None, [_adjusted(setup.game, len(setup.seats), setup.model_dump_json(include={"rules"}))]), *said]
+
+
+@lru_cache(maxsize=256)  # every view asks, and building a game is slow
+def _adjusted(name: str, players: int, rules: str) -> str:
+    return make_game(name, players, json.loads(rules)["rules"]).presenter.rules_as_played()[1]
+
+
+def before_starting(game: Game) -> list[str]:
+    """What a designer may not have meant by these rules. It may solve, for a few seconds."""
+    limits.check_size(game)
+    return [text for text in (game.presenter.rules_as_played()[1], unwinnable(as_played(game))) if text]
+
+
+def unwinnable(game: Game) -> str:
+    """A sentence, or nothing if the rules can be won or that can't be told quickly."""
+    if not rules_changed(game):
+        return ""
+    deadline, lost = time.monotonic() + limits.CHECK_SECONDS, 0
+
+    def watch() -> None:
+        if time.monotonic() > deadline:
+            raise _OutOfTimeError
+
+    with suppress(_OutOfTimeError, TooLargeError), at_each_pause(watch):
+        for dealt in map(game.with_deal, game.chance_names) if game.deal_keys else [game]:
+            watch()
+            if values_for(dealt).before_deal():
+                return ""
+            lost += 1
+        return UNWINNABLE
+    return f"No play can win any of the first {lost} deals under these rules." if lost > 1 else ""
