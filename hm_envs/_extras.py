@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from hm_envs.errors import MissingExtraError
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "threadpoolctl"),
     "web": ("fastapi", "uvicorn", "segno"),
     "cluster": ("dask", "distributed"),
 }

@@ -92,6 +92,7 @@ def _wrapping(function: Function) -> Function:
 
 kernel = _compiler()
 inner = _compiler(forceinline=True)
+loose_kernel = _compiler(fastmath={"reassoc", "contract"})  # its sums may be reordered, which lets them use SIMD
 
 
 @inner

@@ -39,12 +39,9 @@ from hm_envs.sweeps.plan import Group, read_plan
 from hm_envs.sweeps.report import SweepReport
 from hm_envs.training.measure import companion
 from hm_envs.training.run import read_curve
-from hm_envs.training.settings import RunSettings
 
 SWEEPS = Path("sweeps")
-_OVERHEAD = {"ppo": 1.0, "distil": 4.0}  # GiB
-# At their defaults these stay out of a job's key, so that sweeps stored before they existed are still found.
-_ADDED_SETTINGS = ("advice", "heed")
+_OVERHEAD = {"ppo": 1.0, "native-ppo": 1.0, "distil": 4.0}  # GiB
 
 
 @dataclass
@@ -152,9 +149,6 @@ def _check_folder(run: _Run, results: SavedResults) -> None:
 
 def _runs(group: Group, seeds: Sequence[int]) -> list[_Run]:
     settings, runs = group.settings.model_dump(mode="json", exclude_none=True), []
-    for name in _ADDED_SETTINGS:
-        if settings.get(name) == RunSettings.model_fields[name].default:
-            del settings[name]
     files: dict[str, str] = {}
     settings["partners"] = {}
     for spec, weight in group.settings.partners.items():

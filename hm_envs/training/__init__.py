@@ -1,4 +1,4 @@
-"""Training: the only code that imports torch, and only once it is asked to train."""
+"""Training: the only code that imports torch, and only for the algorithms that use it."""
 
 import os
 from collections.abc import Callable
@@ -38,11 +38,10 @@ def train(
     `settings` override the source's. `on_progress` gets the steps done, the steps in all, and the latest measurement.
     """
     require("train")
-    from hm_envs._global_state import restoring_global_state
     from hm_envs.training.run import open_run
 
     given = {key: value for key, value in settings.items() if value is not None}
-    with restoring_global_state(), open_run(os.fspath(source), out, resume, given) as run:
+    with open_run(os.fspath(source), out, resume, given) as run:
         from hm_envs.training.loop import learn
 
         return learn(run, on_progress or (lambda *_: None))

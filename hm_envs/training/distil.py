@@ -5,17 +5,18 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from stable_baselines3.common.logger import Logger
 from torch.nn.functional import softplus
 
 from hm_envs.agents.policy_file import Network
 from hm_envs.envs.common import observation_space
 from hm_envs.errors import SettingsError
 from hm_envs.games.core import Array
+from hm_envs.training.blueprint import Blueprint
 from hm_envs.training.devices import pick_device
 from hm_envs.training.examples import examples_for
-from hm_envs.training.networks import Blueprint, Inputs, linears
+from hm_envs.training.logs import Logs
 from hm_envs.training.run import Run
+from hm_envs.training.torch_layers import ACTIVATIONS, Inputs, TorchState, copy_start, layers_of, linears
 
 # Positions are drawn by their stake to this power: the commonest are soon learnt, and the rest need the time.
 _TEMPER = 0.75
@@ -25,9 +26,9 @@ _FAR = 30.0  # odds below e to the minus this would only slow the processor down
 _BATCHES_A_DRAW = 256
 
 
-class Distiller:
-    def __init__(self, run: Run, blueprint: Blueprint, logger: Logger) -> None:
-        self._settings, self._blueprint, self._logger = run.settings, blueprint, logger
+class Distiller(TorchState):
+    def __init__(self, run: Run, blueprint: Blueprint, logs: Logs) -> None:
+        self._settings, self._blueprint, self._logs = run.settings, blueprint, logs
         settings, game = run.settings, run.settings.make_game()
         self.stride = settings.batch_size
         self._device = pick_device(settings.device)
@@ -37,17 +38,18 @@ class Distiller:
         self._cumulative = np.cumsum(examples.stakes.astype(float) ** _TEMPER)
         self._ends = np.cumsum(examples.sizes)
 
+        torch.set_num_threads(settings.threads)
         torch.manual_seed(settings.seed)
         inputs = Inputs(observation_space(game), blueprint.steps)
         layers: list[torch.nn.Module] = []
         for before, width in itertools.pairwise((inputs.features_dim, *blueprint.hidden)):
-            layers += [layer := torch.nn.Linear(before, width), blueprint.activation()]
+            layers += [layer := torch.nn.Linear(before, width), ACTIVATIONS[blueprint.about.activation]()]
             torch.nn.init.kaiming_normal_(layer.weight)
         last = torch.nn.Linear(blueprint.hidden[-1], blueprint.about.heads * len(game.action_names))
         self.module = torch.nn.Sequential(inputs, *layers, last).to(self._device)
-        blueprint.copy_start(self.module)
+        copy_start(blueprint, self.module)
         matrices = [layer.weight for layer in linears(layers)]
-        self.optimizers: list[torch.optim.Optimizer] = [
+        self.optimizers = [
             torch.optim.Muon(matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
             torch.optim.Adam([last.weight, *(layer.bias for layer in linears(self.module))]),
         ]
@@ -58,11 +60,13 @@ class Distiller:
             count = min(size * _BATCHES_A_DRAW, stop - first)
             points = (np.arange(count) + random.random()) / count * self._cumulative[-1]
             batches = random.permutation(self._cumulative.searchsorted(points)).reshape(-1, size)
+            losses = []
             for i, batch in enumerate(batches):
-                self._update(batch, first + i * size)
+                losses.append(self._update(batch, first + i * size))
                 on_steps(first + (i + 1) * size)
+            self._logs.write(first + count, {"train/loss": float(np.mean(losses))})
 
-    def _update(self, batch: np.typing.NDArray[np.int64], done: int) -> None:
+    def _update(self, batch: np.typing.NDArray[np.int64], done: int) -> float:
         settings = self._settings
         loss = self._loss(batch)
         rate = min(1, (done / self.stride + 1) / _WARM_UP_BATCHES, (1 - done / settings.steps) / _FALLING)
@@ -71,7 +75,7 @@ class Distiller:
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = settings.learning_rate * rate
             optimizer.step()
-        self._logger.record_mean("train/loss", loss.item())
+        return loss.item()
 
     def _loss(self, batch: np.typing.NDArray[np.int64]) -> torch.Tensor:
         """Zero when the network is sure of a best word. A worse one counts against it in proportion to its regret."""
@@ -110,4 +114,4 @@ class Distiller:
         return (weights * (moving + totals(proposed * speaking))).sum() / len(batch)
 
     def network(self) -> Network:
-        return self._blueprint.network(self.module)
+        return self._blueprint.network(layers_of(self.module))

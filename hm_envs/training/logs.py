@@ -1,17 +1,47 @@
 """A run's TensorBoard logs."""
 
+import time
+from collections.abc import Mapping
 from pathlib import Path
 
-from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.event_file_writer import EventFileWriter
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from hm_envs._files import replacing
 from hm_envs.training.run import unless_held
 
 
-def drop_events_after(folder: Path, steps: int) -> None:
+class Logs:
+    """Nothing is written until `open`, since a run that is refused must leave its folder as it was."""
+
+    def __init__(self) -> None:
+        self._writer: EventFileWriter | None = None
+
+    def open(self, folder: Path, steps: int) -> None:
+        _drop_events_after(folder, steps)
+        self._writer = EventFileWriter(str(folder))
+
+    def write(self, steps: int, metrics: Mapping[str, float]) -> None:
+        if self._writer:
+            values = [Summary.Value(tag=name, simple_value=float(value)) for name, value in metrics.items()]
+            self._writer.add_event(Event(wall_time=time.time(), step=steps, summary=Summary(value=values)))
+
+    def flush(self) -> None:
+        if self._writer:
+            self._writer.flush()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
+
+
+def _drop_events_after(folder: Path, steps: int) -> None:
     """What a stopped run logged after its last checkpoint is about to be logged again."""
     for path in folder.glob("events.out.tfevents.*"):
+        from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader  # slow to load
+
         events = list(LegacyEventFileLoader(str(path)).Load())
         if any(event.step > steps for event in events):
             with unless_held(), replacing(path) as file:

@@ -1,6 +1,8 @@
 """How often a network wins, exactly where the rules can be solved. Training never learns from it."""
 
 import warnings
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.policy import Policy
@@ -12,6 +14,7 @@ from hm_envs.evaluation.exact import Evaluator
 from hm_envs.evaluation.sampled import schedule
 from hm_envs.play.match import Match
 from hm_envs.play.talk import Advice
+from hm_envs.reporting.progress import reporting
 from hm_envs.solver.solved import solved
 from hm_envs.training.population import fixed_partners
 from hm_envs.training.settings import RunSettings
@@ -25,7 +28,39 @@ def companion(settings: RunSettings) -> str | None:
     return partners[0][0] if partners and settings.make_game().players > 1 else None
 
 
-class Measure:
+class Measurement(NamedTuple):
+    win_rate: float
+    method: str
+    optimum: float | None
+
+
+class Measurer:
+    """It solves and scores in a thread of its own, beside the learner."""
+
+    def __init__(self, settings: RunSettings) -> None:
+        self._settings, self._closed = settings, False
+        self._thread = ThreadPoolExecutor(1)
+
+    def start(self) -> None:
+        self._measure = self._thread.submit(self._prepare)
+
+    def __call__(self, network: Network) -> Future[Measurement]:
+        return self._thread.submit(lambda: self._measure.result()(network))
+
+    def close(self) -> None:
+        self._closed = True
+        self._thread.shutdown(cancel_futures=True)
+
+    def _prepare(self) -> "_Measure":
+        def stop_if_closed(*_: object) -> None:
+            if self._closed:
+                raise CancelledError
+
+        with reporting(stop_if_closed):
+            return _Measure(self._settings)
+
+
+class _Measure:
     def __init__(self, settings: RunSettings) -> None:
         self._game = game = settings.make_game()
         self._advice = Advice(settings.advice, settings.heed)
@@ -38,14 +73,13 @@ class Measure:
                 self._evaluator = Evaluator(game, graph, partners, advice=self._advice)
             except TooLargeError as error:
                 warnings.warn(f"the learning curve is from sampled games, since {error}", stacklevel=2)
-        self.optimum = self._evaluator.ceiling if self._evaluator else None
-        self.method = "exact" if self._evaluator else "sampled"
 
-    def __call__(self, network: Network) -> float:
+    def __call__(self, network: Network) -> Measurement:
         game, policy = self._game, Policy(self._game, network)
         if evaluator := self._evaluator:
             own = evaluator.adviser(TabularPolicy(policy, game, evaluator.graph))
-            return evaluator.score(own, mistakes=0).win_probability
+            return Measurement(evaluator.score(own, mistakes=0).win_probability, "exact", evaluator.ceiling)
         seeds, seats = zip(*schedule(game, self._partner is None, GAMES, seed=1 << 8), strict=True)
         partner = self._partner.adapter() if self._partner else None
-        return float(Match(game, Adapter(policy), partner, seats, self._advice).play(seeds).won.mean())
+        won = Match(game, Adapter(policy), partner, seats, self._advice).play(seeds).won
+        return Measurement(float(won.mean()), "sampled", None)

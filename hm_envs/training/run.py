@@ -19,14 +19,17 @@ from filelock import FileLock, Timeout
 from pydantic import Field, TypeAdapter, ValidationError
 
 from hm_envs._files import read_text, write_file
+from hm_envs._global_state import restoring_global_state
+from hm_envs._settings import plain_name
 from hm_envs._shell import command_line
 from hm_envs.agents import policy_file
 from hm_envs.agents.loading import load_agent
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.spec import POLICY_NAME, Spec
 from hm_envs.errors import HmEnvsError, RulesWarning, SettingsError
+from hm_envs.games import list_games
 from hm_envs.training.population import SolverUse, check_trainable
-from hm_envs.training.settings import FORMAT, RunSettings, complete, merged, read_source
+from hm_envs.training.settings import FORMAT, NATIVE, RunSettings, complete, merged, read_source
 
 RUNS = Path("runs")
 SETTINGS_NAME = "settings.toml"
@@ -170,7 +173,11 @@ def open_run(
 
 
 def _new(source: str, folder: Path | None, changes: Mapping[str, Any]) -> Run:
-    settings = complete(merged(read_source(source), changes, source), source)
+    values = merged(read_source(source), changes, source)
+    # A settings file that names no algorithm means MaskablePPO, so that it goes on giving the same policy.
+    if plain_name(source) in list_games() and values.get("device", "cpu") == "cpu":
+        values.setdefault("algorithm", NATIVE)
+    settings = complete(values, source)
     _check_usable(settings)
     _starting_policy(settings)
     try:
@@ -193,9 +200,11 @@ def _new(source: str, folder: Path | None, changes: Mapping[str, Any]) -> Run:
 
 def _check_usable(settings: RunSettings) -> None:
     """Fail before a folder is claimed, so that the corrected command can use the same one."""
-    from hm_envs.training.devices import pick_device
+    if settings.algorithm != NATIVE:
+        with restoring_global_state():
+            from hm_envs.training.devices import pick_device
 
-    pick_device(settings.device)
+            pick_device(settings.device)
     check_trainable(settings)
 
 
@@ -209,8 +218,8 @@ def _starting_policy(settings: RunSettings) -> policy_file.Network | None:
         agent = load_agent(settings.start_from, settings.make_game())
     if not isinstance(agent, Policy):
         raise SettingsError(f"start_from takes a policy file, ppo or teammate, and {settings.start_from} is no network")
-    if settings.algorithm == "distil" and len(agent.network.layers) == 1:
-        raise SettingsError(f"distilling needs a network with a hidden layer, and {settings.start_from} has none")
+    if settings.algorithm != "ppo" and len(agent.network.layers) == 1:
+        raise SettingsError(f"{settings.algorithm} needs a hidden layer, and {settings.start_from} has none")
     return agent.network
 
 
@@ -234,7 +243,7 @@ def _resumed(source: str, folder: Path | None, changes: Mapping[str, Any]) -> Ru
     before = complete(read_source(str(saved)), str(saved))
     after = complete(merged(before.model_dump(), asked, source), source)
     for key, value in before:
-        if key not in _MAY_CHANGE and getattr(after, key) != value:
+        if key not in _MAY_CHANGE and getattr(after, key) != value and (key != "heed" or before.advice):
             raise SettingsError(f"the run in {folder} has {key} = {value!r}, not {getattr(after, key)!r}")
     _check_usable(after)
     return Run(folder, after)

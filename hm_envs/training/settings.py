@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer, model_validator
 
 from hm_envs._settings import Number, Settings, Whole, plain_name, read_toml, unknown
 from hm_envs.agents.interface import HEED, MOST_ADVICE
@@ -16,13 +16,14 @@ from hm_envs.games.game import Game
 
 FORMAT = 1
 MAX_ROLLOUT = 1 << 22
+NATIVE = "native-ppo"
 EARLIER = "earlier"  # as a partner: the run's own earlier checkpoints
 
 
 class RunSettings(Settings):
     game: str
     players: Whole | None = None
-    algorithm: Literal["ppo", "distil"] = "ppo"
+    algorithm: Literal["ppo", "native-ppo", "distil"] = "ppo"
     seed: Whole = Field(0, ge=0, lt=1 << 32)
     steps: Whole = Field(1_000_000, ge=1, le=10**12)
     shaping: bool = False
@@ -72,6 +73,10 @@ class RunSettings(Settings):
             raise ValueError("advice needs partners to give it to")
         if self.advice and self.guidance:
             raise ValueError('guidance knows nothing of advice: leave it out, or use algorithm = "distil"')
+        if self.advice and (self.algorithm == "ppo" or 1 in (self.players, *self.also_players)):
+            raise ValueError(f'advice needs two players or more, and algorithm = "{NATIVE}" or "distil"')
+        if self.algorithm == NATIVE and self.device != "cpu":
+            raise ValueError(f'{NATIVE} runs only on the cpu: for {self.device!r}, use algorithm = "ppo"')
         if self.algorithm == "distil":
             if EARLIER in self.partners:
                 raise ValueError(f"only PPO can train beside {EARLIER!r} checkpoints")
@@ -85,6 +90,11 @@ class RunSettings(Settings):
         if self.rollout % self.batch_size:
             raise ValueError(f"batch_size {self.batch_size} should divide envs times rollout_steps, {self.rollout}")
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_unused_advice(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
+        """A sweep knows its finished runs by their settings, which must read as they did before there was advice."""
+        return {key: value for key, value in dump(self).items() if self.advice or key not in ("advice", "heed")}
 
     @property
     def rollout(self) -> int:
@@ -135,6 +145,10 @@ def complete(values: Mapping[str, Any], source: str) -> RunSettings:
     """Settings with every default filled in, so that a saved run doesn't change when the defaults do."""
     if "game" not in values:
         raise SettingsError(f'{source}: game is missing: add a line such as game = "{list_games()[0]}"')
-    settings = RunSettings.read({**game_type(values["game"]).training_defaults, **values}, source)
+    defaults = {
+        **game_type(values["game"]).training_defaults,
+        **({"algorithm": NATIVE} if values.get("advice") else {}),
+    }
+    settings = RunSettings.read({**defaults, **values}, source)
     game = settings.variants()[0][0]
     return settings.model_copy(update={"game": game.name, "players": game.players, "rules": game.changed_rules})

@@ -1,12 +1,8 @@
-"""The networks that we train, and their translation to and from policy files."""
+"""The shape of the network that a run trains, and where its weights start."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-import gymnasium
 import numpy as np
-import torch
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from hm_envs.agents import policy_file
 from hm_envs.agents.partner_types import PLANNED_ADVICE
@@ -57,14 +53,10 @@ class Blueprint:
         hidden = tuple(len(bias) for _, bias in start.layers[:-1])
         return cls(about.model_copy(update={"activation": start.about.activation}), steps, hidden, start)
 
-    @property
-    def activation(self) -> type[torch.nn.Module]:
-        return torch.nn.ReLU if self.about.activation == "relu" else torch.nn.Tanh
-
-    def copy_start(self, modules: Iterable[torch.nn.Module]) -> None:
-        """Make the layers play as the starting policy does, if there is one. Inputs that it never had count for 0."""
+    def start_layers(self) -> list[tuple[Array, Array]]:
+        """Layers that play as the starting policy does, if there is one. Inputs that it never had count for 0."""
         if self.start is None:
-            return
+            return []
         layers = list(self.start.layers)
         if self.steps is not None and self.start.steps is not None:
             same = (self.start.steps[:, None] == self.steps[None]).all(axis=2)
@@ -78,36 +70,7 @@ class Blueprint:
         weight, bias = (part.reshape(known.heads, len(known.actions), -1)[heads] for part in layers[-1])
         bias = np.where(same.any(axis=1, keepdims=True), same @ bias, _UNTRIED)
         layers[-1] = ((same @ weight).reshape(bias.size, -1), bias.ravel())
-        for layer, (weight, bias) in zip(linears(modules), layers, strict=True):
-            layer.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+        return layers
 
-    def network(self, modules: Iterable[torch.nn.Module]) -> Network:
-        return Network(self.about, layers_of(modules), self.steps)
-
-
-class Inputs(BaseFeaturesExtractor):
-    """A policy file's `steps`, in torch."""
-
-    fields: torch.Tensor
-    least: torch.Tensor
-
-    def __init__(self, observation_space: gymnasium.spaces.Box, steps: Array | None) -> None:
-        super().__init__(observation_space, observation_space.shape[0] if steps is None else len(steps))
-        self._raw = steps is None
-        if steps is not None:
-            self.register_buffer("fields", torch.as_tensor(steps[:, 0], dtype=torch.int64), persistent=False)
-            self.register_buffer("least", torch.as_tensor(steps[:, 1], dtype=torch.float32), persistent=False)
-
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        return (observations if self._raw else observations.index_select(1, self.fields) >= self.least).float()
-
-
-def linears(modules: Iterable[torch.nn.Module]) -> list[torch.nn.Linear]:
-    return [module for module in modules if isinstance(module, torch.nn.Linear)]
-
-
-def layers_of(modules: Iterable[torch.nn.Module]) -> list[tuple[Array, Array]]:
-    return [
-        (layer.weight.detach().cpu().numpy().copy(), layer.bias.detach().cpu().numpy().copy())
-        for layer in linears(modules)
-    ]
+    def network(self, layers: list[tuple[Array, Array]]) -> Network:
+        return Network(self.about, layers, self.steps)
