@@ -195,22 +195,21 @@ def test_every_seat_proposes_answers_and_decides():
     env = hm_envs.make_aec("bridge", players=3, advice=1)
     env.reset(seed=0)
     start, turns = env.public_state(), []
-    for word in (0, 0, 3, 3, 1, 1, 2, 2):
+    for word in (0, 0, 1, 1, 4, 4, 36, 36):
         seen, *_, info = env.last()
-        turns.append(
-            (env.agent_selection[-1], info["seat"], seen["observation"][-3:].tolist(), seen["advice"].argmax())
-        )
+        talk = seen["observation"][-3:].tolist()
+        turns.append((env.agent_selection[-1], info["seat"], talk, seen["advice"].argmax()))
         assert (env.public_state() == start) == (len(turns) <= 4)
         env.step(word)
     assert turns == [
         ("0", 0, [0, 1, 0], 0),  # proposes
         ("1", 0, [1, 1, 2], 0),  # is silent
         ("2", 0, [1, 1, 1], 0),  # advises
-        ("0", 0, [1, 1, 0], 3),  # sees that, and takes it
+        ("0", 0, [1, 1, 0], 1),  # sees that, and takes it
         ("1", 1, [0, 1, 0], 0),  # proposes; seat 2 has no advice left
-        ("0", 1, [2, 1, 1], 0),  # is silent, so the proposal is played
+        ("0", 1, [5, 1, 1], 0),  # is silent, so the proposal is played
         ("2", 2, [0, 0, 0], 0),
-        ("0", 2, [3, 1, 2], 0),
+        ("0", 2, [37, 1, 2], 0),
     ]
 
 

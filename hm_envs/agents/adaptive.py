@@ -6,7 +6,7 @@ from hm_envs.agents.interface import HEED, NO_PROPOSAL, Decisions, Moves, Places
 from hm_envs.agents.one_game import Stepwise
 from hm_envs.agents.partner_types import PLANNED_ADVICE, partner_types
 from hm_envs.agents.tabular import best_of
-from hm_envs.games.core import Array
+from hm_envs.games.core import Array, masks_of
 from hm_envs.games.game import Game
 from hm_envs.solver.kernels import WIN
 
@@ -52,8 +52,8 @@ class BayesianResponse:
                     speaks[its] = HEED * shares.max(axis=1) + (1 - HEED) * shares[proposed] > _RETICENCE * silence
                 else:
                     shares = self.types.action_shares(*here)
-                picks[its] = best_of(shares, picks[its])
-        lowest = np.bitwise_count((picks & -picks) - 1)
+                picks[its] = best_of(shares * decisions.masks[its], picks[its])
+        lowest = (decisions.masks * (1 + masks_of(picks, decisions.masks.shape[1]))).argmax(axis=1)
         return np.where(asked & ~speaks, decisions.proposals, lowest)
 
     def posteriors(self, memory: Array, seat: int) -> Array:

@@ -3,9 +3,9 @@
 Users' own inherit from nothing. Those written game by game, with `act`, go through `adapters.py`.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -56,6 +56,7 @@ class Decisions:
     seats: Array
     proposals: Array
     advice_left: Array | None
+    narrowed: Array | None = field(default=None, kw_only=True)  # masks that a caller has cut down
 
     @classmethod
     def own(cls, game: Game, rows: Array, advice_left: int | None = None) -> "Decisions":
@@ -87,15 +88,15 @@ class Decisions:
     @cached_property
     def masks(self) -> Array:
         """The legal actions of the seat whose turn it is."""
-        return self.game.masks(self.rows)
+        return self.game.masks(self.rows) if self.narrowed is None else self.narrowed
 
     def state(self, index: int) -> State:
         """One position, to search from."""
         return State(self.game, self.rows[index])
 
     def take(self, chosen: Array | slice) -> Self:
-        values = (getattr(self, field.name) for field in fields(self))
-        return type(self)(*(value[chosen] if isinstance(value, np.ndarray) else value for value in values))
+        arrays: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        return replace(self, **{name: array[chosen] for name, array in arrays.items() if array is not None})
 
 
 @dataclass(frozen=True)

@@ -29,11 +29,11 @@ class Seat:
         places = Places(np.zeros(1, int), np.array([seat]), np.array([seed]))
         self.memory = agent.initial_memory(places, earlier)
 
-    def choose(self, row: Array, proposal: int = NO_PROPOSAL, advice_left: int = 0) -> int:
+    def choose(self, row: Array, proposal: int = NO_PROPOSAL, advice_left: int = 0, masks: Array | None = None) -> int:
         """Its own move, or its answer to a partner's proposal."""
         if proposal != NO_PROPOSAL and not (self.agent.advises and advice_left):
             return proposal
-        answer = self.agent.choose(Decisions(*self._seen(row, proposal, advice_left)), self.memory)
+        answer = self.agent.choose(Decisions(*self._seen(row, proposal, advice_left), narrowed=masks), self.memory)
         return int((answer if answer.ndim == 1 else drawn_from(answer, self._random.random(1)))[0])
 
     def see(self, row: Array, action: int, proposal: int | None = None, advice_left: int = 0) -> None:
@@ -91,9 +91,7 @@ class Stepwise:
         self._seat.seat = (deciding - away) % game.players
         self._catch_up(rows)
         proposal, self._advice_left = int(talk[0, PROPOSAL] * (away > 0)) - 1, int(talk[0, ADVICE_LEFT])
-        action = self._seat.choose(rows[0], proposal, self._advice_left)
-        if not masks[0, action]:  # a caller may have narrowed the mask
-            action = int(np.argmax(masks[0] != 0))
+        action = self._seat.choose(rows[0], proposal, self._advice_left, (masks != 0).astype(np.int8))
         self._since, self._unconfirmed, self._proposal = rows, not away, proposal if away else None
         self._moves = [] if away else [(deciding, action)]
         return action

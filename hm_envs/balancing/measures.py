@@ -3,17 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from hm_envs.agents.built_in import Style
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
-from hm_envs.games.core import TURN, Array
+from hm_envs.games.core import TURN
 from hm_envs.games.game import Game
 from hm_envs.solver.budget import claiming
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph, Layer, Play
-from hm_envs.solver.kernels import WIN, add_picks
+from hm_envs.solver.kernels import WIN
 from hm_envs.solver.tabulate import tabulate
 
 
@@ -48,13 +46,7 @@ def _play(graph: Graph, spec: str) -> Play:
     style, slips = SimulatedPlayer.of(spec, graph.game)
     if style:
         return TabularPolicy(Style(graph.game, style), graph.game, graph)
-
-    def slipping(layer: Layer, _: Array | None) -> Array:
-        weights = np.repeat(slips / graph.choices[layer.span], np.diff(layer.ends, prepend=0))
-        add_picks(layer.ends, layer.actions, np.arange(len(layer)), graph.best[layer.span], 1.0 - slips, weights)
-        return weights
-
-    return slipping
+    return graph.slipping(slips)
 
 
 def _deals(graph: Graph, specs: Sequence[str]) -> list[dict[str, Any]]:

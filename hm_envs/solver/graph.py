@@ -31,6 +31,12 @@ class Layer:
     def __len__(self) -> int:
         return len(self.ends)
 
+    def edges_of(self, positions: Array) -> tuple[Array, Array]:
+        """The edges of some of its positions, and which of those each belongs to."""
+        ends = self.ends[positions]
+        sizes = ends - np.where(positions > 0, self.ends[positions - 1], 0)
+        return np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes), np.arange(len(sizes)).repeat(sizes)
+
     def seat(self, game: Game) -> int:
         return int(game.status(self.example)[SEAT, 0])
 
@@ -96,11 +102,18 @@ class Graph:
     @cached_property
     def random(self) -> Array:
         """Each position's win probability with every move drawn evenly from the legal ones."""
+        return self.values(self.slipping(1))
 
-        def evenly(layer: Layer, _: Array | None) -> Array:
-            return np.repeat(1 / self.choices[layer.span], np.diff(layer.ends, prepend=0))
+    def slipping(self, slips: float) -> Play:
+        """Perfect play, with this share of the moves drawn evenly from the legal ones instead."""
 
-        return self.values(evenly)
+        def play(layer: Layer, _: Array | None) -> Array:
+            weights = np.empty(len(layer.children))
+            kernels.slipping(layer.ends, layer.actions, self.best[layer.span], self.choices[layer.span], slips, weights)
+            return weights
+
+        slips = float(slips)
+        return play
 
     def rows(self, positions: Array | slice) -> Array:
         return self.keys.rows(self._keys[positions])

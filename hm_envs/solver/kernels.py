@@ -218,12 +218,30 @@ def flow(ends: Array, children: Array, weights: Array, layer_reach: Array, reach
 
 
 @kernel
+def mark(ends: Array, children: Array, layer_reach: Array, reach: Array) -> None:
+    for i in range(len(ends)):
+        if layer_reach[i]:
+            for e in range(ends[i - 1] if i else 0, ends[i]):
+                reach[children[e]] = 1
+
+
+@kernel
 def add_picks(ends: Array, actions: Array, positions: Array, picks: Array, share: float, weights: Array) -> None:
     """Spread a share evenly over each position's picks, and add it to those that have an edge."""
     for i in positions:
         each = share / count_bits(picks[i])
         for e in range(ends[i - 1] if i else 0, ends[i]):
             weights[e] += each * (picks[i] >> actions[e] & 1)
+
+
+@kernel
+def slipping(ends: Array, actions: Array, best: Array, choices: Array, slips: float, weights: Array) -> None:
+    start = 0
+    for i in range(len(ends)):
+        slipped, picked = slips / choices[i], (1 - slips) / count_bits(best[i])
+        for e in range(start, ends[i]):
+            weights[e] = slipped + picked * (best[i] >> actions[e] & 1)
+        start = ends[i]
 
 
 @kernel

@@ -52,13 +52,6 @@ def examples_for(settings: RunSettings, heads: Heads | None) -> Examples:
     return Examples(*[np.concatenate(columns.pop(0)) for _ in Examples._fields])
 
 
-def edges_of(layer: Layer, positions: Array) -> tuple[Array, Array]:
-    """The edges of some positions of one layer, and which of the positions each belongs to."""
-    ends = layer.ends[positions]
-    sizes = ends - np.where(positions > 0, layer.ends[positions - 1], 0)
-    return np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes), np.arange(len(positions)).repeat(sizes)
-
-
 def _of_layer(
     game: Game, layer: Layer, seats: Sequence[Response], heads: Heads | None, heed: float, random: np.random.Generator
 ) -> Examples:
@@ -74,7 +67,7 @@ def _of_layer(
     positions = np.flatnonzero((random.random(len(layer)) * _RAREST * count < totals) & (graph.choices[layer.span] > 1))
     rows = graph.rows(layer.span.start + positions)
     masks = game.masks(rows)
-    (owners, moves), (edges, edge_owners) = masks.nonzero(), edges_of(layer, positions)
+    (owners, moves), (edges, edge_owners) = masks.nonzero(), layer.edges_of(positions)
     hopeful = masks.cumsum().reshape(masks.shape)[edge_owners, layer.actions[edges]] - 1
     # A legal move with no edge gives up the last chance.
     regrets, objections = np.ones((len(moves), count), np.float16), np.full((len(moves), count), heed, np.float16)

@@ -11,7 +11,6 @@ from hm_envs.errors import RulesWarning
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.solver.solved import solved
-from hm_envs.training.examples import edges_of
 from hm_envs.training.population import partners_at
 from hm_envs.training.response import Response
 from hm_envs.training.run import Run
@@ -61,7 +60,7 @@ class TrainingGames:
         positions, lost = solved(game).graph.find(rows), np.zeros(len(rows), np.float32)
         for layer, response in self._guidance[game].items():
             if len(here := np.flatnonzero((positions >= layer.span.start) & (positions < layer.span.stop))):
-                edges, owners = edges_of(layer, positions[here] - layer.span.start)
+                edges, owners = layer.edges_of(positions[here] - layer.span.start)
                 played = layer.actions[edges] == actions[here[owners]]
                 lost[here] = 1  # a move with no edge gives up the last chance
                 lost[here[owners[played]]] = response.regrets[edges[played], 0]

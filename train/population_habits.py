@@ -1,0 +1,37 @@
+"""Fit a habit to each player of a game's `train` pool: the population that a player model shrinks towards.
+
+    python train/population_habits.py bridge > hm_envs/games/bridge/data/bridge-habits.json
+
+Each style is fitted without the feature that names it, so that the population says what an unfamiliar habit looks like.
+"""
+
+import json
+import sys
+
+import numpy as np
+
+import hm_envs
+from hm_envs.agents import pools
+from hm_envs.agents.adapters import Adapter
+from hm_envs.agents.move_features import move_features
+from hm_envs.agents.player_model import WAYS, Prior, fitted
+from hm_envs.games.core import NOBODY
+from hm_envs.play.match import Match
+
+GAMES, SPREAD = 150, 2.5
+
+
+def habits(game):
+    features = move_features(game)
+    for member in (member for member in pools.members(game, "train") if not member.endswith("-coached")):
+        match = Match(game, Adapter(hm_envs.load_agent(member, game)), None, [NOBODY] * GAMES)
+        log = match.play(range(GAMES)).log
+        choices = features.of(log.rows)
+        choices.features[:, np.array(features.names) == f"is style:{member.rpartition(':')[2]}"] = 0
+        played = choices.moves == log.words[choices.owners]
+        weights = fitted(choices, played, Prior.around(features.names, [{}], SPREAD)).likeliest[WAYS:]
+        yield {name: weight for name, weight in zip(features.names, weights.round(2).tolist(), strict=True) if weight}
+
+
+if __name__ == "__main__":
+    print("[\n" + ",\n".join(map(json.dumps, habits(hm_envs.make_game(sys.argv[1])))) + "\n]")
