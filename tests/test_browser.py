@@ -20,6 +20,8 @@ TITLES = {"mountain": "Healing Mountain", "bridge": "Bridge to Lanka"}
 ORDER = "windows quarry grove carrying measuring open_road"
 SCREENS = {"desktop": DESKTOP, "phone": PHONE, "guest": PHONE}
 SHORT = {"distance": 1, "rounds": 3}
+SMALLEST_TEXT = """Math.min(...[...document.body.querySelectorAll("*")].map(
+    (each) => parseFloat(getComputedStyle(each).fontSize)))"""
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 
 
@@ -388,6 +390,7 @@ def test_every_control_and_picture_has_a_name_and_every_page_fits_a_phone(server
         assert len(named) > 3
         assert [role for role, name in named if not name.strip()] == [], phone.page.url
         assert phone.fits(), phone.page.url
+        assert phone.page.evaluate(SMALLEST_TEXT) >= 11, phone.page.url
 
     long_names = [{"name": "W" * 40}, PERSON]
     playing = [server.table(seats=long_names), server.table("mountain", long_names, SHORT, way="devices")]

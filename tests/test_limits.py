@@ -16,7 +16,11 @@ from table_support import PERSON, idle, play, start, stored
 
 import hm_envs
 from hm_envs import _machine
+from hm_envs.playtest import limits
 from hm_envs.playtest.store import GameStore
+from hm_envs.playtest.values import Values
+from hm_envs.reporting.progress import reporting
+from hm_envs.solver.solved import solved
 
 MIB = 1 << 20
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's limits")
@@ -122,3 +126,16 @@ def test_only_the_cores_that_the_process_may_use_count(monkeypatch, quota, allow
     monkeypatch.setattr(proclimits, "get_cpu_limit", lambda: quota)
     monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda _: range(allowed))
     assert (_machine.cores(), _machine.threads()) == (cores, threads)
+
+
+def test_a_tables_time_limit_holds_whoever_listens_to_progress(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "SOLVE_SECONDS", -1)
+    with GameStore(tmp_path) as store:
+        game = start(store, "bridge", rules={"spans": 1, "timber": 11}).history.dealt_game
+
+    def solve():
+        with reporting(lambda *_: None):
+            return solved(game)
+
+    with pytest.raises(hm_envs.TooLargeError, match="seconds to solve"):
+        Values(game).bounded(solve)

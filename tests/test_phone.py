@@ -317,6 +317,7 @@ def test_playtests_compares_filters_and_leads_to_a_notes_move(server, phone):
     expect(phone.page.locator(".comparison tr:has-text('Rules') td")).to_have_text([re.compile("14"), re.compile("15")])
     expect(phone.page.locator(".notes q")).to_have_text([f"Remark {number}." for number in range(10, 2, -1)])
     assert phone.fits()
+    expect(phone.page.get_by_text("The largest group won")).to_be_in_viewport()
     phone.click(phone.link("move 5, pass"))
     phone.sees("Remark 5.", ".frame")
 

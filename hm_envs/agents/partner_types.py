@@ -14,6 +14,7 @@ from hm_envs.games.game import Game
 from hm_envs.reporting.progress import report
 from hm_envs.solver import budget
 from hm_envs.solver.graph import Layer, Play
+from hm_envs.solver.pauses import pause
 from hm_envs.solver.solved import solved
 
 _SLIPS = (0.02, 0.1, 0.25, 0.5, 0.75)  # how often a partner without habits plays at random
@@ -76,6 +77,7 @@ class PartnerTypes:
                 raise claim.refusal(f"adaptive's responses take {size >> 20:,} MiB")
             shares = np.empty(shape, np.float32)
             for i, slips in enumerate(_ADVISED_SLIPS):
+                pause()
                 report("preparing adaptive's advice", i / len(shares))
                 noisy = Mixture(game, [(1 - slips, Perfect(game)), (slips, Random(game))])
                 play = seated(game, seat, None, [TabularPolicy(noisy, game, graph)])
@@ -101,6 +103,7 @@ class PartnerTypes:
             for i, shares in enumerate(self._shares):
                 if not claim.grow(size):
                     raise claim.refusal(f"adaptive's responses take {size >> 20:,} MiB")
+                pause()
                 report("preparing adaptive's responses", i / len(self._shares))
                 responses = responses or [_columns(own, len(self._shares)) for own in needed]
                 partner = _mixed(

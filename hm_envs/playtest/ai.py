@@ -8,14 +8,11 @@ from hm_envs.agents.one_game import Seat
 from hm_envs.agents.source import Source
 from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.games.game import Game
-from hm_envs.playtest import commentary
 from hm_envs.playtest.catalog import AgentCatalog
 from hm_envs.playtest.events import Move
 from hm_envs.playtest.history import History, Step
 from hm_envs.playtest.values import Values
 from hm_envs.solver import budget
-
-_STAND_IN = "teammate"
 
 
 class AiSeat:
@@ -37,13 +34,7 @@ class AiSeat:
             move = next(iter(worth))  # a policy that was rewarded for wins alone has nothing to go by here
         else:
             move = game.action_names[self._ask(history, values, NO_PROPOSAL, advice_left)]
-        if worth:
-            explanation = commentary.explain(move, worth, game.finish_unit)
-        else:
-            explanation = "These rules are too large to solve, so there are no figures for this move."
-        if self._too_large:
-            explanation += f" {self._label} needs a solve, so {_STAND_IN} stands in."
-        return Move(seat=self._seat, move=move, explanation=explanation, stand_in=self._too_large)
+        return Move(seat=self._seat, move=move, stand_in=self._too_large)
 
     def advise(self, history: History, values: Values, proposal: int, advice_left: int) -> int:
         """Its answer to the move that a person proposes now. Naming the proposal is silence.
@@ -85,7 +76,8 @@ class AiSeat:
         seen, steps = len(self._told), history.steps
         follows = steps[:seen] == self._told and (len(steps) > seen or not self._chose)
         if seat is None or (seat.agent.listens and not follows):
-            label, seed = _STAND_IN if self._too_large else self._label, history.setup.seed + self._seat
+            label = self._catalog.stand_in(self.game) if self._too_large else self._label
+            seed = history.setup.seed + self._seat
             adapter = Source(self._catalog.load(label, self.game, seed), self.game, copies=False).adapter()
             seat, seen, follows = Seat(adapter, self.game, self._seat, seed), 0, False
         for i, step in enumerate(steps[seen:]) if seat.agent.listens else ():

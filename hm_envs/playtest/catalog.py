@@ -71,6 +71,10 @@ class AgentCatalog:
     def default(self, game: Game) -> str:
         return "adaptive" if rules_changed(game) or "teammate" not in self.labels(game) else "teammate"
 
+    def stand_in(self, game: Game) -> str:
+        """For an AI that needs a solve, under rules that are too large for one."""
+        return "teammate" if "teammate" in self.labels(game) else "random"
+
     def check(self, label: str, game: Game) -> str:
         """The label itself, or the default's for `ai`."""
         if label == DEFAULT:

@@ -1,4 +1,4 @@
-"""What the AI says. Every figure is the solver's, for perfect play from then on."""
+"""Hints, and advice on request. Every figure is the solver's, for perfect play from then on."""
 
 from collections.abc import Mapping
 

@@ -252,7 +252,7 @@ class Table:
             explanation = reasons.for_move(history.state, move.move, self._judge(history))
             if move.stand_in:
                 explanation += (
-                    f" {_ai_label(history)} needs a solve, and these rules are too large, so another AI stands in."
+                    f" These rules are too large to solve, so {self._catalog.stand_in(history.game)} stands in."
                 )
             seconds = round(min(time.monotonic() - started, BREAK_SECONDS), 2)
             move = move.model_copy(update={"seconds": seconds, "explanation": explanation})
@@ -288,6 +288,7 @@ class Table:
         """Looking at the review of a game still in play is recorded as a hint. A seat gets only its own remarks."""
         history = self.history
         found = review.review(history if by is None else view.without_others_remarks(history, by))
+        found["version"] = history.version  # a note names its move by this
         if history.moves and found["solved"] and not self._database.read_only:
             with suppress(DatabaseError):  # a full disk needn't hide the review
                 self._database.save_review(history.setup)

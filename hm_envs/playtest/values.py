@@ -11,13 +11,14 @@ from hm_envs.evaluation.move_values import MoveValue, move_values
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 from hm_envs.playtest import limits
-from hm_envs.reporting.progress import reporter, reporting
+from hm_envs.playtest.turns import step_aside
+from hm_envs.reporting.progress import report
 from hm_envs.solver import budget
 from hm_envs.solver.kernels import TIE
+from hm_envs.solver.pauses import at_each_pause
 from hm_envs.solver.solved import Solved, solved
 
 Result = TypeVar("Result")
-WAITING = "waiting for memory"
 
 
 class Values:
@@ -33,21 +34,21 @@ class Values:
 
     def bounded(self, work: Callable[[], Result]) -> Result:
         """Keep any solve inside, an agent's too, within the limits. `work` may be broken off and started again."""
-        outer, deadline = reporter(), time.monotonic() + limits.SOLVE_SECONDS
+        deadline = time.monotonic() + limits.SOLVE_SECONDS
 
-        def watch(description: str, done: float) -> None:
+        def watch() -> None:
             if self._refusal:
                 raise TooLargeError(self._refusal)
             if time.monotonic() > deadline:
                 raise TooLargeError(f"these rules take more than a table's {limits.SOLVE_SECONDS} seconds to solve")
-            outer(description, done)
 
         def waiting() -> None:
             nonlocal deadline
             deadline = time.monotonic() + limits.SOLVE_SECONDS  # the wait is no fault of these rules
-            outer(WAITING, 0)
+            step_aside()
+            report("waiting for memory", 0)
 
-        with reporting(watch):
+        with at_each_pause(watch):
             return budget.run_job(work, waiting)
 
     def _whole(self) -> Solved:

@@ -116,6 +116,8 @@ class MountainPresenter(Presenter):
             kept = " and ".join(other.title() for other in WEATHERS if after["forecast"][other])
             return f"In {kind.title()}, {prices}, of our {held} preparation." + f" {kept} can come later." * bool(kept)
         costs = self._costs(self._row_after(row, action), k.CALM)
+        if action >= k.TAKE and not any(self._legs(after)):
+            return f"The mountain is at Camp, so the {kind.title()} only closes the round."
         if action >= k.TAKE:
             use = f"costs {costs[kind]} in Calm" if kind in costs else f"gains up to {self.game.rules.rest_gain}"
             return f"The hand had {before['hand'][kind] or 'no'} {kind.title()}. One {use}, and we hold {held}."

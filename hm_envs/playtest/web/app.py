@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
-from hm_envs.errors import HmEnvsError, IllegalMoveError
+from hm_envs.errors import AgentError, HmEnvsError, IllegalMoveError
 from hm_envs.playtest.catalog import playable_games
 from hm_envs.playtest.errors import DamagedGameError, DatabaseError, NoSuchGameError, SeatError, StaleError
 from hm_envs.playtest.web import host_routes, table_routes
@@ -23,6 +23,8 @@ async def _explain(request: Request, error: Exception) -> Response:
         return refuse(error.status_code, error.detail)
     if isinstance(error, DatabaseError) and type(error) not in _STATUSES:
         return refuse(507, discreetly(error, request.state.is_host))
+    if isinstance(error, AgentError):
+        return refuse(400, discreetly(error, request.state.is_host))
     if isinstance(error, HmEnvsError):
         return refuse(_STATUSES.get(type(error), 400), str(error), rule=getattr(error, "rule", None))
     return refuse(500, "The server went wrong. The host's terminal has the details.")

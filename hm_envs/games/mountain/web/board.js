@@ -141,7 +141,7 @@ export function drawBoard(view) {
 /** The position in a line, for when the board is out of sight. */
 export function standing(view) {
   const { table, rules } = view;
-  return `Round ${table.round} of ${rules.rounds} · Preparation ${table.preparation}\n${legText(view)}${table.carrying ? "" : `, then ${rules.distance} back to Camp`} by round ${rules.rounds}`;
+  return `Round ${table.round} of ${rules.rounds} · Preparation ${table.preparation}\n${legText(view)}${table.carrying ? "" : `, then ${rules.distance} back to Camp`}`;
 }
 
 export function drawChoices(view, choose) {

@@ -82,7 +82,7 @@ function comparison(groups) {
     const shown = cells.filter(([, ...both]) => both.some((cell) => cell !== "–"));
     redraw(result, [dataTable([...new Set(chosen.map(FILTERS.Game))].join(" and "), ["Figure", "First", "Second"], shown), overlap]);
   };
-  const options = groups.map((group, place) => [String(place), Object.values(FILTERS).map((part) => part(group)).join(" · ")]);
+  const options = groups.map((group, place) => [String(place), ["Rules", "Kind", "Seats", "Game"].map((label) => FILTERS[label](group)).join(" · ")]);
   const picker = (label, side) => field(label, select(`compare-${side}`, options, String(groups.indexOf(chosen[side])), (place) => ((chosen[side] = groups[place]), draw())));
   draw();
   return h("section.panel.stack.comparison", null, h("h2", null, "Side by side"), h("div.filters", null, ["First", "Second"].map(picker)), result);
@@ -119,6 +119,12 @@ function groupPanel(group) {
   );
 }
 
+// Groups differ too much to be added up, so the headline is the largest one's.
+function mostPlayed(groups) {
+  const [group] = groups.filter(({ interval }) => interval).sort((a, b) => b.games - a.games);
+  return group && h("b", null, `The largest group won ${group.wins} of ${group.games}: ${Object.values(FILTERS).map((part) => part(group)).join(" · ")}.`);
+}
+
 // `wanted` holds each filter's value, and outlasts a redraw.
 function drawReport(report, wanted) {
   const body = h("div.stack");
@@ -141,7 +147,7 @@ function drawReport(report, wanted) {
   };
   draw();
   return [
-    h("p", null, `${count(report.games, "game")} ended, and ${report.unfinished} still in play.`),
+    h("p", null, `${count(report.games, "game")} ended, and ${report.unfinished} still in play. `, mostPlayed(report.groups)),
     damagedGames(report.damaged),
     h("div.filters", null, Object.entries(FILTERS).map(filter)),
     body,

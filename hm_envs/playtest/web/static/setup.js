@@ -150,7 +150,7 @@ export async function showSetup(api, earlierId) {
       null,
       h("h2", null, "Rules and deal"),
       dealt && boards.get(game.name).drawDeal(rules, (change) => Object.assign(rules, change)),
-      dealt && earlier && tick("same_deal", "The same shuffle as last time", "So that only the rules differ."),
+      dealt && earlier && tick("same_deal", "The same shuffle as last time", "So that only the rules differ. After a review of that game, this one counts as assisted."),
       tick("hints", "Allow hints", "A hint shows what the best moves are worth. Each one is recorded."),
       details,
     );

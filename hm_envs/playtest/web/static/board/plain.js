@@ -8,7 +8,7 @@ const MOST = 127;
 // The last line says who decides, which the page says by name.
 const lines = (view) => view.facts.text.split("\n").slice(0, -1);
 
-export const drawBoard = (view) => group("game board text", "The board", html("pre", { tabindex: 0 }, lines(view).join("\n")), lastMove(view));
+export const drawBoard = (view) => group("game board text", "The board", html("pre", {}, lines(view).join("\n")), lastMove(view));
 
 /** On a phone the board is below the choices, so a short one is repeated above them. */
 export const standing = (view) => lines(view).length <= 6 && lines(view).join("\n");
