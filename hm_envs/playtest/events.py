@@ -3,6 +3,7 @@
 A record's checks hash the fields that are not None, so a field that is added later has None for its default.
 """
 
+import re
 import unicodedata
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -29,7 +30,7 @@ class Stored(BaseModel):
 Kind = TypeVar("Kind", bound=Stored)
 
 
-class Seat(Stored):
+class SetupSeat(Stored):
     name: Annotated[str, Field(max_length=limits.NAME_LETTERS), _ONE_SPELLING] = ""
     agent: Annotated[str, Field(pattern=LABEL)] | None = None  # a label in the catalog, never a spec
 
@@ -45,7 +46,7 @@ class Setup(Stored):
     game: Name
     rules: dict[str, Any]  # those that differ from the published ones
     way: Way
-    seats: list[Seat]
+    seats: list[SetupSeat]
     seed: Annotated[int, Field(ge=0, lt=1 << 53)]  # for draws yet to come; a replay never uses it
     hints: bool = False
     again_of: Id | None = None
@@ -126,7 +127,7 @@ class Hint(Happening):
     text: Text
 
 
-class Advice(Happening):
+class AskedAdvice(Happening):
     kind: Literal["advice"] = "advice"
     seat: Count
     proposal: Name | None = None
@@ -139,7 +140,7 @@ class Hints(Happening):
     on: bool
 
 
-class Note(Happening):
+class TesterNote(Happening):
     kind: Literal["note"] = "note"
     seat: Count | None = None
     move: Count  # the number of the move that it follows; 0 before the first
@@ -160,7 +161,7 @@ class Resume(Happening):
 
 # These make older versions stale.
 Change = Move | Proposal | Objection | Draw | Correction | Recount | TakeBack | Abandon
-Event = Change | Attempt | Hint | Advice | Hints | Note | Rating | Resume
+Event = Change | Attempt | Hint | AskedAdvice | Hints | TesterNote | Rating | Resume
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 
 
@@ -176,4 +177,5 @@ def make(kind: type[Kind], /, **fields: Any) -> Kind:
     try:
         return kind(**fields)
     except ValidationError as error:
-        raise TableError(f"{kind.__name__.lower()} {problem(error)}") from None
+        noun = re.findall("[A-Z][a-z]*", kind.__name__)[-1].lower()
+        raise TableError(f"{noun} {problem(error)}") from None

@@ -23,7 +23,7 @@ __all__ = ["History", "Status", "Step", "Undone", "as_played"]
 Status = Literal["playing", "won", "lost", "abandoned"]
 
 
-class Played(NamedTuple):
+class PlayedMove(NamedTuple):
     """A move that was made, whether or not it still stands."""
 
     version: int
@@ -61,11 +61,11 @@ class History:
     changed: int = 0  # the version at which the position became what it is
     entered: tuple[Step, ...] = ()  # the steps that still stand
     steps: tuple[Step, ...] = ()  # the same, under the deal as last corrected
-    played: tuple[Played, ...] = ()  # by serial, from 1
+    played: tuple[PlayedMove, ...] = ()  # by serial, from 1
     undone: tuple[Undone, ...] = ()  # since a person last played or entered anything
     proposal: e.Proposal | None = None
     objection: e.Objection | None = None  # to the proposal; while there is one, its owner has to decide
-    notes: tuple[e.Note, ...] = ()  # each with its serial
+    notes: tuple[e.TesterNote, ...] = ()  # each with its serial
     ratings: tuple[tuple[int, e.Rating], ...] = ()  # each with the ending that it is of, from 1
     endings: int = 0  # a take-back or a correction can reopen a game
     first: "History | None" = None  # as it was when it first ended
@@ -212,16 +212,20 @@ class History:
         if self.version >= limits.EVENTS:
             raise TableError(f"a game holds at most {limits.EVENTS:,} events: play on from its review in a new one")
         for kinds, most, what in (
-            (e.Note | e.Rating, limits.NOTES, "notes and ratings"),
+            (e.TesterNote | e.Rating, limits.NOTES, "notes and ratings"),
             (e.Correction | e.Recount, limits.CORRECTIONS, "corrections"),
-            (e.Attempt | e.Hint | e.Advice | e.Hints | e.Resume, limits.ASIDES, "hints, advice and illegal attempts"),
+            (
+                e.Attempt | e.Hint | e.AskedAdvice | e.Hints | e.Resume,
+                limits.ASIDES,
+                "hints, advice and illegal attempts",
+            ),
         ):
             if isinstance(event, kinds) and sum(isinstance(old, kinds) for old in self.events) >= most:
                 raise TableError(f"a game holds at most {most:,} {what}")
         seat = getattr(event, "seat", None)
         if seat is not None and seat >= self.game.players:
             raise TableError(f"there is no seat {seat + 1} at a table of {self.game.players}")
-        if self.abandoned and not isinstance(event, e.Note | e.Rating):
+        if self.abandoned and not isinstance(event, e.TesterNote | e.Rating):
             raise TableError("this game was abandoned: play on from its review")
 
     def _after(self, event: e.Event) -> "History":
@@ -253,7 +257,7 @@ class History:
                 if self.status == "playing":
                     raise TableError("a rating comes at the end of the game: add a note for now")
                 return replace(self, ratings=(*self.ratings, (self.endings, event)))
-            case e.Note():
+            case e.TesterNote():
                 return replace(self, notes=(*self.notes, self._anchored(event)))
         return self
 
@@ -262,7 +266,7 @@ class History:
             self.check_dealt()
         step, moves = Step(event, self.state, played(self.state, event)), self.played
         if isinstance(event, e.Move):
-            moves = (*moves, Played(self.version + 1, self.moves + 1, event.move))
+            moves = (*moves, PlayedMove(self.version + 1, self.moves + 1, event.move))
             step = replace(step, serial=len(moves), dispute=self._decided(event))
         entered = (*self.entered, step)
         steps = redealt(entered, step.after) if isinstance(event, e.Correction) else (*self.steps, step)
@@ -288,7 +292,7 @@ class History:
         undone = (*self.undone, Undone(event.seat, self.moves_within(event.steps), self.steps[event.steps :]))
         return replace(self, entered=entered, steps=steps, undone=undone, proposal=None, objection=None)
 
-    def _anchored(self, note: e.Note) -> e.Note:
+    def _anchored(self, note: e.TesterNote) -> e.TesterNote:
         if note.serial is None:
             if note.move > self.moves:
                 raise TableError(f"there is no move {note.move} yet")

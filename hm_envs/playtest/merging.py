@@ -48,7 +48,7 @@ def merged(old: History, new: History) -> History:
 
 
 def _wording(event: e.Event) -> str:
-    return event.model_dump_json(exclude={"move", "serial"} if isinstance(event, e.Note) else None)
+    return event.model_dump_json(exclude={"move", "serial"} if isinstance(event, e.TesterNote) else None)
 
 
 def _progress(history: History, own: list[e.Change]) -> tuple[bool, bool, int]:
@@ -71,9 +71,9 @@ def _asides(history: History, shared: int, remarks_only: bool) -> Iterator[tuple
             if (place := place + 1) <= shared:
                 replayed = replayed.then([event])
         elif place <= shared:
-            if not remarks_only or isinstance(event, e.Note | e.Rating):
+            if not remarks_only or isinstance(event, e.TesterNote | e.Rating):
                 yield place, event
-        elif isinstance(event, e.Note):
+        elif isinstance(event, e.TesterNote):
             kept = event.serial is not None and event.serial <= len(replayed.played)
             yield (
                 shared,
@@ -81,4 +81,4 @@ def _asides(history: History, shared: int, remarks_only: bool) -> Iterator[tuple
             )
         elif isinstance(event, e.Rating):
             text = f"Rated {event.score} while it was abandoned. {event.text}".strip()[: limits.NOTE_LETTERS]
-            yield shared, e.Note(at=event.at, seat=event.seat, move=replayed.moves, text=text)
+            yield shared, e.TesterNote(at=event.at, seat=event.seat, move=replayed.moves, text=text)

@@ -16,7 +16,7 @@ from hm_envs.solver.kernels import TIE
 
 _HELP = {
     "hint": e.Hint,
-    "advice request": e.Advice,
+    "advice request": e.AskedAdvice,
     "objection": e.Objection,
     "take-back": e.TakeBack,
     "position correction": e.Correction,
@@ -69,7 +69,7 @@ class Totals(TypedDict):
     slack_spent: float
 
 
-class Review(view.About):
+class Review(view.GameHeader):
     frames: list[Frame]
     unit: str
     solved: bool
@@ -132,7 +132,7 @@ def _groups(history: History) -> list[tuple[int, int]]:
     return list(zip([0, *starts], [*starts, len(history.steps)], strict=True))
 
 
-def _frame(history: History, about: view.About, place: int, start: int, end: int, figures: Figures) -> Frame:
+def _frame(history: History, about: view.GameHeader, place: int, start: int, end: int, figures: Figures) -> Frame:
     lines = about["log"][start:end]
     frame: Frame = {
         **figures,

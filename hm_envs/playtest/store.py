@@ -175,18 +175,18 @@ class GameStore:
         self.database.save(history, None)
         return self._keep(Table(self.database, self.catalog, history))
 
-    def seats_for(self, game: Game, seats: Seats | None) -> list[e.Seat]:
+    def seats_for(self, game: Game, seats: Seats | None) -> list[e.SetupSeat]:
         """Each with its name and its AI's label."""
         seats = [SeatChoice(), *[SeatChoice(agent=DEFAULT)] * (game.players - 1)] if seats is None else seats
         if len(seats) != game.players:
             raise TableError(f"a table of {game.players} needs {game.players} seats, not {len(seats)}")
         return [self._seat(game, place, seat) for place, seat in enumerate(seats)]
 
-    def _seat(self, game: Game, place: int, given: SeatChoice) -> e.Seat:
+    def _seat(self, game: Game, place: int, given: SeatChoice) -> e.SetupSeat:
         agent = given.get("agent")
         label = None if agent is None else self.catalog.check(agent, game)
-        name = e.make(e.Seat, name=given.get("name") or "").name.strip()
-        return e.Seat(name=name or f"{'AI' if label else 'Player'} {place + 1}", agent=label)
+        name = e.make(e.SetupSeat, name=given.get("name") or "").name.strip()
+        return e.SetupSeat(name=name or f"{'AI' if label else 'Player'} {place + 1}", agent=label)
 
     def table(self, id: str) -> Table:
         """Any stored game, up to date. Raises NoSuchGameError or DamagedGameError."""

@@ -213,7 +213,7 @@ class Table:
             if version is None and number > history.moves:
                 raise TableError(f"there is no move {number} yet")
             serial = history.serial_of(number, history.version if version is None else version)
-            note = e.make(e.Note, seat=by, move=number, serial=serial, text=text.strip())
+            note = e.make(e.TesterNote, seat=by, move=number, serial=serial, text=text.strip())
             # A page whose answer was lost sends it again.
             again = version is not None and any(
                 old.model_copy(update={"at": 0.0}) == note for old in history.events[version:]
@@ -281,7 +281,7 @@ class Table:
         elif history.game.presenter.advice_needs_proposal:
             raise TableError(f"in {history.game.title}, propose an action before asking for advice")
         move, text = commentary.advise(proposal, self._values(history).of(history.state), history.game.finish_unit)
-        self._append(version, lambda _: [e.Advice(seat=seat, proposal=proposal, move=move, text=text)])
+        self._append(version, lambda _: [e.AskedAdvice(seat=seat, proposal=proposal, move=move, text=text)])
         return text
 
     def review(self, by: int | None = None) -> review.Review:

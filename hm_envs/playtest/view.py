@@ -75,7 +75,7 @@ class Choice(TypedDict):
     rule: str | None
 
 
-class About(TypedDict):
+class GameHeader(TypedDict):
     id: str
     version: int
     game: str
@@ -98,7 +98,7 @@ class About(TypedDict):
     log: list[LogLine]
 
 
-class View(About, Board):
+class View(GameHeader, Board):
     changed: int
     role: str | None
     ai_to_move: bool
@@ -127,7 +127,7 @@ def board(state: State) -> Board:
     return {"table": state.public_state(), "facts": state.game.presenter.facts(state.row), "deciding": state.seat}
 
 
-def about(history: History) -> About:
+def about(history: History) -> GameHeader:
     setup, game, over = history.setup, history.game, history.status != "playing"
     return {
         "id": setup.id,
@@ -162,7 +162,7 @@ def _first_ending(history: History) -> str | None:
     return f"This game was {history.first.status} before it was reopened, and that is the result that Playtests counts."
 
 
-def _note(history: History, note: e.Note) -> NoteLine:
+def _note(history: History, note: e.TesterNote) -> NoteLine:
     return {
         "kind": note.kind,
         "at": note.at,
@@ -179,7 +179,7 @@ def view(history: History) -> View:
     game, state, seat, seats = history.game, history.state, history.deciding, history.setup.seats
     here = history.events[history.changed :][::-1]
     hint = next((event for event in here if isinstance(event, e.Hint | e.Hints)), None)
-    advice = next((event for event in here if isinstance(event, e.Advice)), None)
+    advice = next((event for event in here if isinstance(event, e.AskedAdvice)), None)
     take_backs = (event for event in reversed(history.events) if isinstance(event, e.TakeBack))
     return {
         **about(history),
@@ -213,7 +213,7 @@ def view(history: History) -> View:
 
 def without_others_remarks(history: History, seat: int) -> History:
     """The game as one seat may have it: notes and ratings are for the designer."""
-    own = (event for event in history.events if not isinstance(event, e.Note | e.Rating) or event.seat == seat)
+    own = (event for event in history.events if not isinstance(event, e.TesterNote | e.Rating) or event.seat == seat)
     return History.begin(history.setup).then(own)
 
 

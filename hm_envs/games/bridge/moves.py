@@ -10,14 +10,14 @@ from hm_envs.games.bridge.rules import MATERIALS, WINDOWS, BridgeRules, Limits
 from hm_envs.games.core import Array
 
 
-class Move(NamedTuple):
+class BridgeMove(NamedTuple):
     name: str
     effect: dict[int, int]  # the change to each field of the row
     limit: str = ""  # the entry of `Limits` that bounds its size
     size: int = 0
 
 
-def moves(rules: BridgeRules) -> list[Move]:
+def moves(rules: BridgeRules) -> list[BridgeMove]:
     """The 37 published actions, then the larger ones that these rules allow."""
     published = _moves(rules, _largest(BridgeRules()))
     names = {move.name for move in published}
@@ -28,31 +28,33 @@ def _largest(rules: BridgeRules) -> Limits:
     return Limits(*map(max, *(rules.limits(window) for window in WINDOWS)))
 
 
-def _moves(rules: BridgeRules, most: Limits) -> list[Move]:
+def _moves(rules: BridgeRules, most: Limits) -> list[BridgeMove]:
     found = []
     for i, material in enumerate(MATERIALS):
         for n in range(1, most[i] + 1):
-            found.append(Move(f"collect {n} {material}", {k.RESERVE_STONE + i: -n, k.DEPOT_STONE + i: n}, material, n))
+            found.append(
+                BridgeMove(f"collect {n} {material}", {k.RESERVE_STONE + i: -n, k.DEPOT_STONE + i: n}, material, n)
+            )
     for load in range(1, most.deliver + 1):
         for timber in range(load + 1):
             stone = load - timber
             effect = {k.DEPOT_STONE: -stone, k.DEPOT_TIMBER: -timber, k.FRONT_STONE: stone, k.FRONT_TIMBER: timber}
-            found.append(Move(f"deliver {stone} stone {timber} timber", effect, "deliver", load))
+            found.append(BridgeMove(f"deliver {stone} stone {timber} timber", effect, "deliver", load))
     for method in MATERIALS:
         stone, timber = rules.span_cost(method)
-        found.append(Move(f"build {method}", {k.FRONT_STONE: -stone, k.FRONT_TIMBER: -timber, k.BUILT: 1}))
-    found += [Move(f"check {n}", {k.CHECKED: n}, "check", n) for n in range(1, most.check + 1)]
+        found.append(BridgeMove(f"build {method}", {k.FRONT_STONE: -stone, k.FRONT_TIMBER: -timber, k.BUILT: 1}))
+    found += [BridgeMove(f"check {n}", {k.CHECKED: n}, "check", n) for n in range(1, most.check + 1)]
     for n in range(1, most.supply + 1):
         effect = {k.CONVOY: n, k.FRONT_TIMBER: -rules.supply_cost, k.PROVISIONS: rules.supply_cost}
-        found.append(Move(f"supply {n}", effect, "supply", n))
-    return [*found, Move("pass", {})]
+        found.append(BridgeMove(f"supply {n}", effect, "supply", n))
+    return [*found, BridgeMove("pass", {})]
 
 
-def within_limits(move: Move, limits: Limits) -> bool:
+def within_limits(move: BridgeMove, limits: Limits) -> bool:
     return not move.limit or move.size <= getattr(limits, move.limit)
 
 
-def needs(packed: Array, move: Move) -> Array:
+def needs(packed: Array, move: BridgeMove) -> Array:
     """How much of each of the kernels' margins the move uses up."""
     before, after = np.zeros((2, k.ROW), np.int8)
     after[list(move.effect)] = list(move.effect.values())
@@ -60,7 +62,7 @@ def needs(packed: Array, move: Move) -> Array:
     return used
 
 
-def pack(rules: BridgeRules, players: int, actions: list[Move]) -> Array:
+def pack(rules: BridgeRules, players: int, actions: list[BridgeMove]) -> Array:
     listed = Counter(rules.orders)
     orders = [*listed, *(listed - Counter(set(listed))).elements()]  # each distinct order, then the repeats
     packed = np.zeros(k.ORDERS + k.DAYS * len(orders), np.int64)

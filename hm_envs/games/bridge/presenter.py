@@ -79,7 +79,7 @@ class BridgePresenter(Presenter):
     field_labels = FIELD_LABELS
 
     @cached_property
-    def _moves(self) -> list[moves.Move]:
+    def _moves(self) -> list[moves.BridgeMove]:
         return moves.moves(self.game.rules)
 
     def describe(self, row: Array) -> str:

@@ -23,7 +23,7 @@ _HELP = """\
   hint                what the best moves are worth, after 'hints on'
   undo                take back the last move or card that a person entered
   note TEXT           add a note for the designer, on the latest move
-  note #3 NAME: TEXT  the same on move 3, or by another person
+  note #3 NAME: TEXT  the same on the log's move 3, or by another person
   fix FIELD=VALUE     correct the position; 'fix' lists the fields
   deck KIND COUNT     correct the printed decks' counts
   rate 1-5 [TEXT]     rate a finished game
@@ -141,7 +141,7 @@ class PromptLoop:
         self._told = now
 
     def _log(self, _: str) -> None:
-        screen.show_log(view := self.table.view(), view["log"])
+        screen.show_log(view := self.table.view(), view["log"], with_numbers=True)
         for note in view["notes"]:
             screen.show_remark(screen.note_text(view, note))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hm_envs.games.state import State
 from hm_envs.playtest.terminal.console import say, show
 from hm_envs.playtest.terminal.typed import numbered
-from hm_envs.playtest.view import About, Choice, Dispute, LogLine, NoteLine, UndoneLines
+from hm_envs.playtest.view import Choice, Dispute, GameHeader, LogLine, NoteLine, UndoneLines
 from hm_envs.reporting.wording import changes, plain
 
 
@@ -14,17 +14,17 @@ def short_id(id: str) -> str:
     return id[:8]
 
 
-def seat_name(view: About, seat: int) -> str:
+def seat_name(view: GameHeader, seat: int) -> str:
     name, agent = view["seats"][seat]["name"], view["seats"][seat]["agent"]
     return plain(f"{name} ({agent})" if agent else name)
 
 
-def show_title(view: About) -> None:
+def show_title(view: GameHeader) -> None:
     say(f"{view['title']}, {changes(view['changed_rules']) or 'published rules'}. Game {short_id(view['id'])}.")
     say(f"Seats: {', '.join(seat_name(view, seat) for seat in range(view['players']))}.")
 
 
-def show_board(view: About, state: State) -> None:
+def show_board(view: GameHeader, state: State) -> None:
     """The game's own description, with a name for the seat in its last line."""
     *lines, headline = str(state).split("\n")
     if state.seat is not None:
@@ -61,7 +61,7 @@ def show_every_choice(choices: Sequence[Choice]) -> None:
         show(f"  {choice['move']:<{width}}  {choice['effect'] if choice['legal'] else 'NO: ' + str(choice['why'])}")
 
 
-def show_log(view: About, lines: Sequence[LogLine]) -> None:
+def show_log(view: GameHeader, lines: Sequence[LogLine], with_numbers: bool = False) -> None:
     drawn: list[str] = []
     for line in (*lines, None):
         if line and line["kind"] == "draw":
@@ -73,7 +73,8 @@ def show_log(view: About, lines: Sequence[LogLine]) -> None:
         if line and line["kind"] == "correction":
             say(f"* {line['effect'].capitalize()}.")
         elif line and line["seat"] is not None:
-            say(f"* {seat_name(view, line['seat'])}: {line['move']} ({line['effect']}). [#{line['number']}]")
+            number = f"#{line['number']} " * with_numbers
+            say(f"{number}* {seat_name(view, line['seat'])}: {line['move']} ({line['effect']}).")
             if line["explanation"]:
                 say(line["explanation"], "    ")
             if dispute := line["objection"]:
@@ -81,11 +82,11 @@ def show_log(view: About, lines: Sequence[LogLine]) -> None:
                 say(f"{objection_text(view, dispute)} The advice was {decided}.", "    ")
 
 
-def objection_text(view: About, dispute: Dispute) -> str:
+def objection_text(view: GameHeader, dispute: Dispute) -> str:
     return f"{seat_name(view, dispute['seat'])} objected to '{dispute['proposal']}': \"{dispute['text']}\""
 
 
-def show_undone(view: About, undone: UndoneLines) -> None:
+def show_undone(view: GameHeader, undone: UndoneLines) -> None:
     """The latest first, which is the order in which to undo them."""
     who = "" if undone["seat"] is None else f" by {seat_name(view, undone['seat'])}"
     say(f"* Taken back{who}{'. Undo these on the board' * (view['way'] == 'printed')}:")
@@ -98,7 +99,7 @@ def show_undone(view: About, undone: UndoneLines) -> None:
             )
 
 
-def note_text(view: About, note: NoteLine) -> str:
+def note_text(view: GameHeader, note: NoteLine) -> str:
     name = "The table" if note["seat"] is None else view["seats"][note["seat"]]["name"]
     place = f"at move {note['move']}" if note["move"] else "on the deal"
     return f"{name} {place}" + f" ('{note['about']}', taken back)" * note["taken_back"] + f": {note['text']}"
