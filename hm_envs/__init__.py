@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from hm_envs.games.game import Game
     from hm_envs.games.rulebook import Position, Rulebook
     from hm_envs.games.state import State
+    from hm_envs.playtest.learning import fit, read_games
     from hm_envs.sweeps.run import sweep
     from hm_envs.training import make_sb3_vec_env, train
 
@@ -54,11 +55,13 @@ __all__ = [
     "bench",
     "check_game",
     "convert",
+    "fit",
     "list_games",
     "load_agent",
     "make_aec",
     "make_game",
     "make_sb3_vec_env",
+    "read_games",
     "register_game",
     "solve",
     "sweep",
@@ -76,6 +79,8 @@ _LAZY = {
     "bench": "benchmark.run",
     "check_game": "games.check",
     "convert": "agents.sb3_zip",
+    "fit": "playtest.learning",
+    "read_games": "playtest.learning",
     "load_agent": "agents.loading",
     "make_aec": "envs.aec",
     "make_sb3_vec_env": "training",

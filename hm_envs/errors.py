@@ -45,3 +45,7 @@ class MissingExtraError(HmEnvsError, ImportError):
 
 class RulesWarning(UserWarning):
     """A policy plays under rules that it was not trained for."""
+
+
+class LeftOutWarning(UserWarning):
+    """One of many records or games is damaged, and the rest were read without it."""

@@ -8,6 +8,7 @@ from hm_envs._settings import unknown
 from hm_envs.agents import own, pools
 from hm_envs.agents.adaptive import Adaptive
 from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy, parts_of
+from hm_envs.agents.fitted import FittedPlayer, ModelFile
 from hm_envs.agents.interface import Agent
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.one_game import Stepwise
@@ -67,6 +68,8 @@ def _load(spec: Spec, game: Game, seed: int | None = None, trust: bool = False) 
             from hm_envs.agents.sb3_zip import load_zip
 
             return load_zip(spec.path, game, trust)
+        case Kind.FILE if spec.path.suffix.lower() == ".json":
+            return FittedPlayer(game, ModelFile.load(spec.path), seed)
         case Kind.FILE:
             return load_policy(spec.path, game, str(Path(spec.detail).expanduser()))
     if (style := spec.detail.lower()) in game.styles:

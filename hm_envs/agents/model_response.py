@@ -1,6 +1,7 @@
 """The best response to a player model, over the positions that can follow from one deal."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,15 @@ from hm_envs.solver.kernels import WIN
 _EVERY_MOVE = -1
 
 
+class Response(NamedTuple):
+    positions: Array
+    values: Array  # by advice left and position, as shares of what can be won from the start
+
+    def at(self, positions: Array) -> Array:
+        found = self.positions.searchsorted(positions).clip(max=len(self.positions) - 1)
+        return self.values[:, found] * (self.positions[found] == positions)  # type: ignore[no-any-return]
+
+
 class Region:
     """The part of a game's graph that follows from some positions, with the features of every move in it.
 
@@ -28,11 +38,8 @@ class Region:
         reach[roots], reach[WIN] = 1, 1
         for layer in self._graph.layers:
             kernels.mark(layer.ends, layer.children, reach[layer.span], reach)
-        self.positions = np.flatnonzero(reach)
-
-    def numbers(self, positions: Array) -> Array:
-        found = self.positions.searchsorted(positions).clip(max=len(self.positions) - 1)
-        return np.where(self.positions[found] == positions, found, len(self.positions))
+        self.positions = np.flatnonzero(reach).astype(np.int32)
+        self._roots = self.positions.searchsorted(roots)
 
     @cached_property
     def _layers(self) -> list[tuple[Layer, slice, Array, Array, Array | Choices]]:
@@ -45,13 +52,12 @@ class Region:
             if not claim.grow(size):
                 raise claim.refusal(f"a response to a player model takes {size >> 20:,} MiB")
             for layer in graph.layers:
-                span = slice(*self.positions.searchsorted([layer.span.start, layer.span.stop]))
+                span = slice(*self.positions.searchsorted(np.array([layer.span.start, layer.span.stop], np.int32)))
                 if not len(own := self.positions[span]):
                     continue
                 moves: Array | Choices
                 if layer.chances is None:
-                    parts = (self._features.of(graph.rows(some)) for some in chunks(own))
-                    moves = Choices(*map(np.concatenate, zip(*parts, strict=True)))
+                    moves = Choices.joined(self._features.of(graph.rows(some)) for some in chunks(own))
                     sizes, children = moves.sizes, moves.children
                 else:
                     edges, owners = layer.edges_of(own - layer.span.start)
@@ -59,8 +65,8 @@ class Region:
                 found.append((layer, span, sizes.cumsum(dtype=np.int32), numbers[children], moves))
         return found
 
-    def response(self, model: Array, seat: int, advice: int) -> Array:
-        """By advice left and position: what the seat can win at best, with the model in every other seat."""
+    def response(self, model: Array, seat: int, advice: int) -> Response:
+        """What the seat can win at best, with the model in every other seat."""
         values = np.zeros((advice + 1, len(self.positions) + 1))
         values[:, WIN] = 1
         for layer, span, ends, children, moves in reversed(self._layers):
@@ -73,4 +79,5 @@ class Region:
                     kernels.advised_back(ends, children, weights, HEED, values[left - 1], each, each[span])
                 else:
                     kernels.mean_back(ends, children, weights, each, each[span])
-        return values
+        at_first = values[min(1, advice), self._roots].mean() if len(self._roots) else 0
+        return Response(self.positions, (values[:, :-1] / (at_first or 1)).astype(np.float32))

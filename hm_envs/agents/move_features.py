@@ -3,6 +3,7 @@
 import re
 import threading
 import weakref
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,15 @@ class Choices(NamedTuple):
     @property
     def owners(self) -> Array:
         return np.arange(len(self.sizes)).repeat(self.sizes)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Choices"]) -> "Choices":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def where(self, kept: Array) -> "Choices":
+        """The decisions that `kept` marks."""
+        entries = kept.repeat(self.sizes)
+        return Choices(self.sizes[kept], *(each[entries] for each in self[1:]))
 
 
 class MoveFeatures:

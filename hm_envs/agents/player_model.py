@@ -15,7 +15,8 @@ from hm_envs.games.core import Array, loose_kernel
 WAYS = 3
 SLIP, PERFECT, HABIT = range(WAYS)
 _WAYS_PRIOR = np.array([1.5, 1.5, 4.0])  # as if this many moves of each had been seen
-_SPREAD = 1.0  # how far a weight may be from the population's, beyond how much the population's own differ
+# The prior keeps this part of the population's variance, and adds the square of the spread. A wider one overfits.
+_NARROWING, _SPREAD = 0.15, 0.25
 _ROUNDS, _SETTLED, _LONGEST_STEP = 40, 0.02, 2.0
 _DOUBT = 1.5  # how much an uncertain habit is softened, in place of averaging over all that it could be
 _CHUNK = 1 << 16
@@ -31,19 +32,21 @@ class Prior(NamedTuple):
     def of(cls, features: MoveFeatures) -> "Prior":
         """From the habits fitted to the game's `train` pool, if it comes with those."""
         path = features.game.data_file("habits.json")
-        return cls.around(features.names, json.loads(path.read_text(encoding="utf-8")) if path else [{}])
+        if path is None:
+            return cls.around(features.names, [{}], spread=1.0)
+        return cls.around(features.names, json.loads(path.read_text(encoding="utf-8")))
 
     @classmethod
     def around(cls, names: list[str], population: list[dict[str, float]], spread: float = _SPREAD) -> "Prior":
         habits = np.array([[habit.get(name, 0.0) for name in names] for habit in population])
         apart = habits - habits.mean(axis=0)
         covariance = apart.T @ apart / len(habits)
-        covariance = (covariance + np.diag(covariance.diagonal())) / 2 + spread**2 * np.eye(len(names))
+        covariance = _NARROWING * (covariance + np.diag(covariance.diagonal())) / 2 + spread**2 * np.eye(len(names))
         return cls(habits.mean(axis=0), np.linalg.inv(covariance))
 
     @property
     def model(self) -> Array:
-        return np.r_[_WAYS_PRIOR / _WAYS_PRIOR.sum(), self.mean]
+        return np.append(_WAYS_PRIOR / _WAYS_PRIOR.sum(), self.mean)
 
 
 class Posterior(NamedTuple):
@@ -56,7 +59,7 @@ class Posterior(NamedTuple):
     @property
     def model(self) -> Array:
         """The one to predict with."""
-        return np.r_[self.likeliest[:WAYS], self.sureness * self.likeliest[WAYS:]]
+        return np.append(self.likeliest[:WAYS], self.sureness * self.likeliest[WAYS:])
 
     def draws(self, count: int, random: np.random.Generator) -> Array:
         """Models that could as well have made these moves."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from hm_envs.errors import AgentError
 
 POLICY_NAME = "policy.safetensors"  # in a run folder
-_FILE_ENDINGS = (".safetensors", ".zip")
+_FILE_ENDINGS = (".safetensors", ".json", ".zip")
 
 
 class Kind(StrEnum):

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
 from hm_envs.jobs.report import JobsData
+from hm_envs.modelling.prediction import Prediction
 
 Rules = Mapping[str, object]
 
@@ -95,6 +96,8 @@ class VariantRow(Wins):
     winnable: bool
     finish_when_won: float | None
     rules_file: str
+    predictions: NotRequired[dict[str, Prediction]]
+    with_advice: NotRequired[dict[str, list[float]]]
 
 
 class ClosestRow(TypedDict):
@@ -115,6 +118,9 @@ class TargetData(TypedDict):
 class BalanceData(JobsData):
     players: int
     rules: Rules
+    tables: list[str]  # the designer's own
+    advice: int
+    heed: float
     variants: list[VariantRow]
     target: TargetData | None
     study: StudyData | None

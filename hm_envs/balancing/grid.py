@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hm_envs._settings import plain_name
 from hm_envs.balancing.data import ClosestRow, VariantRow
-from hm_envs.balancing.players import TYPICAL, SimulatedPlayer
+from hm_envs.balancing.players import TYPICAL, built_in
 from hm_envs.errors import RulesError, SettingsError
 from hm_envs.games.game import Game
 from hm_envs.games.rules_file import read_values
@@ -74,7 +74,7 @@ def differences(variant: Game, game: Game) -> dict[str, object]:
 
 
 class Target(NamedTuple):
-    spec: str  # of a simulated player
+    spec: str  # of a table
     win_probability: float
 
     @classmethod
@@ -86,7 +86,8 @@ class Target(NamedTuple):
         wins /= 100 if number and (number[2] or wins > 1) else 1
         if wins > 1:
             raise SettingsError(f"a target is a table and a win rate, such as {TYPICAL}=60%, not {text!r}")
-        return cls(SimulatedPlayer.of(player or TYPICAL, game).spec, wins)
+        simulated = built_in(player or TYPICAL, game)
+        return cls(simulated.spec if simulated else player.strip(), wins)
 
     def closest(self, rows: Sequence[VariantRow]) -> list[ClosestRow]:
         """Those near enough, with the fewest changes first; then the rest, the closest first."""
@@ -100,6 +101,7 @@ class Target(NamedTuple):
                 off_by=row["win_probability"][self.spec] - self.win_probability,
             )
             for row in rows
+            if self.spec in row["win_probability"]
         ]
         found.sort(key=lambda row: (max(NEAR, abs(row["off_by"])), row["changes"], abs(row["off_by"])))
         # However far off, the best that each smaller number of changes can do is worth knowing.

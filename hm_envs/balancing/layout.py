@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from hm_envs.balancing.added_layout import advice, own_tables
 from hm_envs.balancing.data import BalanceData, TargetData, VariantRow
 from hm_envs.balancing.grid import NEAR
-from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
+from hm_envs.balancing.players import SKILLS, TYPICAL, title_of
 from hm_envs.balancing.study_layout import StudyLayout
 from hm_envs.games.game import Game
 from hm_envs.jobs.report import problems
@@ -34,7 +35,7 @@ def page(game: Game, data: BalanceData) -> Document:
     if data["study"]:
         sections = StudyLayout(game, data["variants"][0], data["study"]).page()
     elif data["variants"]:
-        sections = [*_target(game, data["target"], Path()), _variants(game, data["variants"])]
+        sections = [*_target(game, data["target"], Path()), _variants(game, data["variants"], data["tables"])]
     credit = [f"The game is by {author}, who have not endorsed this report."] if author else []
     return _document(game, data, sections, credit)
 
@@ -43,14 +44,20 @@ def _document(game: Game, data: BalanceData, sections: list[Section], credit: li
     rules = changes(game.changed_rules) or "published rules"
     subtitle = f"{rules}, {counted(game.players, 'player')}" if data["study"] else f"variants of {rules}"
     notes = [_SIMULATED, *[game.caveat] * bool(game.caveat), *credit]
-    return Document(f"Balance of {game.title}", subtitle, [*problems(data), *sections], notes, _answer(game, data))
+    return Document(
+        f"Balance of {game.title}",
+        subtitle,
+        [*problems(data), own_tables(data), advice(game, data), *sections],
+        notes,
+        _answer(game, data),
+    )
 
 
 def _answer(game: Game, data: BalanceData) -> str:
     if not (rows := data["variants"]):
         return "Nothing could be solved: see why below."
     if target := data["target"]:
-        best, title = target["closest"][0], SimulatedPlayer.of(target["table"], game).title
+        best, title = target["closest"][0], title_of(target["table"], game)
         wins = f"{best['name']}, where the table “{title}” wins {percent(best['win_probability'])}"
         aim = round_percent(target["win_probability"])
         if abs(best["off_by"]) <= NEAR:
@@ -58,6 +65,10 @@ def _answer(game: Game, data: BalanceData) -> str:
         return f"No variant comes near {aim}. The closest is {wins}."
     if not any(row["winnable"] for row in rows):
         return "Under these rules the game can't be won, by any play and from any deal."
+    for spec in data["tables"][:1]:
+        if own := sorted((row["win_probability"][spec], row["name"]) for row in rows if spec in row["win_probability"]):
+            least, most = (f"{percent(wins)} ({name})" for wins, name in (own[0], own[-1]))
+            return f"The table {spec} wins " + (f"from {least} to {most}." if len(own) > 1 else f"{least}.")
     if len(rows) == 1:
         perfect, slips, random = (percent(rows[0]["win_probability"][spec]) for spec in ("perfect", TYPICAL, "random"))
         a = "A" if data["study"] else f"With {rows[0]['name']}, a"
@@ -79,16 +90,15 @@ def _wins(game: Game, rows: list[VariantRow], specs: tuple[str, ...] = SKILLS) -
         last = f"{game.finish_unit} {decimal(row['finish_when_won'], 2)}" if row["winnable"] else "can't be won"
         return [row["name"], *(Cell.chance(row["win_probability"][spec]) for spec in specs), last * finish]
 
-    titles = (">" + SimulatedPlayer.of(spec, game).title for spec in specs)
+    titles = (">" + title_of(spec, game) for spec in specs)
     return Grid(("Variant", *titles, ">Perfect play wins in"), list(map(line, rows)))
 
 
-def _variants(game: Game, rows: list[VariantRow]) -> Section:
+def _variants(game: Game, rows: list[VariantRow], own: list[str]) -> Section:
     series = {
-        SimulatedPlayer.of(spec, game).title: [Dot("", row["name"], row["win_probability"][spec]) for row in rows]
-        for spec in SKILLS
+        title_of(spec, game): [Dot("", row["name"], row["win_probability"][spec]) for row in rows] for spec in SKILLS
     }
-    others = tuple(spec for spec in rows[0]["win_probability"] if spec not in SKILLS)
+    others = tuple(spec for spec in rows[0]["win_probability"] if spec not in (*SKILLS, *own))
     files = Grid(("Variant", "Rules file"), [[row["name"], row["rules_file"]] for row in rows])
     blocks: list[Block] = [
         *[DotChart("Games won", series)] * (len(rows) <= _CHARTED),
@@ -127,8 +137,7 @@ def _target(game: Game, target: TargetData | None, folder: Path) -> list[Section
     blocks: list[Block] = [Grid(("Variant", ">Changes", ">Wins", ">Points off", "Rules file"), rows)]
     if abs(target["closest"][0]["off_by"]) > NEAR:
         blocks.append(Note(f"No variant in this grid comes within {100 * NEAR:g} points: try a wider one."))
-    player = SimulatedPlayer.of(target["table"], game)
-    title = f"Closest to the target: {player.title} wins {round_percent(target['win_probability'])}"
+    title = f"Closest to the target: {title_of(target['table'], game)} wins {round_percent(target['win_probability'])}"
     explanation = (
         f"Variants within {100 * NEAR:g} points come first, by how few rules they change; then the closest of the rest."
     )

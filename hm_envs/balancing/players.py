@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from hm_envs._settings import unknown
-from hm_envs.agents.spec import probability
+from hm_envs.agents.spec import Kind, Spec, probability
 from hm_envs.errors import SettingsError
 from hm_envs.games.game import Game
 
@@ -47,3 +47,20 @@ class SimulatedPlayer(NamedTuple):
 
 def all_specs(game: Game) -> list[str]:
     return [*SKILLS, *(f"style:{style}" for style in game.styles)]
+
+
+def built_in(spec: str, game: Game) -> SimulatedPlayer | None:
+    """None for a table of the designer's own."""
+    try:
+        return SimulatedPlayer.of(spec, game)
+    except SettingsError:
+        if Spec.parse(spec).kind in (Kind.UNKNOWN, Kind.STYLE):
+            raise
+        return None
+
+
+def title_of(spec: str, game: Game) -> str:
+    try:
+        return SimulatedPlayer.of(spec, game).title
+    except SettingsError:
+        return spec

@@ -7,19 +7,25 @@ from pathlib import Path
 from typing import Any
 
 from hm_envs._files import make_folder, write_file
+from hm_envs.agents.fitted import ModelFile
+from hm_envs.agents.interface import HEED
+from hm_envs.agents.spec import Kind, Spec
 from hm_envs.balancing import grid
+from hm_envs.balancing.added import Added
 from hm_envs.balancing.data import BalanceData, Measures, TargetData, VariantRow, finish_when_won
-from hm_envs.balancing.players import all_specs
+from hm_envs.balancing.players import all_specs, built_in
 from hm_envs.balancing.report import BalanceReport
-from hm_envs.balancing.study import CloseLook, measuring
+from hm_envs.balancing.study import CloseLook, job_for, measuring
 from hm_envs.errors import SettingsError, TooLargeError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
 from hm_envs.games.rules_file import rules_file_text
+from hm_envs.jobs.attachments import attach
 from hm_envs.jobs.job import Job, JobFailure, digest
 from hm_envs.jobs.report import FORMAT
 from hm_envs.jobs.results import SavedResults
 from hm_envs.jobs.runner import Runner
+from hm_envs.play.talk import Advice
 from hm_envs.reporting.folder import REPORTS, report_folder
 from hm_envs.reporting.progress import Reporter
 from hm_envs.reporting.wording import changes
@@ -32,6 +38,9 @@ def balance(
     *,
     vary: Mapping[str, Sequence[object]] | None = None,
     target: str | None = None,
+    tables: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
+    advice: int = 0,
+    heed: float = HEED,
     out: str | os.PathLike[str] | None = None,
     cluster: str | None = None,
     workers: int | None = None,
@@ -45,6 +54,9 @@ def balance(
         rules: The rule keys that differ from the published ones.
         vary: The values to try for each rule key. Without it, the report is a close look at one set of rules.
         target: A win rate to search the variants for, such as `"noisy:0.25=60%"`.
+        tables: Further agents to put in every seat, such as a model from `fit`.
+        advice: Also say how much easier the game is with one player who may speak up this often.
+        heed: The chance that its advice is taken.
         out: The report's folder. By default a new one in `reports/`.
         cluster: The address of a Dask scheduler to use instead of this machine.
         workers: How many jobs this machine runs at a time. By default one for each core.
@@ -55,10 +67,14 @@ def balance(
         raise SettingsError("a target needs variants to search: add --vary KEY=A,B")
     aim = None if target is None else grid.Target.read(str(target), chosen)
     games, skipped = grid.variants(chosen, vary or {})
-    specs = list(dict.fromkeys([*all_specs(chosen), *([aim.spec] if aim else [])]))
+    asked = [os.fspath(tables)] if isinstance(tables, str | os.PathLike) else [os.fspath(each) for each in tables]
+    simulated = {spec.strip(): built_in(spec, chosen) for spec in [*asked, *([aim.spec] if aim else [])]}
+    specs = list(dict.fromkeys([*all_specs(chosen), *(each.spec for each in simulated.values() if each)]))
+    own, talk = [spec for spec, each in simulated.items() if not each], Advice(advice, heed)
+    added = _added_jobs(chosen, games, own, talk)
     study = None if vary else CloseLook(chosen, specs)
     measured = {chosen: study.main} if study else {each: measuring(_name(each, chosen), each, specs) for each in games}
-    jobs = study.jobs if study else list(measured.values())
+    jobs: list[Job[Any]] = [*(study.jobs if study else measured.values()), *added.values()]
 
     done: dict[Job[Any], Any] = {}
     with (
@@ -71,12 +87,16 @@ def balance(
                 done[job] = outcome
             elif study and job is study.main and outcome.too_large:
                 raise TooLargeError(outcome.message)
-        rows = [_row(each, chosen, done[job], folder) for each, job in measured.items() if job in done]
+        more = {each: done[job] for each, job in added.items() if job in done}
+        rows = [_row(each, chosen, done[job], more.get(each), folder) for each, job in measured.items() if job in done]
         data = BalanceData(
             format=FORMAT,
             game=chosen.name,
             players=chosen.players,
             rules=chosen.changed_rules,
+            tables=list(dict.fromkeys([*own, *(each.spec for spec in asked if (each := simulated[spec.strip()]))])),
+            advice=talk.pieces,
+            heed=talk.heed,
             variants=rows,
             target=_target(aim, rows) if aim else None,
             study=study.figures(done) if study else None,
@@ -89,20 +109,40 @@ def balance(
     return report
 
 
-def _target(aim: grid.Target, rows: Sequence[VariantRow]) -> TargetData:
-    return {"table": aim.spec, "win_probability": aim.win_probability, "closest": aim.closest(rows)}
+def _added_jobs(game: Game, variants: Sequence[Game], tables: Sequence[str], advice: Advice) -> dict[Game, Job[Added]]:
+    if advice.pieces and game.players == 1:
+        raise SettingsError("advice needs two players or more")
+    for spec in map(Spec.parse, tables):  # what can be refused without a solve is refused before any job starts
+        if spec.kind in (Kind.ADAPTIVE, Kind.TEXT) or spec.is_pickle:
+            raise SettingsError(
+                f"the table {spec.text} can't be used: a table needs exact probabilities, and no pickle"
+            )
+        if spec.kind is Kind.FILE and spec.path.suffix.lower() == ".json":
+            ModelFile.load(spec.path).check_game(game)
+    files: dict[str, str] = {}
+    more = {"tables": {spec: attach(spec, files) for spec in tables}, "advice": advice.pieces, "heed": advice.heed}
+    function = "hm_envs.balancing.added:measure_added"
+    return {
+        each: job_for(f"{_name(each, game)}, with what you added", function, each, files=files, **more)
+        for each in (variants if tables or advice.pieces else ())
+    }
+
+
+def _target(aim: grid.Target, rows: Sequence[VariantRow]) -> TargetData | None:
+    closest = aim.closest(rows)
+    return {"table": aim.spec, "win_probability": aim.win_probability, "closest": closest} if closest else None
 
 
 def _name(variant: Game, game: Game) -> str:
     return changes(grid.differences(variant, game)) or ("starting rules" if game.changed_rules else "published rules")
 
 
-def _row(variant: Game, game: Game, figures: Measures, folder: Path) -> VariantRow:
+def _row(variant: Game, game: Game, figures: Measures, added: Added | None, folder: Path) -> VariantRow:
     stem = re.sub(r"\W+", "-", changes(variant.changed_rules)).strip("-") or "published"
     file = f"rules/{stem if len(stem) <= 80 else f'{stem[:70]}-{digest(stem)[:8]}'}.toml"
     make_folder(folder / "rules")
     write_file(folder / file, rules_file_text(variant))
-    return {
+    row: VariantRow = {
         "name": _name(variant, game),
         "rules": variant.changed_rules,
         "changes": len(grid.differences(variant, game)),
@@ -112,3 +152,7 @@ def _row(variant: Game, game: Game, figures: Measures, folder: Path) -> VariantR
         "finish_when_won": finish_when_won(figures, variant.deadline),
         "rules_file": file,
     }
+    if added:
+        row["win_probability"] = row["win_probability"] | added["win_probability"]
+        row["predictions"], row["with_advice"] = added.get("predictions", {}), added.get("with_advice", {})
+    return row

@@ -11,6 +11,11 @@ Line = tuple[str, object, str, str, object]
 
 def as_csv(data: BalanceData) -> str:
     lines = [line for row in data["variants"] for line in _wins("variants", row["name"], row)]
+    for row in data["variants"]:
+        for spec, known in row.get("predictions", {}).items():
+            lines += [("predictions", row["name"], spec, measure, value) for measure, value in known.items()]
+        for spec, wins in row.get("with_advice", {}).items():
+            lines += [("with_advice", row["name"], spec, f"pieces_{n}", value) for n, value in enumerate(wins)]
     lines += _study(data["study"]) if data["study"] else []
     return to_csv(_COLUMNS, (dict(zip(_COLUMNS, line, strict=True)) for line in lines))
 

@@ -27,10 +27,10 @@ from hm_envs.solver.kernels import TIE
 def measuring(
     name: str, game: Game, specs: Sequence[str], forbidden: Sequence[str] = (), asks: Sequence[str] = ()
 ) -> Job[Measures]:
-    return _job(name, "hm_envs.balancing.measures:measure", game, specs=specs, forbidden=forbidden, asks=asks)
+    return job_for(name, "hm_envs.balancing.measures:measure", game, specs=specs, forbidden=forbidden, asks=asks)
 
 
-def _job(name: str, function: str, game: Game, **more: object) -> Job[Result]:
+def job_for(name: str, function: str, game: Game, **more: object) -> Job[Result]:
     arguments = {"game": game_argument(game), **more}
     return Job(name, function, arguments, version=code_version(), outside=outside_game(type(game)))
 
@@ -39,7 +39,7 @@ class CloseLook:
     def __init__(self, game: Game, specs: Sequence[str]) -> None:
         asks = ["deals", "without", "roles", "seats", "turns"]
         self.main = measuring("win rates, deals and roles", game, specs, asks=asks)
-        self._endings: Job[dict[str, Endings]] = _job(
+        self._endings: Job[dict[str, Endings]] = job_for(
             "how games end", "hm_envs.balancing.endings:endings", game, specs=specs
         )
         self._ablations: list[tuple[Ablation, Game, Job[Measures]]] = []

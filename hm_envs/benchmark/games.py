@@ -14,7 +14,7 @@ from hm_envs.play.match import Match, Played
 from hm_envs.play.talk import Advice
 
 MAX_GAMES, MAX_TOGETHER = 1_000_000, 1000
-_BATCH = 4096
+_BATCH, _REMEMBERING_BATCH = 4096, 150  # an agent's memory of its partners may run to megabytes
 _NEXT_GAME = 1 << 20  # between the seeds of one series of games; above MAX_GAMES
 
 
@@ -37,7 +37,7 @@ def jobs(
 ) -> list[Callable[[], list[Played]]]:
     """Each plays a series for some of the schedule, and gives the games of each milestone."""
     singly = any(each.text or isinstance(each.adapter(game, {}), GameByGame) for each in (agent, partner or agent))
-    size = 1 if singly else _BATCH
+    size = 1 if singly else _REMEMBERING_BATCH if together else _BATCH
     play = partial(_play, game, agent, partner, advice, together)
     return [partial(play, schedule[start : start + size]) for start in range(0, len(schedule), size)]
 

@@ -21,6 +21,11 @@ def balance(
     target: Annotated[
         str | None, typer.Option(metavar="TABLE=RATE", help="List the variants closest to this, as in noisy:0.25=60%.")
     ] = None,
+    table: Annotated[
+        list[str] | None, typer.Option(metavar="SPEC", help="Also seat this agent or fitted model. Repeatable.")
+    ] = None,
+    advice: options.Advice = None,
+    heed: options.Heed = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The report's folder. Default: a new one in reports/.")
     ] = None,
@@ -40,4 +45,4 @@ def balance(
             raise SettingsError(f"--set takes one value for {key}: to compare several, use --vary")
     chosen, axes = options.chosen_game(game, players, rules, changes), read_axes(vary or [])
     asked = partial(hm_envs.balance, chosen, vary=axes, target=target, out=out, cluster=cluster, workers=workers)
-    jobs.run(asked, as_json)
+    jobs.run(partial(asked, tables=table or (), **options.given(advice=advice, heed=heed)), as_json)

@@ -40,12 +40,12 @@ def _attach(spec: Spec, files: dict[str, str]) -> str:
         return "mix:" + "+".join(f"{weight}*{_attach(term, files)}" for weight, term in spec.terms)
     if spec.kind not in (Kind.FILE, Kind.CODE) or spec.text.lower() in _NAMES:
         return spec.text
-    if (path := spec.path).suffix.lower() not in (".safetensors", ".py"):
+    if (path := spec.path).suffix.lower() not in (".safetensors", ".json", ".py"):
         return spec.text
     content = packed(read_bytes(path, _LIMIT))
     # Named by content, so that an edited file makes another job, and a moved one the same.
     is_code = path.suffix.lower() == ".py"
-    ending = f"-{path.stem}.py" if is_code else ".safetensors"
+    ending = f"-{path.stem}.py" if is_code else path.suffix.lower()
     files[place := f"{ATTACHED}/{digest(content)[:12]}{ending}"] = content
     if is_code:
         _attach_imports(path, path.parent, files)

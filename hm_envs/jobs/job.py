@@ -13,7 +13,7 @@ from hm_envs.jobs.outside import OutsideGame
 
 Result = TypeVar("Result")
 _PACKAGE = Path(__file__).parents[1]
-_CODE_AND_DATA = (".py", ".toml", ".jsonl", ".safetensors")
+_CODE_AND_DATA = (".py", ".toml", ".json", ".jsonl", ".safetensors")
 
 
 @dataclass(frozen=True, eq=False)

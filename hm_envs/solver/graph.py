@@ -179,6 +179,11 @@ class Graph:
         kernels.action_values(self._ends, self._arrays["children"], self._arrays["actions"], positions, values, table)
         return table
 
+    def edges_from(self, position: int) -> tuple[Array, Array]:
+        """A position's moves that keep a chance, and where they lead."""
+        edges = slice(self._ends[position - 1], self._ends[position])
+        return self._arrays["actions"][edges], self._arrays["children"][edges]
+
     def whole_row(self, position: int) -> Array:
         """The position with a history: one of the ways that play gets there."""
         moves = []

@@ -114,4 +114,4 @@ class Distiller(TorchState):
         return (weights * (moving + totals(proposed * speaking))).sum() / len(batch)
 
     def network(self) -> Network:
-        return self._blueprint.network(layers_of(self.module))
+        return self._blueprint.network(layers_of(self.module.children()))

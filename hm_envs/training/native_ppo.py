@@ -51,7 +51,7 @@ class NativeLearner:
         # A head's outputs are each action's score, the value on its own turn, and the value of each proposal.
         actions = len(about.actions)
         outputs, heads = (2 * actions + 1, about.heads) if about.advice else (actions + 1, 1)
-        shapes = [shape for pair in pairwise(widths) for shape in (pair, pair[1:])]
+        shapes: list[tuple[int, ...]] = [shape for pair in pairwise(widths) for shape in (pair, pair[1:])]
         shapes += [(heads, outputs, widths[-1]), (heads, outputs)]
         ends = np.cumsum([np.prod(shape) for shape in shapes])
         # Adam then updates everything in one pass.
@@ -70,8 +70,8 @@ class NativeLearner:
         if layers := self._blueprint.start_layers():
             for i, (weight, bias) in enumerate(layers[:-1]):
                 hidden[2 * i][:], hidden[2 * i + 1][:] = weight.T, bias
-            for own, start in zip((last, last_bias), layers[-1], strict=True):
-                own[:, :actions] = start.reshape(own[:, :actions].shape)
+            for own, part in zip((last, last_bias), layers[-1], strict=True):
+                own[:, :actions] = part.reshape(own[:, :actions].shape)
                 own[1:] -= own[0]
         start = self._blueprint.start
         if (advice := self._blueprint.about.advice) and not (start and start.about.advice):

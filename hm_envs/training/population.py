@@ -10,6 +10,7 @@ import numpy as np
 from hm_envs.agents import policy_file, pools
 from hm_envs.agents.adaptive import Adaptive
 from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy, parts_of
+from hm_envs.agents.fitted import FittedPlayer
 from hm_envs.agents.interface import is_memoryless
 from hm_envs.agents.loading import load_agent
 from hm_envs.agents.memoryless import Memoryless
@@ -81,7 +82,7 @@ def solver_use(settings: RunSettings) -> SolverUse:
     parts = [*agents, *(part for agent in agents for _, part in parts_of(agent))]
     return {
         "guidance": settings.guidance or settings.algorithm == "distil",
-        "partners": any(isinstance(part, Perfect | Adaptive) for part in parts),
+        "partners": any(isinstance(part, Perfect | Adaptive | FittedPlayer) for part in parts),
     }
 
 

@@ -1,0 +1,48 @@
+"""What a designer may add to a report: tables of their own agents, and a seat that advises."""
+
+from collections.abc import Mapping
+from typing import NotRequired, TypedDict
+
+from hm_envs.agents.fitted import FittedPlayer
+from hm_envs.agents.source import Source
+from hm_envs.agents.tabular import TabularPolicy
+from hm_envs.balancing.players import SKILLS
+from hm_envs.errors import AgentError
+from hm_envs.evaluation.exact import Evaluator
+from hm_envs.games.game import Game
+from hm_envs.modelling.prediction import Prediction, predict
+from hm_envs.play.talk import Advice
+from hm_envs.solver.kernels import WIN
+from hm_envs.solver.solved import solved
+
+
+class Added(TypedDict):
+    """Each by the table's spec."""
+
+    win_probability: dict[str, float]
+    predictions: NotRequired[dict[str, Prediction]]  # of the fitted models
+    with_advice: NotRequired[dict[str, list[float]]]  # with one seat played as well as can be, by its pieces of advice
+
+
+def measure_added(game: Game, tables: Mapping[str, str], advice: int, heed: float) -> Added:
+    """`tables` has each spec as this worker reads it."""
+    graph, sources = solved(game).graph, {name: Source(spec, game) for name, spec in tables.items()}
+    for name, source in sources.items():
+        if not source.exact:
+            raise AgentError(f"the table {name} can't be scored exactly: that takes probabilities() and no memory")
+    fitted = {name: each.agent for name, each in sources.items() if isinstance(each.agent, FittedPlayer)}
+    found = Added(win_probability={})
+    if fitted:
+        found["predictions"] = dict(zip(fitted, predict(*fitted.values()), strict=True))
+    for name, source in sources.items():
+        found["win_probability"][name] = (
+            found["predictions"][name]["win_probability"]
+            if name in fitted
+            else min(1.0, float(graph.reach(TabularPolicy(source.agent, game, graph))[0][WIN]))
+        )
+    if advice:
+        found["with_advice"] = {}
+        for name, source in ({spec: Source(spec, game) for spec in SKILLS[1:-1]} | sources).items():
+            evaluator = Evaluator(game, graph, [TabularPolicy(source.agent, game, graph)], advice=Advice(advice, heed))
+            found["with_advice"][name] = [each.ceiling for each in evaluator.by_advice(None, 0)]
+    return found

@@ -1,0 +1,1 @@
+"""Models of players: fitting one to played games, and predicting what it wins."""

@@ -1,0 +1,63 @@
+"""What a table wins with a fitted model in every seat, and how sure that is."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from hm_envs.agents.fitted import FittedPlayer
+from hm_envs.agents.player_model import chances
+from hm_envs.agents.tabular import chunks
+from hm_envs.reporting.progress import report
+from hm_envs.solver import kernels
+from hm_envs.solver.kernels import EMPTY
+
+_Z = 1.644854  # for 90%
+_MISFIT = 0.3  # in log-odds: the error of a model that is sure of its weights, since no player is quite such a model
+
+
+class Prediction(TypedDict):
+    win_probability: float  # the model's own, exactly
+    low: float  # the ends of a 90% interval for the players'
+    high: float
+    observed_games: int  # under these very rules
+    observed_wins: int
+
+
+def predict(*players: FittedPlayer) -> list[Prediction]:
+    """For models under the same rules. One sweep serves them all, since most of the work is the moves' features."""
+    features = players[0].features
+    graph, models = features.solved.graph, np.vstack([player.models for player in players])
+    values = np.ones((len(models), len(graph) + 1), np.float32)
+    values[:, EMPTY] = 0
+    for layer in reversed(graph.layers):
+        report("predicting", 1 - layer.span.stop / len(graph))
+        if layer.chances is not None:
+            for own in values:
+                kernels.mean_back(layer.ends, layer.children, layer.chances, own, own[layer.span])
+            continue
+        for positions in chunks(np.arange(layer.span.start, layer.span.stop)):
+            choices, span = features.of(graph.rows(positions)), slice(positions[0], positions[-1] + 1)
+            ends = choices.sizes.cumsum(dtype=np.int32)
+            for model, own in zip(models, values, strict=True):
+                kernels.mean_back(ends, choices.children, chances(choices, model), own, own[span])
+    wins = np.array([graph.over_deals(own) for own in values]).clip(0, 1)
+    parts = np.split(wins, np.cumsum([len(player.models) for player in players[:-1]]))
+    return [_prediction(player, own) for player, own in zip(players, parts, strict=True)]
+
+
+def _prediction(player: FittedPlayer, wins: np.typing.NDArray[np.float64]) -> Prediction:
+    """The first of `wins` is the model's, and the rest are its draws'. All are taken as shares of the best possible."""
+    graph = player.features.solved.graph
+    best = min(1.0, graph.over_deals(graph.win))
+    shares = (wins / (best or 1)).clip(1e-6, 1 - 1e-6)
+    odds = np.log(shares / (1 - shares))
+    half = _Z * np.hypot(odds[1:].std(ddof=1), _MISFIT)
+    low, high = (best / (1 + np.exp(-odds[0] + np.array([half, -half])))).tolist()
+    seen = [each for each in player.file.observed if each.rules == player.game.changed_rules]
+    return {
+        "win_probability": float(wins[0]),
+        "low": min(low, float(wins[0])),
+        "high": max(high, float(wins[0])),
+        "observed_games": sum(each.games for each in seen),
+        "observed_wins": sum(each.wins for each in seen),
+    }

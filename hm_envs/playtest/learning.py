@@ -1,0 +1,208 @@
+"""Recorded games as data: arrays of their moves, and a model of those who made them."""
+
+import os
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hm_envs._files import write_file
+from hm_envs._settings import unknown
+from hm_envs.agents.fitted import ModelFile
+from hm_envs.agents.played import PlayedGame
+from hm_envs.errors import HmEnvsError, LeftOutWarning, SettingsError
+from hm_envs.games import game_type
+from hm_envs.games.core import Array
+from hm_envs.modelling.fitting import fit_model
+from hm_envs.playtest import events as e
+from hm_envs.playtest.database import Database, default_folder
+from hm_envs.playtest.history import History, Step
+from hm_envs.playtest.limits import NAME_LETTERS
+from hm_envs.playtest.records import read_record_file
+from hm_envs.reporting.wording import counted
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+@dataclass(frozen=True)
+class GameArrays:
+    """Recorded games, with one entry for each move that stood when its game first ended.
+
+    Attributes:
+        observations: The position before the move, as an environment shows it.
+        masks: Its legal actions. If the rules differ in their actions, the shorter masks are padded with zeros.
+        actions: The move.
+        seats: Who made it.
+        rewards: 1 for the move that won a game, and otherwise 0.
+        person: Whether a person made it, and not an AI.
+        assisted: Whether it was made on advice or after a hint.
+        games: Which game it is from, as an index into the attributes below.
+        ids: Each game's id.
+        rules: Each game's rules that differ from the published ones.
+        results: Each game's `won`, `lost`, `abandoned` or `playing`.
+    """
+
+    observations: Array
+    masks: Array
+    actions: Array
+    seats: Array
+    rewards: Array
+    person: Array
+    assisted: Array
+    games: Array
+    ids: list[str]
+    rules: list[dict[str, Any]]
+    results: list[str]
+
+
+def read_games(game: str, records: Paths | None = None, *, data: str | os.PathLike[str] | None = None) -> GameArrays:
+    """The games in record files or folders of them, or else in the playtest database.
+
+    Args:
+        game: Which game's. A record of another is an error, and the database's others are passed over.
+        records: Files that the table exported, or folders of them.
+        data: The database's folder. By default the usual one, unless there are `records`.
+    """
+    found = histories(game, records, data)
+    moves = [(i, step, helped) for i, history in enumerate(found) for step, helped in moves_of(history)]
+    states = [step.before for _, step, _ in moves]
+    masks = np.zeros((len(moves), max(len(history.game.action_names) for history in found)), np.int8)
+    for mask, state in zip(masks, states, strict=True):
+        mask[: len(state.game.action_names)] = state.action_mask()
+    return GameArrays(
+        observations=np.array([state.observation() for state in states], np.int8).reshape(
+            -1, len(found[0].game.fields)
+        ),
+        masks=masks,
+        actions=np.array([_action(step) for _, step, _ in moves], np.int64),
+        seats=np.array([state.seat for state in states], np.int8),
+        rewards=np.array([step.after.outcome == "won" for _, step, _ in moves], np.float32),
+        person=np.array([found[i].by_person(step.event) for i, step, _ in moves], bool),
+        assisted=np.array([helped for *_, helped in moves], bool),
+        games=np.array([i for i, *_ in moves], np.int64),
+        ids=[history.setup.id for history in found],
+        rules=[history.game.changed_rules for history in found],
+        results=[history.status for history in found],
+    )
+
+
+def fit(
+    game: str,
+    records: Paths | None = None,
+    *,
+    player: str | None = None,
+    data: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> ModelFile:
+    """Fit a model of how people play, as `hm-envs fit` does. The result's `findings` say what it found.
+
+    Args:
+        game: Which game's.
+        records: Files that the table exported, or folders of them.
+        player: One person's name. By default, everyone's moves make one model.
+        data: The database's folder. By default the usual one, unless there are `records`.
+        out: Where to write the model. The file's name ends in `.json`, and is then an agent spec.
+    """
+    path = None if out is None else _checked(Path(out).expanduser())
+    found = histories(game, records, data)
+    people = {same_name(seat.name): seat.name for each in found for seat in each.setup.seats if not seat.agent}
+    if not people:
+        raise SettingsError(
+            f"only AIs sat in {'that game' if len(found) == 1 else 'those games'}: there is no one to fit"
+        )
+    if player is not None and same_name(player) not in people:
+        raise SettingsError(unknown("player", player, people.values()))
+    chosen = people if player is None else [same_name(player)]
+    if not (games := [played for history in found if (played := own_moves(history, chosen))]):
+        raise SettingsError(f"{counted(len(found), 'game')} held no move that was made without advice or a hint")
+    model = fit_model(games, player and people[same_name(player)])
+    if path:
+        write_file(path, model.text())
+    return model
+
+
+def _checked(out: Path) -> Path:
+    if out.suffix.lower() != ".json":
+        raise SettingsError(f"{out} would not be read as a player model: end its name in .json")
+    if out.is_file():
+        try:
+            ModelFile.load(out)
+        except ValueError:
+            raise SettingsError(f"{out} exists, and is not a player model: choose another name") from None
+    return out
+
+
+def same_name(name: str) -> str:
+    """One spelling for all the ways to type it."""
+    return " ".join(e.make(e.Seat, name=name[:NAME_LETTERS]).name.casefold().split())
+
+
+def histories(game: str, records: Paths | None, data: str | os.PathLike[str] | None) -> list[History]:
+    """Each game once, up to its first ending. A damaged one is named in a warning, and costs only itself."""
+    name, found, problems = game_type(game).name, dict[str, History](), list[str]()
+    paths = [records] if isinstance(records, str | os.PathLike) else list(records or ())
+    for path in (Path(each).expanduser() for each in paths):
+        for file in sorted(path.glob("[!.]*.[jJ][sS][oO][nN]")) if path.is_dir() else [path]:
+            try:
+                history = read_record_file(file)
+            except HmEnvsError as error:
+                problems.append(str(error))
+                continue
+            if history.game.name == name:
+                if history.version >= found.get(history.setup.id, history).version:
+                    found[history.setup.id] = history
+            elif not path.is_dir():
+                raise SettingsError(f"{file} is a record of {history.game.name}, not {name}")
+    folder = default_folder() if data is None else Path(data).expanduser()
+    if (data is not None or not paths) and any(folder.glob("*.sqlite3")):
+        with closing(Database(folder)) as database:
+            found |= {history.setup.id: history for history in stored(database, name, problems)}
+    if not found:
+        places = " or ".join(map(str, [*paths, *[folder] * (data is not None or not paths)]))
+        raise SettingsError("; ".join([*problems[:3], f"there is no game of {name} to read in {places}"]))
+    for problem in problems:
+        warnings.warn(f"left out: {problem}", LeftOutWarning, stacklevel=3)
+    return [history.counted for history in found.values()]
+
+
+def stored(database: Database, game: str, problems: list[str], ids: Sequence[str] | None = None) -> Iterator[History]:
+    for id in database.ids() if ids is None else ids:
+        try:
+            if (setup := database.setup(id)).game == game:
+                yield History.begin(setup).then(database.events(id)[1])
+        except HmEnvsError as error:
+            problems.append(f"game {id}: {error}")
+
+
+def moves_of(history: History) -> Iterator[tuple[Step, bool]]:
+    """Each move that stands, and whether it was made on advice or after a hint."""
+    helped, since = set[int](), history.copied
+    standing = {step.serial: step for step in history.steps[history.copied :]}
+    for serial, move in enumerate(history.played, 1):
+        if any(isinstance(event, e.Hint | e.Advice) for event in history.events[since : move.version]):
+            helped.add(move.number)  # also for the move that replaces it after a take-back
+        since = max(since, move.version)
+        if (step := standing.get(serial)) and isinstance(step.event, e.Move) and not step.void:
+            yield step, move.number in helped or bool(step.event.heeded)
+
+
+def own_moves(history: History, people: Collection[str]) -> PlayedGame | None:
+    """The moves that these people made unaided. Their names are from `same_name`."""
+    seats = [not seat.agent and same_name(seat.name) in people for seat in history.setup.seats]
+    moves = list(moves_of(history))
+    own = [step for step, helped in moves if seats[step.before.seat or 0] and not helped]
+    if not (own := [step for step in own if step.before.game == history.game]) or history.dealt_game is None:
+        return None
+    changed = history.copied or any(isinstance(event, e.TakeBack | e.Correction) for event in history.events)
+    decided = len(own) == len(moves) and not changed and history.status in ("won", "lost")
+    rows, actions = np.array([step.before.row for step in own]), np.array([_action(step) for step in own])
+    return PlayedGame(history.game, history.dealt_game, rows, actions, history.status == "won" if decided else None)
+
+
+def _action(step: Step) -> int:
+    assert isinstance(step.event, e.Move)
+    return step.before.game.action_names.index(step.event.move)
