@@ -139,8 +139,8 @@ class Visitor:
 
     def _pause(self, control):
         """A person's next tap on the same spot is not so quick that it makes a double tap."""
-        control.scroll_into_view_if_needed()
-        box, last, since = control.bounding_box(), self._spot, time.monotonic() - self._tapped
+        box = control.evaluate("it => (it.scrollIntoView({block: 'nearest'}), it.getBoundingClientRect().toJSON())")
+        last, since = self._spot, time.monotonic() - self._tapped
         self._spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         return max(0, 550 - 1000 * since) if math.dist(last, self._spot) < 60 else 0
 

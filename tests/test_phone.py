@@ -214,7 +214,7 @@ def test_beside_the_printed_game_a_take_back_lists_what_to_undo(server, phone):
     expect(phone.page.locator(".undone li b")).to_have_text(played[:0:-1])
     expect(phone.page.locator(".recent")).to_have_count(0)
     open_correction(phone)
-    step(phone, "spent-more")
+    step(phone, "provisions_used-more")
     phone.press("Use this position")
     phone.press("Take back the correction")
     phone.press("Take it back")

@@ -138,7 +138,7 @@ def _checked(out: Path) -> Path:
 
 def same_name(name: str) -> str:
     """One spelling for all the ways to type it."""
-    return " ".join(e.make(e.Seat, name=name[:NAME_LETTERS]).name.casefold().split())
+    return " ".join(e.make(e.SetupSeat, name=name[:NAME_LETTERS]).name.casefold().split())
 
 
 def histories(game: str, records: Paths | None, data: str | os.PathLike[str] | None) -> list[History]:
@@ -183,7 +183,7 @@ def moves_of(history: History) -> Iterator[tuple[Step, bool]]:
     helped, since = set[int](), history.copied
     standing = {step.serial: step for step in history.steps[history.copied :]}
     for serial, move in enumerate(history.played, 1):
-        if any(isinstance(event, e.Hint | e.Advice) for event in history.events[since : move.version]):
+        if any(isinstance(event, e.Hint | e.AskedAdvice) for event in history.events[since : move.version]):
             helped.add(move.number)  # also for the move that replaces it after a take-back
         since = max(since, move.version)
         if (step := standing.get(serial)) and isinstance(step.event, e.Move) and not step.void:
