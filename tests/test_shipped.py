@@ -62,3 +62,14 @@ def test_the_rebuild_script_writes_a_policy(tmp_path):
     output(run(sys.executable, script, "mountain", "ppo", "--steps", 1, "--into", tmp_path, cwd=tmp_path))
     trained = tmp_path / "runs/mountain-1/policy.safetensors"
     assert (tmp_path / "mountain-ppo.safetensors").read_bytes() == trained.read_bytes()
+
+
+@pytest.mark.parametrize(("name", "players"), TABLES)
+def test_with_advice_it_beats_every_silent_agent_and_does_not_nag(name, players):
+    solution = hm_envs.solve(name, players, {"rounds": 7} if name == "mountain" else {"windows": "teaching"})
+    advising = solution.score("teammate", "noisy:0.25", advice=2)
+    assert advising.win_probability > solution.ceiling("noisy:0.25") and advising.share >= 0.97
+    beside_perfect = (hm_envs.solve(name, players) if name == "mountain" else solution).score(
+        "teammate", "perfect", advice=2
+    )
+    assert beside_perfect.advice_spent <= 0.2 and beside_perfect.win_probability >= 0.999

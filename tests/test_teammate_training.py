@@ -269,3 +269,29 @@ def test_each_recipe_is_valid_and_runs_on_small_rules(path, tmp_path):
     small = {key: TINY[key] for key in ("envs", "rollout_steps", "batch_size", "epochs", "hidden")}
     also_rules = [{"rounds": 3} for _ in settings.also_rules]
     assert hm_envs.train(path, tmp_path, rules=rules, also_rules=also_rules, **small, **ONCE).steps == 128
+
+
+@pytest.mark.parametrize("algorithm", ["native-ppo", "distil"])
+def test_a_network_learns_to_advise(tmp_path, algorithm):
+    rules = {"distance": 2, "rounds": 4, "preparation": 5, "hand_size": 2}
+    sizes = {"steps": 150_000, "checkpoint_steps": 150_000, "hidden": [64], "learning_rate": 0.01, "batch_size": 512}
+    asked = {"rules": rules, "partners": "random", "advice": 2, "algorithm": algorithm}
+    result, solution = hm_envs.train("mountain", tmp_path, **asked, **sizes), hm_envs.solve("mountain", rules=rules)
+    assert result.win_rate == pytest.approx(solution.score(tmp_path, "random", advice=2).win_probability)
+    assert result.win_rate > 1.3 * solution.ceiling("random")
+
+
+@pytest.mark.parametrize("changes", [{}, POPULATION | {"advice": 1}, {"start_from": "teammate", "guidance": True}])
+@pytest.mark.filterwarnings("ignore::hm_envs.RulesWarning")
+def test_the_native_learner_resumes_to_the_same_policy(train, config, tmp_path, changes):
+    def stop(done, _, latest):
+        if latest and latest.steps == 256:
+            raise KeyboardInterrupt
+
+    changes = {"algorithm": "native-ppo", **changes}
+    with pytest.raises(KeyboardInterrupt):
+        hm_envs.train(config(), tmp_path / "stopped", on_progress=stop, **changes)
+    resumed, unbroken = hm_envs.train(tmp_path / "stopped", resume=True).policy, train(**changes)
+    assert resumed.read_bytes() == (unbroken / "policy.safetensors").read_bytes()
+    assert curve(resumed.parent) == curve(unbroken)
+    assert logged(resumed.parent, "train/loss") == logged(unbroken, "train/loss")

@@ -14,7 +14,7 @@ import hm_envs
 from hm_envs.agents import pools
 from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.move_features import move_features
-from hm_envs.agents.player_model import WAYS, Prior, fitted
+from hm_envs.agents.player_model import WAYS, Prior, fitted_under
 from hm_envs.games.core import NOBODY
 from hm_envs.play.match import Match
 
@@ -29,7 +29,7 @@ def habits(game):
         choices = features.of(log.rows)
         choices.features[:, np.array(features.names) == f"is style:{member.rpartition(':')[2]}"] = 0
         played = choices.moves == log.words[choices.owners]
-        weights = fitted(choices, played, Prior.around(features.names, [{}], SPREAD)).likeliest[WAYS:]
+        weights = fitted_under(choices, played, Prior.around(features.names, [{}], SPREAD), None).likeliest[WAYS:]
         yield {name: weight for name, weight in zip(features.names, weights.round(2).tolist(), strict=True) if weight}
 
 

@@ -12,7 +12,7 @@ from hm_envs.reporting.progress import reporting
 from hm_envs.reporting.progress_bar import progress_bar
 
 CONFIGS = Path(__file__).resolve().parents[1] / "configs"
-RECIPES = {"ppo": "{game}.toml", "teammate": "{game}-teammate.toml"}
+RECIPES = {"ppo": "{game}.toml", "teammate": "{game}-teammate.toml", "teammate-advice": "{game}-teammate-advice.toml"}
 
 
 def main():

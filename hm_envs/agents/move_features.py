@@ -67,6 +67,8 @@ class MoveFeatures:
         self.names += [verb + how for verb in verbs for how in _BY_VERB]
         self.names += [f"{verb} {noun}{when}" for verb, noun in nouns for when in ("", " late")]
         self.names += [f"raises {name}{when}" for name in counts for when in ("", " late", " from high")]
+        self._sized = np.flatnonzero(self._amounts)  # a verb and a noun say all there is of the other moves
+        self.names += [f"is {game.action_names[action]}" for action in self._sized]
         graph = self.solved.graph
         self._room = graph.values(graph.slipping(_SLIPS))
 
@@ -87,6 +89,8 @@ class MoveFeatures:
         tables = (self._verbs, self._amounts, self._verb_bits, self._nouns, self._counts)
         before = (sizes, legal, picks, late, game.observe(rows))
         _describe(*tables, *before, moves, values, progress, game.legal(after), game.observe(after), features, perfect)
+        named = np.flatnonzero(self._amounts[moves])
+        features[named, self._sized.searchsorted(moves[named]) - len(self._sized)] = UNIT
         return Choices(sizes, moves.astype(np.int8), features, perfect, children.astype(np.int32))
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -1,5 +1,7 @@
 """A batch agent in one seat of one game at a time."""
 
+from functools import cached_property
+
 import numpy as np
 
 from hm_envs.agents.adapters import Adapter, Checked
@@ -25,9 +27,12 @@ class Seat:
 
     def __init__(self, agent: Adapter, game: Game, seat: int, seed: int, earlier: Array | None = None) -> None:
         self.agent, self.game, self.seat = agent, game, seat
-        self._random = np.random.default_rng(seed)
-        places = Places(np.zeros(1, int), np.array([seat]), np.array([seed]))
-        self.memory = agent.initial_memory(places, earlier)
+        self._random, self._earlier = np.random.default_rng(seed), earlier
+        self._places = Places(np.zeros(1, int), np.array([seat]), np.array([seed]))
+
+    @cached_property
+    def memory(self) -> Array:
+        return self.agent.initial_memory(self._places, self._earlier)
 
     def choose(self, row: Array, proposal: int = NO_PROPOSAL, advice_left: int = 0, masks: Array | None = None) -> int:
         """Its own move, or its answer to a partner's proposal."""

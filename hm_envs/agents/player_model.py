@@ -17,6 +17,7 @@ SLIP, PERFECT, HABIT = range(WAYS)
 _WAYS_PRIOR = np.array([1.5, 1.5, 4.0])  # as if this many moves of each had been seen
 # The prior keeps this part of the population's variance, and adds the square of the spread. A wider one overfits.
 _NARROWING, _SPREAD = 0.15, 0.25
+_WIDER, _UNUSUAL = 12.0, 4.0  # an unusual player's variance, and the log-odds against being one
 _ROUNDS, _SETTLED, _LONGEST_STEP = 40, 0.02, 2.0
 _DOUBT = 1.5  # how much an uncertain habit is softened, in place of averaging over all that it could be
 _CHUNK = 1 << 16
@@ -76,7 +77,14 @@ def chances(choices: Choices, model: Array) -> Array:
 
 
 def fitted(choices: Choices, played: Array, prior: Prior, start: Array | None = None) -> Posterior:
-    """`played` marks each decision's move. The fit alternates between who made each move, and a step of Newton's."""
+    """`played` marks each decision's move. A player whose moves call for it may be far from the population."""
+    usual = fitted_under(choices, played, prior, start)
+    unusual = fitted_under(choices, played, prior._replace(precision=prior.precision / _WIDER), usual.likeliest)
+    return unusual if unusual.evidence > usual.evidence + _UNUSUAL else usual
+
+
+def fitted_under(choices: Choices, played: Array, prior: Prior, start: Array | None) -> Posterior:
+    """It alternates between weighing which way each move was made, and a step of Newton's method."""
     model = (prior.model if start is None else start).copy()
     owners, starts = choices.owners, np.cumsum(choices.sizes) - choices.sizes
     for _ in range(_ROUNDS):

@@ -1,6 +1,7 @@
 """Recorded games as data: arrays of their moves, and a model of those who made them."""
 
 import os
+import unicodedata
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -21,7 +22,6 @@ from hm_envs.modelling.fitting import fit_model
 from hm_envs.playtest import events as e
 from hm_envs.playtest.database import Database, default_folder
 from hm_envs.playtest.history import History, Step
-from hm_envs.playtest.limits import NAME_LETTERS
 from hm_envs.playtest.records import read_record_file
 from hm_envs.reporting.wording import counted
 
@@ -37,7 +37,7 @@ class GameArrays:
         masks: Its legal actions. If the rules differ in their actions, the shorter masks are padded with zeros.
         actions: The move.
         seats: Who made it.
-        rewards: 1 for the move that won a game, and otherwise 0.
+        rewards: 1 for the last move of a game that was won, and otherwise 0.
         person: Whether a person made it, and not an AI.
         assisted: Whether it was made on advice or after a hint.
         games: Which game it is from, as an index into the attributes below.
@@ -69,7 +69,7 @@ def read_games(game: str, records: Paths | None = None, *, data: str | os.PathLi
     """
     found = histories(game, records, data)
     moves = [(i, step, helped) for i, history in enumerate(found) for step, helped in moves_of(history)]
-    states = [step.before for _, step, _ in moves]
+    states, games = [step.before for _, step, _ in moves], np.array([i for i, *_ in moves], np.int64)
     masks = np.zeros((len(moves), max(len(history.game.action_names) for history in found)), np.int8)
     for mask, state in zip(masks, states, strict=True):
         mask[: len(state.game.action_names)] = state.action_mask()
@@ -80,10 +80,10 @@ def read_games(game: str, records: Paths | None = None, *, data: str | os.PathLi
         masks=masks,
         actions=np.array([_action(step) for _, step, _ in moves], np.int64),
         seats=np.array([state.seat for state in states], np.int8),
-        rewards=np.array([step.after.outcome == "won" for _, step, _ in moves], np.float32),
+        rewards=np.array([found[i].status == "won" for i in games], np.float32) * (np.diff(games, append=-1) != 0),
         person=np.array([found[i].by_person(step.event) for i, step, _ in moves], bool),
         assisted=np.array([helped for *_, helped in moves], bool),
-        games=np.array([i for i, *_ in moves], np.int64),
+        games=games,
         ids=[history.setup.id for history in found],
         rules=[history.game.changed_rules for history in found],
         results=[history.status for history in found],
@@ -138,7 +138,7 @@ def _checked(out: Path) -> Path:
 
 def same_name(name: str) -> str:
     """One spelling for all the ways to type it."""
-    return " ".join(e.make(e.SetupSeat, name=name[:NAME_LETTERS]).name.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def histories(game: str, records: Paths | None, data: str | os.PathLike[str] | None) -> list[History]:
