@@ -179,7 +179,8 @@ def _figures(history: History) -> tuple[list[Figures], str]:
 def _solved_figures(history: History) -> list[Figures]:
     assert history.dealt_game is not None
     values = values_for(history.dealt_game)
-    before, choices = values.before_deal(), dict[str, MoveValue]()
+    before = values.before_deal()
+    choices: Mapping[str, MoveValue] = {}
     figures: list[Figures] = []
     for start, end in _groups(history):
         own, between, state = _blank(), before, history.state_after(end)

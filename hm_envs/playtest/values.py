@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import TypeVar
 
@@ -31,6 +31,7 @@ class Values:
         self.game = game
         self._refusal = ""
         self._lock = threading.Lock()
+        self._last: tuple[State, Mapping[str, MoveValue]] | None = None  # an AI asks to choose, and again to explain
 
     def bounded(self, work: Callable[[], Result]) -> Result:
         """Keep any solve inside, an agent's too, within the limits. `work` may be broken off and started again."""
@@ -64,9 +65,11 @@ class Values:
         graph = self.bounded(self._whole).graph
         return _tidy(graph.over_deals(graph.win))
 
-    def of(self, state: State) -> dict[str, MoveValue]:
+    def of(self, state: State) -> Mapping[str, MoveValue]:
         """Each legal move at a decision, the best first."""
-        return self.bounded(lambda: self._of(state))
+        if (last := self._last) is None or last[0] != state:
+            last = self._last = state.copy(), self.bounded(lambda: self._of(state))
+        return last[1]
 
     def _of(self, state: State) -> dict[str, MoveValue]:
         values = {move: each._replace(win=_tidy(each.win)) for move, each in move_values(self._whole(), state).items()}

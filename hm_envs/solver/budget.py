@@ -28,6 +28,7 @@ Result = TypeVar("Result")
 _SPARE = 64 << 20  # of the machine's memory, for threads and the compiler
 _FILLED = 0.9  # of the budget; the rest is for the gaps between arrays, and for arrays that live only a moment
 _PAUSE_SECONDS = 0.1
+_MEASURE_SECONDS = 1.0  # between the measurings that no claim calls for
 
 
 class Shelf:
@@ -42,6 +43,7 @@ class Shelf:
 class _Job:
     waiting: Callable[[], None]
     shelves: set[Shelf] = field(default_factory=set)  # dropping these would free nothing
+    claimed: bool = False
 
 
 class _CrowdedError(BaseException):
@@ -53,6 +55,7 @@ _jobs: list[_Job] = []  # the oldest first
 _claims: set["Claim"] = set()
 _job: ContextVar[_Job | None] = ContextVar("job", default=None)
 _lock = threading.RLock()
+_measured_at = 0.0
 
 
 def shelf(game: Game) -> Shelf:
@@ -111,6 +114,8 @@ def claiming(limited: bool = True) -> Iterator[Claim]:
     claim = Claim(memory_limit() * GIB if limited or _job.get() else math.inf)
     with _lock:
         _claims.add(claim)
+        if claim._job:
+            claim._job.claimed = True
     try:
         yield claim
     except MemoryError:
@@ -147,7 +152,9 @@ def run_job(work: Callable[[], Result], waiting: Callable[[], None]) -> Result:
         with _lock:
             _jobs.remove(job)
             _let_go(job)
-        _make_room(memory_limit() * GIB)
+        # Measuring a shelf takes ten times as long as looking up a move in it, which is all that most jobs do.
+        if job.claimed or time.monotonic() > _measured_at + _MEASURE_SECONDS:
+            _make_room(memory_limit() * GIB)
 
 
 def _pause(job: _Job) -> None:
@@ -189,6 +196,8 @@ def _make_room(budget: float) -> bool:
 
 
 def _measure() -> None:
+    global _measured_at
+    _measured_at = time.monotonic()
     for own in _shelves.values():
         if not own.measured:
             own.size, own.measured = _array_bytes(own), True
