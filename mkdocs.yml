@@ -20,6 +20,8 @@ nav:
   - Reference:
       - environments.md
       - agents.md
+      - advice.md
+      - fitting.md
       - training.md
       - sweeps.md
       - benchmark.md
