@@ -19,12 +19,17 @@ nav:
       - bridge.md
   - Reference:
       - environments.md
+      - libraries.md
       - agents.md
       - advice.md
       - fitting.md
+      - onnx.md
       - training.md
+      - memory.md
+      - datasets.md
       - sweeps.md
       - benchmark.md
+      - statistics.md
       - text-agents.md
       - solver.md
       - table.md

@@ -1,8 +1,9 @@
 """Set up the project in .venv, then run its demo or its checks. Needs only Python 3.11 or later.
 
-python3 start.py demo      train an agent on Bridge to Lanka, then watch it play
-python3 start.py test      run the linters, the type checker and the tests, and build the manual into site/
-python3 start.py oldest    run the main jobs in .venv-oldest, with the oldest libraries that pyproject.toml allows
+python3 start.py demo        train an agent on Bridge to Lanka, then watch it play
+python3 start.py test        run the linters, the type checker and the tests, and build the manual into site/
+python3 start.py oldest      run the main jobs in .venv-oldest, with the oldest libraries that pyproject.toml allows
+python3 start.py libraries   try TorchRL, Tianshou, Minari and the examples in train/, in .venv-libraries
 
 Further arguments go to `hm-envs train` or to pytest.
 """
@@ -20,6 +21,8 @@ OLDEST = (3, 11)
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 OLDEST_VENV = ROOT / ".venv-oldest"
+LIBRARIES_VENV = ROOT / ".venv-libraries"
+LIBRARIES = ("torchrl==0.15.0", "tianshou==2.1.0", "minari[create]==0.6.0", "pytest")
 IN_VENV = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 PYTHON = VENV / IN_VENV
 RECIPE = ("pyproject.toml", "requirements-dev.txt", "constraints.txt")
@@ -118,15 +121,24 @@ def oldest(arguments):
     return run("-m", "pytest", "tests/main_jobs.py", *arguments, python=OLDEST_VENV / IN_VENV)
 
 
+def libraries(arguments):
+    # Tianshou needs older libraries than constraints.txt has, so only PyTorch's version is taken from there.
+    pinned = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if line.startswith("torch==")]
+    set_up(LIBRARIES_VENV, [*pinned, *LIBRARIES])
+    os.environ["NUMBA_CACHE_DIR"] = str(LIBRARIES_VENV / "kernels")
+    return run("-m", "pytest", "-rP", "tests/libraries.py", *arguments, python=LIBRARIES_VENV / IN_VENV)
+
+
 def main(arguments):
     if sys.version_info < OLDEST:
         needed, found = (".".join(map(str, version[:2])) for version in (OLDEST, sys.version_info))
         sys.exit(f"hm-envs needs Python {needed} or later, and this is {found}. Run start.py with a newer one.")
-    command = {"demo": demo, "test": test, "oldest": oldest}.get(arguments[0] if arguments else "")
+    commands = {"demo": demo, "test": test, "oldest": oldest, "libraries": libraries}
+    command = commands.get(arguments[0] if arguments else "")
     if command is None:
         print(__doc__)
         return 0 if arguments in (["-h"], ["--help"]) else 2
-    if command is not oldest:
+    if command in (demo, test):
         set_up()
     return command(arguments[1:])
 

@@ -21,6 +21,7 @@ from hm_envs.errors import (
 from hm_envs.games import list_games, make_game, register_game
 
 if TYPE_CHECKING:
+    from hm_envs.agents.export import export
     from hm_envs.agents.loading import load_agent
     from hm_envs.agents.sb3_zip import convert
     from hm_envs.balancing.run import balance
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from hm_envs.games.game import Game
     from hm_envs.games.rulebook import Position, Rulebook
     from hm_envs.games.state import State
+    from hm_envs.playtest.dataset import dataset
     from hm_envs.playtest.learning import fit, read_games
     from hm_envs.sweeps.run import sweep
     from hm_envs.training import make_sb3_vec_env, train
@@ -55,6 +57,8 @@ __all__ = [
     "bench",
     "check_game",
     "convert",
+    "dataset",
+    "export",
     "fit",
     "list_games",
     "load_agent",
@@ -79,6 +83,8 @@ _LAZY = {
     "bench": "benchmark.run",
     "check_game": "games.check",
     "convert": "agents.sb3_zip",
+    "dataset": "playtest.dataset",
+    "export": "agents.export",
     "fit": "playtest.learning",
     "read_games": "playtest.learning",
     "load_agent": "agents.loading",

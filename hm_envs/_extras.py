@@ -8,6 +8,9 @@ _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "threadpoolctl"),
     "web": ("fastapi", "uvicorn", "segno"),
     "cluster": ("dask", "distributed"),
+    "onnx": ("onnx", "onnxruntime"),
+    "chat": ("openai",),
+    "data": ("pandas", "minari", "h5py"),
 }
 
 

@@ -59,7 +59,7 @@ def test_the_command_prints_json_and_writes_the_same_in_three_forms(cli, tmp_pat
     found = next(row["mistakes"][0] for row in data["results"] if row["mistakes"])
     assert found["better"] in hm_envs.State.from_json(json.dumps(found["position"])).legal_moves()
     page = Page((folder / "report.html").read_text(encoding="utf-8"))
-    assert [link.partition(",")[0] for link in page.links] == ["data:image/svg+xml;base64"] * 4
+    assert [link.partition(",")[0] for link in page.links] == ["data:image/svg+xml;base64"] * 6
     assert all({"perfect", "random"} <= set(texts) for texts in page.chart_texts())
     assert "Cross-play" in page.text
 

@@ -35,6 +35,8 @@ PERCENT = r"\d%"
 # What a command is there to show, if that is not a win rate.
 SHOWS = {
     "train": r"policy\.safetensors",
+    "export": r"\.onnx",
+    "dataset": r"[\d,]+ moves in [\d,]+ games",
     "convert": r"\.safetensors",
     "watch": r"(?m)^(Won: |Lost: |The game is (won|lost))",
     "play": r"(?s)Seats: .*Saved\. To .*hm-envs (play --resume|review) [0-9a-f]{8}",
@@ -71,6 +73,7 @@ def folder(page, tmp_path, monkeypatch):
     sweep |= {"seeds": 1, "steps": 8192, "vary": {key: values[:1] for key, values in sweep["vary"].items()}}
     (tmp_path / "configs/sweep.toml").write_text(tomli_w.dumps(sweep))
     monkeypatch.setenv("HM_ENVS_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
     return tmp_path
 
 

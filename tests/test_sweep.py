@@ -194,14 +194,20 @@ def test_the_page_names_the_best_recipe_under_each_set_of_rules(swept, tmp_path)
     def group(label, rounds, low, value, high):
         made = copy.deepcopy(swept[1]["groups"][0]) | {"label": label, "name": f"{label} {rounds}"}
         made["scores"]["self"]["win_probability"] = {"value": value, "interval": [low, high], "seeds": 2}
+        for wins in (value - (high - low) / 200, value + (high - low) / 200) if rounds == 3 else (low, high):
+            runs.append(copy.deepcopy(swept[1]["runs"][0]) | {"name": made["name"]})
+            runs[-1]["scores"]["self"]["win_probability"] = wins
         return made | {"rules": {"rounds": rounds}}
 
+    runs = []
     groups = [group("narrow", 3, 2.5e-6, 0.005, 0.01), group("wide learning_rate=0.0003", 3, 0.2, 0.3, 0.4)]
     groups += [group("narrow", 4, 0.7, 0.8, 0.9), group("wide learning_rate=0.0003", 4, 0.6, 0.7, 0.8)]
     stored = hm_envs.sweep(SAMPLES / "sweep/sweep.toml", shutil.copytree(SAMPLES / "sweep", tmp_path / "stored"))
-    report = dataclasses.replace(stored, data=swept[1] | {"groups": groups})
+    report = dataclasses.replace(stored, data=swept[1] | {"groups": groups, "runs": runs})
+    assert report.compare("narrow 4", "wide learning_rate=0.0003 4").difference == pytest.approx(0.1)
     assert read_report(report.to_html())[0] == (
-        "Best with rounds=3 is wide learning_rate=0.0003, winning 30.00% [20.00%, 40.00%] of games in every seat. "
+        "Best with rounds=3 is wide learning_rate=0.0003, winning 30.00% [20.00%, 40.00%] of games in every seat, "
+        "a lead that is beyond chance. "
         "Best with rounds=4 is narrow, winning 80.00% [70.00%, 90.00%] of games in every seat, "
         "though the seeds can't tell that from the next."
     )

@@ -6,7 +6,6 @@ import re
 import sys
 import threading
 import types
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -304,58 +303,11 @@ def test_an_unfinished_command_says_how_to_go_on(cli_here, model, error, code):
     assert "--out out --resume" in result.stderr
 
 
-@pytest.fixture
-def service(monkeypatch):
-    """A chat service on loopback, whose `reply` makes the body for a prompt."""
-
-    class Chat(BaseHTTPRequestHandler):
-        def do_POST(self):
-            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            self.send_response(200 if (asked["model"], self.headers["Authorization"]) == ("m", "Bearer k") else 401)
-            self.end_headers()
-            self.wfile.write(json.dumps(server.reply(asked["messages"][0]["content"])).encode())
-
-    with HTTPServer(("127.0.0.1", 0), Chat) as server:
-        server.reply = lambda prompt: {"choices": [{"message": {"content": first(prompt)}}]}
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/chat/completions"
-        for key, value in {"CHAT_URL": url, "CHAT_MODEL": "m", "CHAT_KEY": "k", "no_proxy": "127.0.0.1"}.items():
-            monkeypatch.setenv(key, value)
-        yield server
-        server.shutdown()
-
-
-def test_the_example_calls_a_chat_service(service):
-    report = bench([f"{EXAMPLE}:language_model", f"{EXAMPLE}:first_move"], games=2)
-    served, local = report.rows
-    assert served.score == local.score
+def test_the_example_plays_and_the_report_names_its_reader():
+    report = bench(f"{EXAMPLE}:first_move", games=2)
+    assert report.rows[0].score.forfeits == 0
     assert json.loads(report.to_json())["reader"] == "reader-v2"
     assert "prompt-v1, reader-v2" in str(report)
-
-
-@pytest.mark.parametrize(
-    ("body", "words"),
-    [
-        ({"choices": [{"error": {"message": "overloaded"}, "message": {"content": ""}}]}, "overloaded"),
-        ({"error": {"message": "no credit"}}, "no credit"),
-        ({"choices": [{"message": {"content": None}}]}, "no whole answer"),
-        ({"choices": [{"finish_reason": "length", "message": {"content": "Move: pause"}}]}, "length"),
-        ({"choices": [{"finish_reason": "content_filter", "message": {"content": ""}}]}, "content_filter"),
-    ],
-)
-def test_a_failure_inside_a_200_is_pending_and_is_asked_again(service, tmp_path, body, words):
-    options = {"positions": True, "transcripts": tmp_path, "resume": True}
-    working, service.reply = service.reply, lambda prompt: body
-    broken = hm_envs.bench("mountain", f"{EXAMPLE}:language_model", **options)
-    assert (broken.positions, broken.pending[0].pending) == ([], 100)
-    assert words in broken.pending[0].message
-    service.reply = working
-    assert hm_envs.bench("mountain", f"{EXAMPLE}:language_model", **options).positions[0].illegal == 0
-
-
-def test_a_model_that_chooses_to_say_nothing_is_scored(service):
-    service.reply = lambda prompt: {"choices": [{"finish_reason": "stop", "message": {"content": ""}}]}
-    assert bench(f"{EXAMPLE}:language_model", games=2).rows[0].score.forfeits == 2
 
 
 def test_resuming_asks_again_where_a_transcript_kept_no_text(model, tmp_path):

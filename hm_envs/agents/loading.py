@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from hm_envs._extras import require
 from hm_envs._settings import unknown
 from hm_envs.agents import own, pools
 from hm_envs.agents.adaptive import Adaptive
@@ -62,6 +63,11 @@ def _load(spec: Spec, game: Game, seed: int | None = None, trust: bool = False) 
             return Mixture(game, [(weight, _pool_part(part, game)) for part, weight in member.items()], seed)
         case Kind.TEXT:
             return TextAgent(game, own.find(spec.detail))
+        case Kind.CHAT:
+            require("chat")
+            from hm_envs.agents.chat import ChatModel
+
+            return TextAgent(game, ChatModel(spec.detail))
         case Kind.CODE:
             return own.adopt(own.find(spec.detail), game, seed)
         case Kind.FILE if spec.is_pickle:
@@ -70,6 +76,11 @@ def _load(spec: Spec, game: Game, seed: int | None = None, trust: bool = False) 
             return load_zip(spec.path, game, trust)
         case Kind.FILE if spec.path.suffix.lower() == ".json":
             return FittedPlayer(game, ModelFile.load(spec.path), seed)
+        case Kind.FILE if spec.path.suffix.lower() == ".onnx":
+            require("onnx")
+            from hm_envs.agents.onnx_agent import OnnxNetwork
+
+            return own.adopt(OnnxNetwork(spec.path, game), game, seed)
         case Kind.FILE:
             return load_policy(spec.path, game, str(Path(spec.detail).expanduser()))
     if (style := spec.detail.lower()) in game.styles:

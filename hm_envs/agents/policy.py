@@ -45,13 +45,17 @@ class Policy(UniformPolicy):
             twin.adviser = self.adviser.at(game)
         return twin
 
-    def plans(self, observations: Array, masks: Array, heads: list[int]) -> Array:
-        """By observation and head: the best `move`, and as bits the proposals that it has `objections` to."""
-        steps, relu = self.network.steps, self.network.about.activation == "relu"
+    def layers(self, heads: list[int]) -> list[tuple[Array, Array]]:
+        """Each weight is (inputs, outputs). The last layer scores the game's actions once for each of `heads`."""
         weight, bias = self._heads
         if len(bias) > 1:
             weight, bias = weight[:, heads], bias[heads]
-        layers = [*self._hidden, (weight.reshape(len(weight), -1), bias.ravel())]
+        return [*self._hidden, (weight.reshape(len(weight), -1), bias.ravel())]
+
+    def plans(self, observations: Array, masks: Array, heads: list[int]) -> Array:
+        """By observation and head: the best `move`, and as bits the proposals that it has `objections` to."""
+        steps, relu = self.network.steps, self.network.about.activation == "relu"
+        layers = self.layers(heads)
         moves, objections = np.empty((2, len(observations), len(heads)), np.int64)
         masks = np.ascontiguousarray(masks != 0)
         for start in range(0, len(observations), _CHUNK):

@@ -9,7 +9,7 @@ from pathlib import Path
 from hm_envs.errors import AgentError
 
 POLICY_NAME = "policy.safetensors"  # in a run folder
-_FILE_ENDINGS = (".safetensors", ".json", ".zip")
+_FILE_ENDINGS = (".safetensors", ".json", ".onnx", ".zip")
 
 
 class Kind(StrEnum):
@@ -23,6 +23,7 @@ class Kind(StrEnum):
     MIX = "mix:"
     POOL = "pool:"
     TEXT = "text:"
+    CHAT = "chat:"
     FILE = "a file or a run folder"
     CODE = "file.py:name or package.module:name"
     UNKNOWN = "none of these"

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +28,23 @@ class Forfeit(AgentError):
     """No try named a legal move, which loses the game."""
 
 
+class Tokens(NamedTuple):
+    """As a service counted them."""
+
+    prompt: int
+    completion: int
+
+
+class Answer(str):
+    """An answer that says what it cost."""
+
+    tokens: Tokens | None = None
+
+
 class ServiceError(AgentError):
     """The function gave no answer, which says nothing of how it plays."""
+
+    tokens: Tokens | None = None  # an answer that was cut off is still paid for
 
 
 class TextAgent:
@@ -62,6 +78,8 @@ class TextAgent:
     def ask(self, text: str) -> str:
         try:
             answer = self.function(text)
+        except ServiceError:
+            raise
         except Exception as error:
             raise ServiceError(f"the text agent raised {type(error).__name__}: {error}") from error
         if not isinstance(answer, str):

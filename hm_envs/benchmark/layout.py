@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hm_envs.benchmark.answer import answer
+from hm_envs.benchmark.layout_statistics import differences, performance, verdict
 from hm_envs.benchmark.layout_talk import advice_section, together_section
 from hm_envs.benchmark.records import notes
 from hm_envs.benchmark.results import POSITIONS, Row
@@ -23,6 +24,7 @@ _COSTLIEST = {"move": "Costliest positions", "silence": "Costliest silences", "o
 
 def document(report: "BenchReport") -> Document:
     game, together = report.game, together_section(report)
+    comparisons, profiles = report.comparisons, report.profiles if report.compares else []
     report = replace(report, rows=latest(report.rows))
     about = [changes(game.changed_rules) or "published rules", f"suite {report.suite}" if report.suite else ""]
     about += [report.prompt or "", report.reader or ""]
@@ -39,12 +41,14 @@ def document(report: "BenchReport") -> Document:
     if any(row.score.ceiling is None for row in report.rows):
         footnotes.insert(0, "Beside a partner that can't be scored exactly, there is no ceiling and no share.")
     sections = [section(report) for section in (_failures, _pending, _positions, _alone, _partnered, advice_section)]
-    sections += [together, *(section(report) for section in (_seeds, _cross_play))]
+    sections += [together, _seeds(report), differences(comparisons), performance(profiles)]
+    sections += [_cross_play(report), _tokens(report)]
     sections += [_costliest(report, kind) for kind in _COSTLIEST]
     asked = [*_agents(report), *(each.agent for each in report.failures), *(each.agent for each in report.pending)]
     title = f"{listed(list(dict.fromkeys(asked)), 'agent')}, scored at {game.title}"
+    told = [each for each in comparisons if each.other == comparisons[0].other][-1:]
     subtitle = ", ".join(filter(None, about))
-    return Document(title, subtitle, sections, footnotes, answer(report))
+    return Document(title, subtitle, sections, footnotes, " ".join([answer(report), *map(verdict, told)]))
 
 
 def _figure(value: float | None, interval: Interval | None) -> Cell:
@@ -104,6 +108,13 @@ def _pending(report: "BenchReport") -> Section:
         *(Exhibit("The service's error", "", message) for message in list(errors)[:3]),
     ]
     return Section("Pending", blocks if rows else [], alarming=True)
+
+
+def _tokens(report: "BenchReport") -> Section:
+    rows = [[each.agent, f"{each.calls:,}", f"{each.prompt:,}", f"{each.completion:,}"] for each in report.tokens]
+    grid = Grid(("Agent", ">Calls", ">Prompt tokens", ">Completion tokens"), rows)
+    explanation = "As the service counted them, with answers that were cut off, and the calls before a resume."
+    return Section("Tokens used", [grid] if rows else [], explanation)
 
 
 def _positions(report: "BenchReport") -> Section:

@@ -41,7 +41,10 @@ def everything(report: "BenchReport") -> dict[str, Any]:
         "summaries": [asdict(summary) for summary in report.summaries],
         "training_seeds": {name: list(seeds) for name, seeds in report.families.items()},
         "seed_summaries": [asdict(summary) for summary in report.seed_summaries],
+        "comparisons": [asdict(comparison) for comparison in report.comparisons],
+        "profiles": [asdict(profile) for profile in report.profiles] if report.compares else [],
         "positions": [_position_score(score) for score in report.positions],
+        "tokens": [asdict(used) for used in report.tokens],
         "failures": [asdict(failure) for failure in report.failures],
         "pending": [asdict(pending) for pending in report.pending],
     }

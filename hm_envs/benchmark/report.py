@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from hm_envs.benchmark import layout, records, summaries
-from hm_envs.benchmark.results import Failure, Pending, PositionScore, Row, SeedSummary, Summary
+from hm_envs.benchmark.comparisons import Comparison, Profile, Scoreboard
+from hm_envs.benchmark.results import Failure, Pending, PositionScore, Row, SeedSummary, Summary, TokensUsed
 from hm_envs.games.game import Game
 from hm_envs.reporting.blocks import Document
 from hm_envs.reporting.folder import report_folder
@@ -32,6 +33,7 @@ class BenchReport(Report):
     prompt: str | None = None  # its version, if a text agent played
     specs: Mapping[str, str] = field(default_factory=dict)  # what each name stands for, if that was given as text
     reader: str | None = None  # the version of what read a text agent's answers
+    tokens: Sequence[TokensUsed] = ()
 
     @cached_property
     def summaries(self) -> list[Summary]:
@@ -40,6 +42,37 @@ class BenchReport(Report):
     @cached_property
     def seed_summaries(self) -> list[SeedSummary]:
         return summaries.over_seeds(self._whole_groups, self.families)
+
+    def compare(
+        self,
+        agent: str,
+        other: str,
+        *,
+        group: str | None = None,
+        partner: str | None = None,
+        players: int | None = None,
+    ) -> Comparison:
+        """The paired difference of two agents or recipes, over the tables of one group: by default the last."""
+        return self._scoreboard.compare(agent, other, group, partner, players)
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        """The first agent or recipe against each of the others, in each group."""
+        return self._scoreboard.with_the_first()
+
+    @cached_property
+    def profiles(self) -> list[Profile]:
+        """Each agent's or recipe's shares over the partners and its training seeds."""
+        return self._scoreboard.profiles()
+
+    @property
+    def compares(self) -> bool:
+        """Whether it has several agents or training seeds. Only then do its page and its JSON have the profiles."""
+        return len({row.agent for row in self.rows}) > 1
+
+    @cached_property
+    def _scoreboard(self) -> Scoreboard:
+        return Scoreboard(self)
 
     @property
     def _whole_groups(self) -> list[Row]:

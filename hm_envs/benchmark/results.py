@@ -83,6 +83,16 @@ class Pending:
 
 
 @dataclass(frozen=True)
+class TokensUsed:
+    """By one text agent, in every call whose service counted them, including those of a run that this one resumed."""
+
+    agent: str
+    calls: int
+    prompt: int
+    completion: int
+
+
+@dataclass(frozen=True)
 class PositionScore:
     """One agent on a frozen set of positions."""
 

@@ -125,6 +125,7 @@ def bench(
         pending=found.pending,
         positions=found.positions,
         prompt=prompt if participants.transcripts else None,
+        tokens=[used for transcript in participants.transcripts for used in transcript.tokens_used()],
         reader=READER if participants.transcripts else None,
         specs={name: str(spec) for name, spec in specs.items() if isinstance(spec, str | os.PathLike)},
     )

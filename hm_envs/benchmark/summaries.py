@@ -8,7 +8,7 @@ import numpy as np
 
 from hm_envs.benchmark.results import Row, SeedSummary, Summary
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
-from hm_envs.games.core import Array
+from hm_envs.evaluation.statistics import interquartile_mean
 
 _RESAMPLES = 10_000
 
@@ -80,9 +80,3 @@ def seed_figures(values: Sequence[float]) -> tuple[float, float, float]:
     resampled = np.random.default_rng(0).choice(values, (_RESAMPLES, len(values)))
     low, high = np.quantile(interquartile_mean(resampled), [0.025, 0.975]).tolist()
     return float(interquartile_mean(np.array(values))), low, high
-
-
-def interquartile_mean(values: Array) -> Array:
-    """Of the last axis. A value that straddles a quartile counts for the part of it inside."""
-    edges = np.clip(np.linspace(0, 1, values.shape[-1] + 1), 0.25, 0.75)
-    return np.sort(values, axis=-1) @ (2 * np.diff(edges))  # type: ignore[no-any-return]

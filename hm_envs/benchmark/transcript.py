@@ -15,7 +15,8 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from hm_envs._settings import check_format
-from hm_envs.agents.text import Ask, ServiceError, TextAgent
+from hm_envs.agents.text import Answer, Ask, ServiceError, TextAgent, Tokens
+from hm_envs.benchmark.results import TokensUsed
 from hm_envs.errors import SettingsError
 
 FORMAT = 1
@@ -34,10 +35,16 @@ class Transcript:
         self._lock = threading.Lock()
         self._errors = 0
         self._stopped = ""  # the reason, once no more calls may be made
+        self._tokens: list[Tokens] = []  # of each call whose service counted them, earlier runs' too
         self._answers = self._read()
 
     def __len__(self) -> int:
         return len(self._answers)
+
+    def tokens_used(self) -> list[TokensUsed]:
+        """Nothing, if no call said what it cost."""
+        prompt, completion = sum(each.prompt for each in self._tokens), sum(each.completion for each in self._tokens)
+        return [TokensUsed(self._name, len(self._tokens), prompt, completion)] if self._tokens else []
 
     def stop(self, reason: str) -> None:
         self._stopped = reason
@@ -58,10 +65,12 @@ class Transcript:
                 self._errors += 1
                 if self._errors >= ERRORS_IN_A_ROW:
                     self.stop(f"calls stopped after {ERRORS_IN_A_ROW} errors in a row. The last: {error}")
-            self._write({"place": place, "prompt": prompt, "error": str(error)})
+            self._write({"place": place, "prompt": prompt, "error": str(error)}, error.tokens)
             raise
         self._errors = 0
-        self._write({"place": place, "prompt": prompt, "answer": answer})
+        self._write(
+            {"place": place, "prompt": prompt, "answer": answer}, answer.tokens if isinstance(answer, Answer) else None
+        )
         return answer
 
     @contextmanager
@@ -85,7 +94,10 @@ class Transcript:
                     )
             yield
 
-    def _write(self, record: Mapping[str, Any]) -> None:
+    def _write(self, record: Mapping[str, Any], tokens: Tokens | None = None) -> None:
+        if tokens:
+            self._tokens.append(tokens)
+            record = {**record, "tokens": tokens._asdict()}
         if self._file is None:
             return
         try:
@@ -105,10 +117,12 @@ class Transcript:
             return {}
         if not self._resume:
             raise SettingsError(f"{path} has earlier calls to {self._name}: add --resume, or choose another folder")
-        answers = {}
+        answers, self._tokens = {}, []
         for number, line in enumerate(lines, 1):
             try:
                 record = json.loads(line)
+                if "tokens" in record:
+                    self._tokens.append(Tokens(int(record["tokens"]["prompt"]), int(record["tokens"]["completion"])))
                 if number == 1:
                     self._check(record)
                 elif "error" not in record and record["answer"].strip():  # no text is no answer

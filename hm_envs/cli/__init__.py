@@ -8,12 +8,27 @@ from typing import Annotated, Any
 import typer
 
 import hm_envs
-from hm_envs.cli import balance, bench, convert, fit, play, playtests, review, serve, solve, sweep, train, watch
+from hm_envs.cli import (
+    balance,
+    bench,
+    convert,
+    dataset,
+    export,
+    fit,
+    play,
+    playtests,
+    review,
+    serve,
+    solve,
+    sweep,
+    train,
+    watch,
+)
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
-    *(train.train, sweep.sweep, watch.watch, solve.solve, bench.bench, convert.convert),
-    *(serve.serve, play.play, review.review, playtests.playtests, fit.fit, balance.balance),
+    *(train.train, sweep.sweep, watch.watch, solve.solve, bench.bench, convert.convert, export.export),
+    *(serve.serve, play.play, review.review, playtests.playtests, fit.fit, dataset.dataset, balance.balance),
 ):
     app.command()(_command)
 

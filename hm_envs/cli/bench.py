@@ -48,12 +48,14 @@ def bench(
     together: Annotated[
         int, typer.Option(metavar="N", help="Also score after up to N games with the same partners.")
     ] = 0,
+    latex: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the tables as LaTeX.")] = None,
     players: options.Players = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
     as_json: options.Json = False,
 ) -> None:
     """Score agents against the best possible, and write a report."""
+    from hm_envs._files import write_file
     from hm_envs.benchmark.report import OWN_KEY
     from hm_envs.reporting.folder import report_folder
     from hm_envs.reporting.wording import plain
@@ -93,6 +95,8 @@ def bench(
             raise hm_envs.AgentError(plain(str(error), lines=True)) from None
         try:
             report.save(folder)
+            if latex:
+                write_file(latex.expanduser(), report.to_latex())
         finally:  # a full disk shouldn't cost the results
             options.show(report.to_json().rstrip() if as_json else f"{report}\n")
     print(plain(f"Report: {folder / 'report.html'}, with report.json and report.csv beside it"), file=sys.stderr)

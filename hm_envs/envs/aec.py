@@ -25,12 +25,15 @@ def make_aec(
     shaping: bool = False,
     on_illegal: str = "ignore",
     render_mode: str | None = None,
+    fixed_info: bool = False,
 ) -> "SeatsEnv":
     """A PettingZoo environment whose agents, `player_0` and so on, all get the table's reward.
 
     With `advice`, every seat may speak up that often in a game: a move is proposed, answered and then decided.
     """
-    env = GameEnv(name, players, rules, shaping=shaping, on_illegal=on_illegal, render_mode=render_mode)
+    env = GameEnv(
+        name, players, rules, shaping=shaping, on_illegal=on_illegal, render_mode=render_mode, fixed_info=fixed_info
+    )
     return SeatsEnv(env, Advice(advice).pieces)
 
 
@@ -54,7 +57,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         seen = common.observation_space(self.game, advice=self._pieces)
         parts: dict[str, spaces.Space[Any]] = {
             "observation": seen,
-            "action_mask": spaces.Box(0, 1, (actions,), np.int8),
+            "action_mask": common.mask_space(self.game),
         }
         if self._pieces:
             parts["advice"] = spaces.Box(0, self.game.player_counts[-1] - 1, (actions,), np.int8)
@@ -97,7 +100,9 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         self.infos = {agent: dict(info) for agent in self.agents}
         for seat, own in enumerate(self.infos.values()) if self._talk else ():
             assert self._talk
-            own |= {"proposal": int(self._talk.proposals[0]), "advice_left": int(self._talk.advice_left[0, seat])}
+            number = type(info["seat"])  # NumPy's, with `fixed_info`
+            own["proposal"] = number(self._talk.proposals[0])
+            own["advice_left"] = number(self._talk.advice_left[0, seat])
 
     def observe(self, agent: str) -> dict[str, Array]:
         seen = {"observation": self.state(), "action_mask": self._mask * (agent == self._speaker)}

@@ -24,7 +24,7 @@ from hm_envs.play.talk import Advice
 MAX_ENVS = 1 << 22
 
 
-class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
+class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
     """The environment behind `gym.make_vec`. Game `i` equals a single environment seeded with `seed + i`."""
 
     metadata = {**common.METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -46,6 +46,8 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         render_mode: str | None = None,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
+        fixed_info: bool = False,
+        dict_observation: bool = False,
     ) -> None:
         if max_episode_steps is not None and (type(max_episode_steps) is not int or not -1 <= max_episode_steps != 0):
             raise SettingsError(f"max_episode_steps should be a whole number from 1, not {max_episode_steps!r}")
@@ -54,9 +56,10 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         self.game = make_game(game, players, rules)
         self.action_names = self.game.action_names
         self.num_envs = int(num_envs)
-        self.single_observation_space = common.observation_space(
-            self.game, partner_history, Advice(advice, heed).pieces
-        )
+        self._fixed = common.switch("fixed_info", fixed_info)
+        self._as_dict = common.switch("dict_observation", dict_observation)
+        seen = common.observation_space(self.game, partner_history, Advice(advice, heed).pieces)
+        self.single_observation_space = common.space_with_mask(self.game, seen) if self._as_dict else seen
         self.single_action_space = spaces.Discrete(len(self.action_names))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, len(self.action_names)))
@@ -76,7 +79,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise SettingsError(f"reset_mask should be {self.num_envs} booleans")
@@ -89,7 +92,9 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         batch.observations, batch.masks = self.game.observe(batch.rows), self.game.masks(batch.rows)
         self._deal(chosen)
         self._show()
-        return self._seen(), self._info(batch.masks, chosen)
+        nobody = np.zeros(self.num_envs, bool)
+        final = self._endings(nobody, nobody.copy(), chosen) if self._fixed else {}
+        return self._seen(), self._info(batch.masks, chosen) | final
 
     def _seed(self, seed: int | Sequence[int | None] | None, chosen: Array) -> None:
         places = np.flatnonzero(chosen)
@@ -127,7 +132,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         for account in (self._over, self._progress, self._illegal_run, self._elapsed):
             np.putmask(account, chosen, 0)
 
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+    def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         batch, report = self._batch, self._batch.report
         orders = self._orders(actions)
         # Every game writes its output, so the arrays that the caller gets can be new ones, with no copy.
@@ -149,6 +154,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
             rewards += (progress - self._progress * ~self._over) * self._progress_reward
         self._progress = progress
         self._illegal_run = (self._illegal_run + 1) * report[REFUSED]
+        self._count_illegal(int(np.count_nonzero(report[REFUSED])))
         truncated = self._illegal_run >= common.ILLEGAL_RUN_LIMIT
         if self._time_limit:
             self._elapsed = (self._elapsed + 1) * ~self._over
@@ -157,11 +163,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         self._over = ended.copy()
         everyone = np.ones(self.num_envs, bool)
 
-        final: dict[str, Any] = {}
-        if ended.any():
-            final = {"is_success": won, "_is_success": ended}
-            if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                final = self._restart(ended, final)
+        final = self._endings(ended, won, everyone) if self._fixed or ended.any() else {}
         self._show()
         return self._seen(), rewards, terminated, truncated, self._info(batch.masks, everyone) | final
 
@@ -190,14 +192,19 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
         np.putmask(orders, self._over, DEAL)
         return orders
 
-    def _restart(self, ended: Array, success: dict[str, Any]) -> dict[str, Any]:
-        """Deal the ended games anew, and keep their last step in the layout of Gymnasium's own vector environments."""
-        batch = self._batch
-        last = np.full(self.num_envs, None, object)
-        last[ended] = np.fromiter(self._seen()[ended], object)
-        last_info = self._info(batch.masks.copy(), ended) | success
-        self._deal(ended)
-        return {"final_obs": last, "_final_obs": ended.copy(), "final_info": last_info, "_final_info": ended.copy()}
+    def _endings(self, ended: Array, won: Array, present: Array) -> dict[str, Any]:
+        """What `info` says of the games that ended. Under same-step reset, this deals them anew."""
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
+            return {"is_success": won, "_is_success": present.copy() if self._fixed else ended}
+        # Their last step is kept in the layout of Gymnasium's own vector environments.
+        last, seen = np.full(self.num_envs, None, object), self._observations()[ended]
+        masks = self._batch.masks.copy()
+        last[ended] = np.fromiter(map(common.with_mask, seen, masks[ended]) if self._as_dict else seen, object)
+        last_info = self._info(masks, ended) | {"is_success": won, "_is_success": ended}
+        if len(seen):
+            self._deal(ended)
+        final = {"final_obs": last, "_final_obs": ended.copy(), "final_info": last_info, "_final_info": ended.copy()}
+        return final | ({"is_success": np.zeros_like(won), "_is_success": present.copy()} if self._fixed else {})
 
     def _info(self, masks: Array, present: Array) -> dict[str, Any]:
         report = self._batch.report
@@ -206,7 +213,10 @@ class BatchEnv(common.Adjustable, VectorEnv[Array, Array, Array]):
             info |= self._partners.info()
         return info | {f"_{key}": present.copy() for key in info}
 
-    def _seen(self) -> Array:
+    def _seen(self) -> Array | dict[str, Array]:
+        return common.with_mask(self._observations(), self._batch.masks) if self._as_dict else self._observations()
+
+    def _observations(self) -> Array:
         return self._partners.extend(self._batch.observations) if self._partners else self._batch.observations
 
     def _show(self) -> None:

@@ -1,5 +1,6 @@
 """What the single environment and the batch agree on: their arguments and their spaces."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from gymnasium.vector import VectorEnv
 from hm_envs._settings import unknown
 from hm_envs.agents.interface import HISTORY, talk_limits
 from hm_envs.errors import SettingsError, UnknownMoveError
-from hm_envs.games.core import MOST_ACTIONS
+from hm_envs.games.core import MOST_ACTIONS, Array
 from hm_envs.games.game import Game, dealer_seed
 
 # An agent that ignores the mask would otherwise never finish an episode.
 ILLEGAL_RUN_LIMIT = 100
+_ILLEGAL_BEFORE_WARNING = 100  # in all; the checkers of Gymnasium and SB3 send a few on purpose
 METADATA: dict[str, Any] = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 2}
 
 
@@ -22,6 +24,17 @@ class Adjustable:
 
     game: Game
     metadata: dict[str, Any]
+    _illegal_moves = 0
+
+    def _count_illegal(self, moves: int) -> None:
+        before, self._illegal_moves = self._illegal_moves, self._illegal_moves + moves
+        if before < _ILLEGAL_BEFORE_WARNING <= self._illegal_moves:
+            warnings.warn(
+                f"{self.game.title} has been sent many illegal moves, which change nothing. Choose among the actions "
+                'that info["action_mask"] allows. sb3-contrib reads it through MaskablePPO, and for Tianshou or '
+                "TorchRL, dict_observation=True puts the mask in the observation",
+                stacklevel=3,
+            )
 
     def _adjust(self, shaping: bool, on_illegal: str, render_mode: str | None) -> None:
         if render_mode is not None and render_mode not in METADATA["render_modes"]:
@@ -36,9 +49,7 @@ class Adjustable:
 
     @shaping.setter
     def shaping(self, on: bool) -> None:
-        if on not in (True, False):
-            raise SettingsError(f"shaping should be True or False, not {on!r}")
-        self._progress_reward = on / self.game.full_progress
+        self._progress_reward = switch("shaping", on) / self.game.full_progress
 
     @property
     def on_illegal(self) -> str:
@@ -56,6 +67,13 @@ class Adjustable:
     players = property(lambda self: self.game.players, _refuse)
     rules = property(lambda self: self.game.changed_rules, _refuse)
     seat = partners = partner_history = advice = heed = max_episode_steps = property(None, _refuse)
+    fixed_info = dict_observation = property(None, _refuse)
+
+
+def switch(name: str, on: object) -> bool:
+    if on not in (True, False):
+        raise SettingsError(f"{name} should be True or False, not {on!r}")
+    return bool(on)
 
 
 def first_dealer(env: Env[Any, Any] | VectorEnv[Any, Any, Any]) -> int:
@@ -87,6 +105,19 @@ def observation_space(game: Game, history: bool = False, advice: int = 0) -> spa
     if advice:
         limits += talk_limits(game)
     return spaces.Box(0, np.array(limits, np.int8), dtype=np.int8)
+
+
+def mask_space(game: Game) -> spaces.Box:
+    return spaces.Box(0, 1, (len(game.action_names),), np.int8)
+
+
+def space_with_mask(game: Game, seen: spaces.Box) -> spaces.Dict:
+    """Tianshou reads a mask only under these two names."""
+    return spaces.Dict({"obs": seen, "mask": mask_space(game)})
+
+
+def with_mask(observation: Array, mask: Array) -> dict[str, Array]:
+    return {"obs": observation, "mask": mask.copy()}
 
 
 def not_an_action(game: Game, action: object) -> UnknownMoveError:

@@ -11,7 +11,7 @@ from hm_envs.agents import pools
 from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.interface import HISTORY
 from hm_envs.agents.source import Source
-from hm_envs.envs.common import check_seat, partners_for
+from hm_envs.envs.common import check_seat, partners_for, switch
 from hm_envs.errors import SettingsError
 from hm_envs.games.core import NOBODY, PARTNERS, SEAT, Array, kernel, next_bits, uniform
 from hm_envs.games.game import Game
@@ -116,8 +116,7 @@ def _note(games: Array, deciding: Array, orders: Array, own: Array, players: int
 
 def seat_partners(batch: Batch, seat: Any, partners: Any, history: bool, advice: Advice) -> Partners | None:
     """None when you hold every seat."""
-    if history not in (True, False):
-        raise SettingsError(f"partner_history should be True or False, not {history!r}")
+    switch("partner_history", history)
     if seat is None and partners is None:
         if history or advice.pieces:
             raise SettingsError(f"{'partner_history' if history else 'advice'} needs seat= and partners=")

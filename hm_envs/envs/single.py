@@ -22,7 +22,7 @@ from hm_envs.play.talk import Advice, Talk
 _NONE = np.zeros(0, int)
 
 
-class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
+class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
     """The environment behind `gym.make`. docs/environments.md describes its arguments.
 
     It keeps the batch's accounts in Python numbers, since one NumPy operation costs as much as a whole step here.
@@ -44,10 +44,15 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
         shaping: bool = False,
         on_illegal: str = "ignore",
         render_mode: str | None = None,
+        fixed_info: bool = False,
+        dict_observation: bool = False,
     ) -> None:
         self.game = make_game(game, players, rules)
         self.action_names = self.game.action_names
-        self.observation_space = common.observation_space(self.game, partner_history, Advice(advice, heed).pieces)
+        self._fixed = common.switch("fixed_info", fixed_info)
+        self._as_dict = common.switch("dict_observation", dict_observation)
+        seen = common.observation_space(self.game, partner_history, Advice(advice, heed).pieces)
+        self.observation_space = common.space_with_mask(self.game, seen) if self._as_dict else seen
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))
         self._adjust(shaping, on_illegal, render_mode)
         self._dealer_from: np.random.Generator | None = None
@@ -79,7 +84,7 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
         vars(self).update(values)
         self._bind()
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         if seed is not None:
             super().reset(seed=operator.index(seed))
         if self.np_random is not self._dealer_from:
@@ -96,14 +101,21 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
         info = {"action_mask": mask(), "seat": report()[SEAT], "illegal": False}
         if self.render_mode == "human":
             self.render()
-        return self._with_partners(self._partners, info) if self._partners else observation(), info
+        return self._as_asked(self._with_partners(self._partners, info) if self._partners else observation(), info)
+
+    def _as_asked(self, seen: Array, info: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        if self._fixed:
+            info.setdefault("is_success", False)
+            # Not np.bool_, which Gymnasium's own batches would gather as objects.
+            info = {key: np.int8(value) if type(value) is int else np.asarray(value) for key, value in info.items()}
+        return common.with_mask(seen, info["action_mask"]) if self._as_dict else seen, info
 
     def _with_partners(self, partners: Partners, info: dict[str, Any]) -> Array:
         """Add the partners' doings to `info`, and return the observation."""
         info |= {key: value[0] if value.ndim > 1 else value.item() for key, value in partners.info().items()}
         return partners.extend(self._batch.observations)[0].copy()  # type: ignore[no-any-return]
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         try:
             number = operator.index(action)
         except TypeError:
@@ -133,6 +145,7 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
             if self._raises:
                 self.state().apply(number)
             self._illegal_run += 1
+            self._count_illegal(1)
             if truncated := self._illegal_run >= common.ILLEGAL_RUN_LIMIT:
                 info["is_success"] = False
         else:
@@ -144,6 +157,8 @@ class GameEnv(common.Adjustable, gymnasium.Env[Array, Any]):
         if self.render_mode == "human":
             self.render()
         seen = self._with_partners(partners, info) if partners else observation()
+        if self._fixed or self._as_dict:
+            seen, info = self._as_asked(seen, info)
         return seen, reward, result != PLAYING, truncated, info
 
     def action_masks(self) -> Array:

@@ -59,6 +59,10 @@ def game_type(name: str) -> "type[Game]":
     raise RulesError(unknown("game", name, _games))
 
 
+def gymnasium_id(name: str) -> str:
+    return _games[game_type(name).name].env_id
+
+
 def make_game(name: "str | Game", players: int | None = None, rules: Mapping[str, object] | None = None) -> "Game":
     """A game under given rules. `rules` holds only the keys that differ from the published ones."""
     from hm_envs.games.game import Game

@@ -40,7 +40,7 @@ def _attach(spec: Spec, files: dict[str, str]) -> str:
         return "mix:" + "+".join(f"{weight}*{_attach(term, files)}" for weight, term in spec.terms)
     if spec.kind not in (Kind.FILE, Kind.CODE) or spec.text.lower() in _NAMES:
         return spec.text
-    if (path := spec.path).suffix.lower() not in (".safetensors", ".json", ".py"):
+    if (path := spec.path).suffix.lower() not in (".safetensors", ".json", ".onnx", ".py"):
         return spec.text
     content = packed(read_bytes(path, _LIMIT))
     # Named by content, so that an edited file makes another job, and a moved one the same.

@@ -68,6 +68,11 @@ class Match:
         self.driver.cast[:] = ~self._own
         self._pieces, self._together = advice.pieces, False
 
+    @property
+    def rows(self) -> Array:
+        """Where each game stands."""
+        return self._batch.rows
+
     def deal(self, seeds: Sequence[int]) -> None:
         """Dealing again starts the next game of the same agents in the same seats."""
         batch, everyone = self._batch, np.arange(len(seeds))

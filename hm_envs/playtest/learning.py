@@ -142,7 +142,12 @@ def same_name(name: str) -> str:
 
 
 def histories(game: str, records: Paths | None, data: str | os.PathLike[str] | None) -> list[History]:
-    """Each game once, up to its first ending. A damaged one is named in a warning, and costs only itself."""
+    """Each game once, up to its first ending."""
+    return [history.counted for history in whole_histories(game, records, data)]
+
+
+def whole_histories(game: str, records: Paths | None, data: str | os.PathLike[str] | None) -> list[History]:
+    """A damaged one is named in a warning, and costs only itself."""
     name, found, problems = game_type(game).name, dict[str, History](), list[str]()
     paths = [records] if isinstance(records, str | os.PathLike) else list(records or ())
     for path in (Path(each).expanduser() for each in paths):
@@ -166,7 +171,7 @@ def histories(game: str, records: Paths | None, data: str | os.PathLike[str] | N
         raise SettingsError("; ".join([*problems[:3], f"there is no game of {name} to read in {places}"]))
     for problem in problems:
         warnings.warn(f"left out: {problem}", LeftOutWarning, stacklevel=3)
-    return [history.counted for history in found.values()]
+    return list(found.values())
 
 
 def stored(database: Database, game: str, problems: list[str], ids: Sequence[str] | None = None) -> Iterator[History]:

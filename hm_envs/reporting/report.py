@@ -1,11 +1,14 @@
 """What `bench`, `balance` and `sweep` hand back."""
 
+import io
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from hm_envs.reporting import page, terminal
+from hm_envs._extras import require
+from hm_envs.reporting import latex, page, terminal
 from hm_envs.reporting.blocks import Document
 from hm_envs.reporting.folder import write_report
 
@@ -34,6 +37,19 @@ class Report(ABC):
     def to_html(self) -> str:
         """A page that needs no other file, as in `report.html`."""
         return page.to_page(self._document())
+
+    def to_frame(self) -> Any:
+        """The figures of `report.csv` as a tidy pandas data frame. It needs the `data` extra."""
+        require("data")
+        import pandas
+
+        # An agent may be called "None", or "1".
+        options = {"keep_default_na": False, "na_values": [""], "dtype": dict.fromkeys(("agent", "name"), "str")}
+        return pandas.read_csv(io.StringIO(self.to_csv()), **options)
+
+    def to_latex(self, section: str | None = None) -> str:
+        """The page's tables for LaTeX's booktabs package, or only those of the section with this title."""
+        return latex.to_latex(self._document(), section)
 
     def write(self, folder: Path) -> None:
         write_report(folder, self.to_json(), self.to_csv(), self.to_html())

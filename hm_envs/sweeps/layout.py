@@ -1,11 +1,13 @@
 """A sweep as one table and one plot."""
 
+from hm_envs.benchmark.layout_statistics import differences
 from hm_envs.benchmark.suite import SELF
 from hm_envs.games import game_type
 from hm_envs.jobs.report import problems
 from hm_envs.reporting.blocks import Cell, Curve, Curves, Document, Grid, More, Section
 from hm_envs.reporting.sheet import to_csv
 from hm_envs.reporting.wording import NONE, between, changes, counted, listed, percent
+from hm_envs.sweeps.comparisons import compare, with_the_best
 from hm_envs.sweeps.data import GroupRow, GroupScore, OverSeeds, SweepData
 from hm_envs.sweeps.ranking import Standing, rankings, standing, winners
 
@@ -28,6 +30,7 @@ def document(name: str, data: SweepData) -> Document:
     if data["groups"]:
         sections += [
             Section("Scores", [_scores(data), More("Each run", [runs])]),
+            differences(with_the_best(data)),
             Section("Learning curves", [curves(data)]),
         ]
     return Document(title, subtitle, sections, [_METHOD], _answer(data))
@@ -37,10 +40,10 @@ def _answer(data: SweepData) -> str:
     if not (ranked := rankings(data["groups"])):
         return "No run finished: see why below."
     more = " The table has the rest." * (len(ranked) > _TOLD)
-    return " ".join(_verdict(each, len(ranked) > 1) for each in ranked[:_TOLD]) + more
+    return " ".join(_verdict(data, each, len(ranked) > 1) for each in ranked[:_TOLD]) + more
 
 
-def _verdict(ranked: list[Standing], name_rules: bool) -> str:
+def _verdict(data: SweepData, ranked: list[Standing], name_rules: bool) -> str:
     first, best = ranked[0], winners(ranked)
     figure = f"{percent(first.figure['value'])} {between(first.figure['interval'])}".strip()
     wins = f"{figure} of {'the games that can be won' if first.is_share else 'games'} {_company(first.partner)}"
@@ -48,8 +51,9 @@ def _verdict(ranked: list[Standing], name_rules: bool) -> str:
     names = listed([group["label"] for group in best or [first.group]], "recipe")
     if not best:
         return f"Every recipe wins {wins}{where}." if len(ranked) > 1 else f"The recipe {names} wins {wins}{where}."
-    own, other = first.figure["interval"], ranked[len(best)].figure["interval"]
-    doubt = "" if own and other and own[0] > other[1] else ", though the seeds can't tell that from the next"
+    lead = compare(data, first.group, ranked[len(best)].group)
+    clear = lead and lead.beyond_chance and lead.difference > 0
+    doubt = ", a lead that is beyond chance" if clear else ", though the seeds can't tell that from the next"
     return f"Best{where} {'is' if len(best) == 1 else 'are'} {names}, winning {wins}{doubt}."
 
 

@@ -18,7 +18,7 @@ class BatchVecEnv(VecEnv):
         super().__init__(n, self.batch.single_observation_space, self.batch.single_action_space)
         self.metadata["render_fps"] = self.batch.metadata["render_fps"]
 
-    def reset(self) -> Array:
+    def reset(self) -> Any:
         observations, info = self.batch.reset(seed=self._seeds)
         self._reset_seeds()
         self._reset_options()

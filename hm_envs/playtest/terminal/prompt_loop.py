@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from hm_envs._files import write_file
-from hm_envs.errors import HmEnvsError, IllegalMoveError
+from hm_envs.errors import AgentError, HmEnvsError, IllegalMoveError
 from hm_envs.playtest.cautions import unwinnable
 from hm_envs.playtest.errors import StaleError, TableError
 from hm_envs.playtest.history import History
@@ -117,8 +117,13 @@ class PromptLoop:
         table = self.table
         self._tell()
         while table.ai_to_move:
-            with self._waiting():
-                table.play_ai()
+            try:
+                with self._waiting():
+                    table.play_ai()
+            except AgentError as error:
+                say(f"! The AI could not move, so the game waits: {error}")
+                say("Press Enter to try again, or type 'quit' and resume later.")
+                return
             self._tell()
         if self._shown != table.history.changed:
             self._shown = table.history.changed

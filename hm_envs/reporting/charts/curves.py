@@ -8,6 +8,7 @@ from hm_envs.reporting.charts.frame import COLOURS, Size, add_captions, as_perce
 from hm_envs.reporting.wording import plain
 
 _DASHES = ("-", "--", ":", "-.")
+_MOST_DOTS = 60
 
 
 def draw_curves(chart: Curves, size: Size) -> Figure:
@@ -24,7 +25,8 @@ def draw_curves(chart: Curves, size: Size) -> Figure:
                 dash, colour = divmod(names.index(curve.name), len(COLOURS))
                 x, middle, low, high = zip(*curve.points, strict=True)
                 axes.fill_between(x, low, high, color=COLOURS[colour], alpha=0.18, linewidth=0)
-                (lines[curve.name],) = axes.plot(x, middle, f".{_DASHES[dash % 4]}", color=COLOURS[colour])
+                look = "." * (len(x) <= _MOST_DOTS) + _DASHES[dash % 4]
+                (lines[curve.name],) = axes.plot(x, middle, look, color=COLOURS[colour])
         axes.set_title(wrapped(plain(panel), size.letters // columns - 8), fontsize=9, fontweight="bold", loc="left")
         axes.set_xlim(left=0)
         axes.set_ylim(max(-0.01, axes.get_ylim()[0]), min(1.01, axes.get_ylim()[1]))

@@ -1,0 +1,135 @@
+"""A report's agents and recipes set against each other, at the tables that both sides have a score for."""
+
+from collections import defaultdict
+from collections.abc import Sequence, Sized
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from hm_envs._settings import unknown
+from hm_envs.benchmark.results import POSITIONS
+from hm_envs.benchmark.suite import CROSS_PLAY, SELF
+from hm_envs.benchmark.summaries import latest
+from hm_envs.errors import SettingsError
+from hm_envs.evaluation import statistics
+from hm_envs.evaluation.statistics import Difference, Figure, Spread
+from hm_envs.reporting.wording import changes
+
+if TYPE_CHECKING:
+    from hm_envs.benchmark.report import BenchReport
+
+SHARE, WINS, KEPT = "share", "win_probability", "value_kept"
+
+
+@dataclass(frozen=True)
+class Comparison(Difference):
+    """`agent` less `other`."""
+
+    agent: str
+    other: str
+    group: str
+    measure: str  # "share" beside partners that have a ceiling, "value_kept" on positions, or else "win_probability"
+    tables: int
+    seeds: tuple[int, int]
+
+    @classmethod
+    def of(
+        cls, found: Difference, agent: str, other: str, group: str, measure: str, tables: int, sides: Sequence[Sized]
+    ) -> "Comparison":
+        seeds = len(sides[0]), len(sides[1])
+        return cls(**vars(found), agent=agent, other=other, group=group, measure=measure, tables=tables, seeds=seeds)
+
+
+@dataclass(frozen=True)
+class Profile(Spread):
+    """One agent's or recipe's shares, beside every partner at every player count."""
+
+    agent: str
+    seeds: int
+    partners: int
+
+
+class _Table(NamedTuple):
+    group: str
+    partner: str
+    players: int
+    rules: str
+
+
+class Scoreboard:
+    """Every agent's figures by table. A recipe stands for its training seeds."""
+
+    def __init__(self, report: "BenchReport") -> None:
+        self._figures: dict[str, dict[_Table, dict[str, Figure]]] = defaultdict(dict)
+        for row in latest(report.rows):
+            score = row.score
+            figures = {WINS: Figure(score.win_probability, score.results)}
+            if row.group != SELF and (ceiling := score.ceiling):
+                figures[SHARE] = Figure(score.win_probability / ceiling, [each / ceiling for each in score.results])
+            if row.group != CROSS_PLAY and score.ceiling != 0:
+                self._figures[row.agent][_Table(row.group, row.partner, row.players, changes(row.rules))] = figures
+        for each in report.positions:
+            kept = Figure(1 - each.value_lost, [1 - loss for loss in each.losses])
+            self._figures[each.agent][_Table(POSITIONS, POSITIONS, report.game.players, "")] = {KEPT: kept}
+        self._families = report.families
+        recipes = {seed: family for family, seeds in report.families.items() for seed in seeds}
+        self.names = list(dict.fromkeys(recipes.get(agent, agent) for agent in self._figures))
+
+    def _seeds(self, name: str) -> list[dict[_Table, dict[str, Figure]]]:
+        if name not in (known := [*self.names, *self._figures]):
+            raise SettingsError(unknown("agent", name, dict.fromkeys(known)))
+        return [self._figures.get(seed, {}) for seed in self._families.get(name, [name])]
+
+    def _shared(self, *names: str) -> list[_Table]:
+        first, *others = (seed for name in names for seed in self._seeds(name))
+        return [table for table in first if all(table in seed for seed in others)]
+
+    def groups(self, *names: str) -> list[str]:
+        return list(dict.fromkeys(table.group for table in self._shared(*names)))
+
+    def compare(
+        self, agent: str, other: str, group: str | None, partner: str | None = None, players: int | None = None
+    ) -> Comparison:
+        tables = [
+            table
+            for table in self._shared(agent, other)
+            if group in (None, table.group) and partner in (None, table.partner) and players in (None, table.players)
+        ]
+        if not tables:
+            groups = ", ".join(self.groups(agent, other)) or "none"
+            raise SettingsError(f"{agent} and {other} have no score at the same such table. Their groups: {groups}")
+        tables = [table for table in tables if table.group == tables[-1].group]
+        sides = self._seeds(agent), self._seeds(other)
+        known = [seed[table] for side in sides for seed in side for table in tables]
+        measure = next(each for each in (SHARE, WINS, KEPT) if all(each in figures for figures in known))
+        found = statistics.paired(*([[seed[table][measure] for table in tables] for seed in side] for side in sides))
+        return Comparison.of(found, agent, other, tables[0].group, measure, len(tables), sides)
+
+    def with_the_first(self) -> list[Comparison]:
+        pairs = [(self.names[0], other) for other in self.names[1:]]
+        return [self.compare(*pair, group) for pair in pairs for group in self.groups(*pair)]
+
+    def profiles(self) -> list[Profile]:
+        """Over the tables where all have a share, so that their curves can be compared."""
+        seeds = [seed for name in self.names for seed in self._seeds(name)]
+        strata: dict[str, dict[str, list[_Table]]] = defaultdict(lambda: defaultdict(list))
+        for table in self._shared(*self.names) if self.names else ():
+            if all(SHARE in seed[table] for seed in seeds):
+                strata[table.group][table.partner].append(table)
+        whole = [_of_most_tables(list(partners.values())) for partners in strata.values()]
+        return [self._profile(name, whole) for name in self.names] if whole else []
+
+    def _profile(self, name: str, strata: Sequence[Sequence[Sequence[_Table]]]) -> Profile:
+        seeds = self._seeds(name)
+        shares = [
+            np.array([[[seed[table][SHARE].value for table in tables] for tables in partners] for seed in seeds])
+            for partners in strata
+        ]
+        found = statistics.spread(shares)
+        return Profile(**vars(found), agent=name, seeds=len(seeds), partners=sum(map(len, strata)))
+
+
+def _of_most_tables(partners: list[list[_Table]]) -> list[list[_Table]]:
+    """A partner that lacks a share at some player count is left out."""
+    return [tables for tables in partners if len(tables) == max(map(len, partners))]

@@ -1,0 +1,82 @@
+"""Comparisons and performance profiles, as a report shows them."""
+
+from collections.abc import Sequence
+
+from hm_envs.benchmark.comparisons import Comparison, Profile
+from hm_envs.benchmark.results import POSITIONS
+from hm_envs.benchmark.suite import SELF
+from hm_envs.reporting.blocks import Cell, Curve, Curves, Grid, Section
+from hm_envs.reporting.wording import NONE, between, counted, percent, shortened
+
+_WHERE = {
+    SELF: "In every seat",
+    POSITIONS: "On these positions",
+    "noisy": "Beside the noisy partners",
+    "test": "Beside the test pool",
+    "train": "Beside the train pool",
+}
+
+
+def _points(value: float) -> str:
+    return f"{100 * value:+z.2f}"
+
+
+def _ends(each: Comparison) -> str:
+    return f"[{', '.join(map(_points, each.interval))}]" if each.interval else ""
+
+
+def verdict(each: Comparison) -> str:
+    """Whether the difference is beyond chance, in a sentence."""
+    where = _WHERE.get(each.group, "Beside these partners")
+    where += f", over {counted(each.tables, 'table')}" * (each.tables > 1)
+    agent, other = shortened(each.agent), shortened(each.other)
+    if each.interval is None and not each.beyond_chance:
+        return f"{where}, {agent} and {other} are exactly level."
+    gap = f"{agent} differs from {other} by {_points(each.difference)} points of {each.measure.replace('_', ' ')}"
+    if each.interval is None:
+        return f"{where}, {gap}: that is exact, and so beyond chance for these two agents."
+    return f"{where}, {gap} {_ends(each)}, which {'is beyond' if each.beyond_chance else 'could be'} chance."
+
+
+def differences(comparisons: Sequence[Comparison]) -> Section:
+    def improvement(each: Comparison) -> Cell:
+        if each.tables == max(each.seeds) == 1:  # it would only repeat the difference's sign
+            return Cell(NONE)
+        return Cell(percent(each.probability_of_improvement, 0), between(each.improvement_interval, 0))
+
+    rows: list[list[str | Cell]] = [
+        [
+            *(each.agent, each.other, each.group, each.measure.replace("_", " ")),
+            Cell(_points(each.difference), _ends(each)),
+            "exact" if each.interval is None else "yes" if each.beyond_chance else "no",
+            improvement(each),
+        ]
+        for each in comparisons
+    ]
+    columns = ("Agent", "Against", "Partners", "Measure", ">Difference", "Beyond chance", ">P(improvement)")
+    explanation = (
+        "In points, at the same tables. A 95% interval covers the luck of sampled deals and of training seeds, and "
+        "makes no allowance for the number of comparisons. P(improvement) is the chance that the agent scores higher, "
+        "at a table and with training seeds drawn at random."
+    )
+    return Section("Paired differences", [Grid(columns, rows)] if rows else [], explanation)
+
+
+def performance(profiles: Sequence[Profile]) -> Section:
+    profiles = [each for each in profiles if each.partners > 1]
+    rows: list[list[str | Cell]] = [
+        [
+            *(each.agent, str(each.seeds), str(each.partners)),
+            Cell(percent(each.interquartile_mean), between(each.interquartile_interval)),
+            Cell(percent(each.mean), between(each.mean_interval)),
+        ]
+        for each in profiles
+    ]
+    curves = [Curve("", each.agent, [(100 * share, *rest) for share, *rest in each.profile]) for each in profiles]  # type: ignore[misc]
+    grid = Grid(("Agent", ">Seeds", ">Partners", ">Interquartile mean share", ">Mean share"), rows)
+    chart = Curves("scores that reach it", "share of the ceiling, in percent", curves)
+    explanation = (
+        "Over every partner, player count and training seed. The 95% intervals come from resampling the seeds, and the "
+        "partners within each group, so they speak of other partners like these."
+    )
+    return Section("Performance profile", [grid, chart] if rows else [], explanation)
