@@ -26,7 +26,7 @@ from hm_envs.solver.memory import GIB, memory_limit
 
 Result = TypeVar("Result")
 _SPARE = 64 << 20  # of the machine's memory, for threads and the compiler
-_FILLED = 0.9  # of the budget; the rest is for the gaps between arrays, and for arrays that live only a moment
+_FILLED = 0.85  # of the budget; the rest is for the gaps between arrays, and for arrays that live only a moment
 _PAUSE_SECONDS = 0.1
 _MEASURE_SECONDS = 1.0  # between the measurings that no claim calls for
 
