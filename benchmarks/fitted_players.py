@@ -29,8 +29,8 @@ CHANGED = {
         *({"rounds": 7, "hand_size": 2}, {"rounds": 7, "distance": 3}, {"rounds": 8, "preparation": 3}),
     ],
     "bridge": [
-        *({"commitments": [0, 0, 0, 4, 6]}, {"commitments": [0, 2, 0, 3, 6]}, {"front_capacity": 7}),
-        *({"actions_per_day": 6}, {"spans": 5, "commitments": [0, 2, 0, 4, 5]}),
+        *({"commitments": [0, 1, 0, 4, 6]}, {"commitments": [0, 2, 0, 3, 6]}, {"front_capacity": 7}),
+        *({"depot_capacity": 6}, {"spans": 5, "commitments": [0, 2, 0, 4, 5]}),
         {"windows": ["grove", "open_road", "carrying", "quarry", "measuring"]},
     ],
 }

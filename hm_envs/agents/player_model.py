@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.move_features import UNIT, Choices, MoveFeatures
+from hm_envs.agents.move_features import KEEPS_WIN, UNIT, Choices, MoveFeatures
 from hm_envs.games.core import Array, loose_kernel
 
 WAYS = 3
@@ -17,7 +17,8 @@ SLIP, PERFECT, HABIT = range(WAYS)
 _WAYS_PRIOR = np.array([1.5, 1.5, 4.0])  # as if this many moves of each had been seen
 # The prior keeps this part of the population's variance, and adds the square of the spread. A wider one overfits.
 _NARROWING, _SPREAD = 0.15, 0.25
-_WIDER, _UNUSUAL = 12.0, 4.0  # an unusual player's variance, and the log-odds against being one
+_CARE_SPREAD = 3.0  # left nearly free, so that a model throws away wins about as often as its player did
+_WIDER, _UNUSUAL = 12.0, 8.0  # an unusual player's variance, and the log-odds against being one
 _ROUNDS, _SETTLED, _LONGEST_STEP = 40, 0.02, 2.0
 _DOUBT = 1.5  # how much an uncertain habit is softened, in place of averaging over all that it could be
 _CHUNK = 1 << 16
@@ -43,6 +44,7 @@ class Prior(NamedTuple):
         apart = habits - habits.mean(axis=0)
         covariance = apart.T @ apart / len(habits)
         covariance = _NARROWING * (covariance + np.diag(covariance.diagonal())) / 2 + spread**2 * np.eye(len(names))
+        covariance[KEEPS_WIN, KEEPS_WIN] += _CARE_SPREAD**2
         return cls(habits.mean(axis=0), np.linalg.inv(covariance))
 
     @property
@@ -59,7 +61,7 @@ class Posterior(NamedTuple):
 
     @property
     def model(self) -> Array:
-        """The one to predict with."""
+        """The one to plan against."""
         return np.append(self.likeliest[:WAYS], self.sureness * self.likeliest[WAYS:])
 
     def draws(self, count: int, random: np.random.Generator) -> Array:

@@ -19,8 +19,8 @@ from hm_envs.play.match import Match
 _DRAWS = 16
 # The moves alone can leave a model's win rate far from the players' own, since one wrong move loses a game.
 # So its care for the win is shifted, as far as the observed wins bear out, by trying these shifts in simulated games.
-_SHIFTS, _SHIFT_SPREAD = np.array([-6.0, -3.0, -1.0, 1.0, 3.0, 6.0]), 2.0
-_SIMULATED, _MOST_VARIANTS = 360, 6  # games for each shift, over this many of the most played sets of rules
+_SHIFTS, _SHIFT_SPREAD = np.array([-2.0, 0.0, 2.0]), 0.6
+_SIMULATED, _MOST_VARIANTS = 600, 6  # games for each shift, over this many of the most played sets of rules
 
 
 def fit_model(games: Sequence[PlayedGame], player: str | None = None) -> ModelFile:
@@ -30,7 +30,7 @@ def fit_model(games: Sequence[PlayedGame], player: str | None = None) -> ModelFi
     prior = Prior.of(features := kept[0])
     choices, played, owners = described(games, features)
     posterior = fitted(choices, played, prior)
-    models = np.vstack([posterior.model, posterior.draws(_DRAWS, np.random.default_rng(0))])
+    models = np.vstack([posterior.likeliest, posterior.draws(_DRAWS, np.random.default_rng(0))])
     results: dict[Game, list[bool]] = defaultdict(list)
     observed: dict[Game, list[bool]] = defaultdict(list)
     for each in games:
