@@ -29,6 +29,7 @@ def play(
         int | None,
         typer.Option(min=0, max=25, metavar="N", help="How often each AI may object to a move. Default: never."),
     ] = None,
+    no_memory: Annotated[bool, typer.Option("--no-memory", help="adaptive meets everyone as a stranger.")] = False,
     resume: Annotated[str | None, typer.Option(metavar="ID", help="Go on with a stored game, or with 'last'.")] = None,
     again: Annotated[
         str | None, typer.Option(metavar="ID", help="A stored game's seats and deal again, with any --set.")
@@ -43,7 +44,9 @@ def play(
     game, stored = options.named_game(game, rules), again if resume is None else resume
     if game is None and stored is None:
         raise SettingsError(f"say which game to play ({' or '.join(list_games())}), or go on with one: --resume last")
-    if resume is not None and (seats or again or rules or changes or printed or {players, seed, advice} != {None}):
+    if resume is not None and (
+        seats or again or rules or changes or printed or no_memory or {players, seed, advice} != {None}
+    ):
         raise SettingsError("--resume goes on with a game as it was set up: for other rules or seats, use --again")
     if again is not None and (printed or (players, seed) != (None, None)):
         raise SettingsError("--again keeps the deal and the way of sitting: it takes --set, --rules and --seats")
@@ -69,9 +72,11 @@ def play(
                 new = count_decks(new) if printed else new
             except EOFError:
                 return
-            table = store.start(new, seated, "printed" if printed else "screen", seed, advice=advice or 0)
+            table = store.start(
+                new, seated, "printed" if printed else "screen", seed, advice=advice or 0, memory=not no_memory
+            )
         elif resume is None:
-            table = store.again(old.id, chosen["rules"], seats=seated, advice=advice)
+            table = store.again(old.id, chosen["rules"], seats=seated, advice=advice, memory=not no_memory)
         else:
             table = old
         if hints and not table.over:

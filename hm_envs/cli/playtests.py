@@ -32,6 +32,9 @@ def playtests(
     notes_csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save every note as CSV.")] = None,
     export: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save each game's record here.")] = None,
     delete: Annotated[str | None, typer.Option(metavar="ID", help="Only delete this game, for good.")] = None,
+    forget: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only make the AI forget this person, or 'everyone'.")
+    ] = None,
     as_json: options.Json = False,
     data: table_options.Data = None,
 ) -> None:
@@ -48,9 +51,15 @@ def playtests(
     kinds = {plain_name(own): own for own in KINDS}
     if kind is not None and (kind := kinds.get(plain_name(given := kind))) is None:
         raise SettingsError(unknown("kind", given, KINDS))
-    if delete is not None and (records or game or kind or listing or csv or notes_csv or export or as_json):
+    more = records or game or kind or listing or csv or notes_csv or export or as_json
+    if delete is not None and (more or forget is not None):
         raise SettingsError("--delete only deletes one game: leave out the other options")
+    if forget is not None and more:
+        raise SettingsError("--forget only makes the AI forget: leave out the other options")
     with GameStore(data) as store:
+        if forget is not None:
+            store.forget(None if plain_name(forget) == "everyone" else forget)
+            return show(f"The AI has forgotten {forget}. The games are kept.")
         if delete is not None:
             store.delete(id := store.find_id(delete))
             return show(f"Deleted game {id}.")

@@ -59,7 +59,9 @@ def foresight(choices: Choices, played: Array, owners: Array, prior: Prior, post
     hits, count, guesses = np.zeros(2), 0, 0.0
     for fold in range(1 if games >= _ONE_FOLD_FROM else min(_FOLDS, games)):
         unseen = owners % _FOLDS == fold
-        model = fitted(choices.where(~unseen), played[~unseen.repeat(choices.sizes)], prior, posterior.likeliest).likeliest
+        model = fitted(
+            choices.where(~unseen), played[~unseen.repeat(choices.sizes)], prior, posterior.likeliest
+        ).likeliest
         tested = unseen & (choices.sizes > 1)
         own, marks = choices.where(tested), played[tested.repeat(choices.sizes)]
         for i, each in enumerate((model, prior.model)) if tested.any() else ():

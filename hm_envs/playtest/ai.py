@@ -1,10 +1,13 @@
 """The AI in one seat."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from hm_envs.agents.adapters import GameByGame, Seeded
+from hm_envs.agents.adaptive import BayesianResponse
 from hm_envs.agents.interface import NO_PROPOSAL
 from hm_envs.agents.one_game import Seat
+from hm_envs.agents.played import PlayedGame
 from hm_envs.agents.source import Source
 from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.games.game import Game
@@ -18,8 +21,10 @@ from hm_envs.solver import budget
 class AiSeat:
     """For one set of rules. It is not safe to share between threads."""
 
-    def __init__(self, catalog: AgentCatalog, label: str, seat: int, game: Game) -> None:
-        self.game = game
+    def __init__(
+        self, catalog: AgentCatalog, label: str, seat: int, game: Game, earlier: Callable[[], list[PlayedGame]]
+    ) -> None:
+        self.game, self._earlier = game, earlier
         self._catalog, self._label, self._seat = catalog, label, seat
         self._told: tuple[Step, ...] = ()  # what the agent has seen, up to its latest decision
         self._chose = self._too_large = False  # whether that decision was its own move
@@ -79,12 +84,16 @@ class AiSeat:
             label = self._catalog.stand_in(self.game) if self._too_large else self._label
             seed = history.setup.seed + self._seat
             adapter = Source(self._catalog.load(label, self.game, seed), self.game, copies=False).adapter()
-            seat, seen, follows = Seat(adapter, self.game, self._seat, seed), 0, False
+            games = self._earlier() if isinstance(adapter.agent, BayesianResponse) else []
+            memory = adapter.agent.remembering(games) if games else None
+            seat, seen, follows = Seat(adapter, self.game, self._seat, seed, memory), 0, False
         for i, step in enumerate(steps[seen:]) if seat.agent.listens else ():
             if isinstance(step.event, Move):
                 # One that plays game by game may take notes as it acts.
                 if isinstance(seat.agent, GameByGame) and step.event.seat == self._seat and not (follows and i == 0):
                     seat.choose(step.before.row)
-                seat.see(step.before.row, self.game.action_names.index(step.event.move))
+                # What a person proposed says how they play, whatever they then decided.
+                moves = (step.event.move, step.dispute[0].move if step.dispute else step.event.move)
+                seat.see(step.before.row, *map(self.game.action_names.index, moves))
         self._told = steps
         return seat

@@ -49,6 +49,7 @@ _FROM_FORMAT_1 = (
     "ALTER TABLE games ADD COLUMN revision INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE games ADD COLUMN ended INTEGER NOT NULL DEFAULT 0",  # even if it was reopened since
     "CREATE TABLE reviews (id TEXT PRIMARY KEY, game TEXT NOT NULL, seed INTEGER NOT NULL)",
+    "CREATE TABLE forgotten (name TEXT PRIMARY KEY, at REAL NOT NULL)",  # the empty name is everyone
 )
 
 
@@ -247,6 +248,15 @@ class Database:
     def reviewed(self, game: str, seed: int, id: str | None) -> bool:
         """Whether people have seen the review of the game with that id, or of one with this seed."""
         return bool(self._read("SELECT 1 FROM reviews WHERE game = ? AND (seed = ? OR id = ?)", game, seed, id))
+
+    def forget(self, name: str) -> None:
+        self._check_writable()
+        with self._writing() as db:
+            db.execute("INSERT OR REPLACE INTO forgotten VALUES (?,?)", (name, time.time()))
+
+    def forgotten_at(self, name: str) -> float:
+        """Games that started before then are not to be remembered of this person."""
+        return float(self._read("SELECT coalesce(max(at), 0) FROM forgotten WHERE name IN (?, '')", name)[0][0])
 
     def setup(self, id: str) -> Setup:
         return _setup(id, self._read_game(id, "SELECT CAST(setup AS TEXT) FROM games WHERE id = ?")[0][0])

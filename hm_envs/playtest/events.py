@@ -52,6 +52,8 @@ class Setup(Stored):
     again_of: Id | None = None
     played_on: Origin | None = None
     advice: Annotated[int, Field(ge=1, le=limits.ADVICE)] | None = None  # how often each AI may speak up
+    remembers: Annotated[list[Id], Field(max_length=limits.REMEMBERED_GAMES)] | None = None  # games, the oldest first
+    knows: Annotated[list[Count], Field(max_length=64)] | None = None  # the seats of the people who played in them
     reviewed_deal: Literal[True] | None = None  # these cards were shown in an earlier game's review
 
 

@@ -27,3 +27,6 @@ def check_size(game: Game) -> None:
             f"these rules allow about {growth:,.0f} times as many positions as the published ones, and a table's "
             f"limit is {GROWTH:,} times: choose smaller numbers"
         )
+
+
+REMEMBERED_GAMES = 12  # the latest, since each may need a solve of its own

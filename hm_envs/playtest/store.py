@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
+from hm_envs._settings import unknown
 from hm_envs.errors import HmEnvsError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
@@ -19,6 +20,8 @@ from hm_envs.playtest.catalog import DEFAULT, AgentCatalog
 from hm_envs.playtest.database import Database, Listing, default_folder
 from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError, TableError
 from hm_envs.playtest.history import History
+from hm_envs.playtest.learning import same_name
+from hm_envs.playtest.memory import with_memory
 from hm_envs.playtest.merging import merged
 from hm_envs.playtest.records import read_record, write_record
 from hm_envs.playtest.report import PlaytestReport, kind_of, playtests
@@ -79,13 +82,21 @@ class GameStore:
         hints: bool = False,
         again_of: str | None = None,
         advice: int = 0,
+        memory: bool = True,
     ) -> Table:
         """A new game, dealt unless it is printed. By default one person sits with default AIs, which never speak up."""
         seed = secrets.randbits(48) if seed is None else seed
         setup = self._setup(game, seats, advice, way=way, seed=seed, hints=hints, again_of=again_of)
         if self._deal_reviewed(game, setup):
             setup = setup.model_copy(update={"reviewed_deal": True})
-        return self._begin(History.begin(setup))
+        return self._begin(History.begin(with_memory(setup, self.database) if memory else setup))
+
+    def forget(self, name: str | None = None) -> None:
+        """From now on, the AIs know nothing of this person's games so far, or of anyone's. The games are kept."""
+        people = {seat["name"] for game in self.games(None) for seat in game["seats"] if not seat["agent"]}
+        if name is not None and same_name(name) not in map(same_name, people):
+            raise TableError(unknown("player", name, sorted(people)))
+        self.database.forget("" if name is None else same_name(name))
 
     def _deal_reviewed(self, game: Game, setup: e.Setup) -> bool:
         """Where the rules fix the deal, the seed says nothing, and only playing a game again shows who has seen it."""
@@ -104,6 +115,7 @@ class GameStore:
         same_deal: bool = True,
         seats: Seats | None = None,
         advice: int | None = None,
+        memory: bool = True,
     ) -> Table:
         """The same seats, AIs included, with `rules` laid over that game's. The view's `cautions` say if an AI wasn't
         trained for them. The same deal is the same order in each deck, as far as its counts allow."""
@@ -112,7 +124,7 @@ class GameStore:
         seats = _choices(setup) if seats is None else seats
         advice = (setup.advice or 0) if advice is None else advice
         game = make_game(setup.game, len(seats), {**old.game.changed_rules, **(rules or {})})
-        return self.start(game, seats, setup.way, setup.seed if same_deal else None, old.hints, id, advice)
+        return self.start(game, seats, setup.way, setup.seed if same_deal else None, old.hints, id, advice, memory)
 
     def play_on(self, id: str, steps: int, seats: Seats | None = None, take_seat: bool = False) -> Table:
         """A new game from the position of a review's frame, given its `steps`. The same cards are still to come.

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hm_envs.errors import HmEnvsError, IllegalMoveError, TooLargeError
@@ -20,6 +21,7 @@ from hm_envs.playtest.database import Database
 from hm_envs.playtest.errors import DamagedGameError, DatabaseError, SeatError, StaleError, TableError
 from hm_envs.playtest.history import History
 from hm_envs.playtest.limits import BREAK_SECONDS
+from hm_envs.playtest.memory import earlier_games
 from hm_envs.playtest.steps import position
 from hm_envs.playtest.values import Values, values_for
 
@@ -312,7 +314,9 @@ class Table:
         game, label, ai = history.dealt_game, history.setup.seats[seat].agent, self._ais.get(seat)
         assert game is not None and label is not None
         if ai is None or ai.game != game:
-            ai = self._ais[seat] = AiSeat(self._catalog, label, seat, game)
+            ai = self._ais[seat] = AiSeat(
+                self._catalog, label, seat, game, partial(earlier_games, history.setup, self._database)
+            )
         return ai
 
     def _judge(self, history: History) -> reasons.Judge:

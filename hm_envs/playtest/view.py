@@ -7,6 +7,7 @@ from hm_envs.games.state import State
 from hm_envs.playtest import events as e
 from hm_envs.playtest.cautions import cautions
 from hm_envs.playtest.history import History, Status, Step
+from hm_envs.playtest.memory import acquaintance
 from hm_envs.playtest.summary import SeatEntry, seat_entries
 
 
@@ -117,6 +118,7 @@ class View(GameHeader, Board):
     deck_keys: list[str]
     corrections: int
     cautions: list[str]
+    acquaintance: str | None  # whom the AI knows from earlier games
     # These depend on who is looking.
     can_move: bool
     can_take_back: bool
@@ -205,6 +207,7 @@ def view(history: History) -> View:
         "deck_keys": list(game.deck_keys),
         "corrections": sum(isinstance(event, e.Correction | e.Recount) for event in history.events),
         "cautions": cautions(history),
+        "acquaintance": acquaintance(history.setup),
         "can_move": False,
         "can_take_back": False,
         "take_back": [],

@@ -133,8 +133,8 @@ class PromptLoop:
 
     def _tell(self) -> None:
         view, now = self.table.view(), self.table.history
-        if view["cautions"] != self._cautions:
-            self._cautions = view["cautions"]
+        if (notices := [*filter(None, [view["acquaintance"]]), *view["cautions"]]) != self._cautions:
+            self._cautions = notices
             for caution in self._cautions:
                 say(caution)
         pairs = zip(self._told.entered, now.entered, strict=False)

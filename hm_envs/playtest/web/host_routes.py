@@ -14,7 +14,7 @@ from hm_envs.playtest.cautions import before_starting
 from hm_envs.playtest.report import PlaytestReport
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.web.guard import read_body, read_json
-from hm_envs.playtest.web.requests import PlayOnRequest, StartRequest
+from hm_envs.playtest.web.requests import ForgetRequest, PlayOnRequest, StartRequest, WhatIfRequest
 from hm_envs.playtest.web.site import Site, admit
 from hm_envs.playtest.web.threads import quickly, slowly
 
@@ -160,6 +160,22 @@ async def _report(request: Request) -> PlaytestReport:
 @router.get("/playtests")
 async def playtests(request: Request) -> Response:
     return JSONResponse(await _report(request))
+
+
+@router.post("/what-if")
+async def what_if(request: Request) -> Response:
+    site, _ = admit(request)
+    asked = WhatIfRequest.read(await read_json(request), "the question")
+    async with site.checking:
+        return JSONResponse(await slowly(asked.run, site.store))
+
+
+@router.post("/forget")
+async def forget(request: Request) -> Response:
+    site, _ = admit(request)
+    asked = ForgetRequest.read(await read_json(request), "whom to forget")
+    await slowly(site.store.forget, asked.name)
+    return JSONResponse({"name": asked.name})
 
 
 @router.get("/playtests.csv")

@@ -5,10 +5,12 @@ from typing import Any, ClassVar
 from hm_envs._settings import Settings, Whole
 from hm_envs.games import game_type, make_game
 from hm_envs.games.game import Game
+from hm_envs.playtest.report import ai_seats, kind_of
 from hm_envs.playtest.store import GameStore, SeatChoice
 from hm_envs.playtest.table import WATCHER, Table
 from hm_envs.playtest.web.form_words import in_form_words
 from hm_envs.playtest.web.keys import Viewer
+from hm_envs.playtest.what_if import WhatIf, what_if
 
 
 def player(table: Table, viewer: Viewer) -> int | None:
@@ -36,6 +38,7 @@ class StartRequest(Settings):
     again_of: str | None = None
     same_deal: bool = False
     advice: Whole = 0
+    memory: bool = True
 
     def chosen_game(self) -> Game:
         with in_form_words(game_type(self.game).rules_type.model_fields, {}):
@@ -47,12 +50,38 @@ class StartRequest(Settings):
             earlier = store.database.setup(self.again_of)
             seed = earlier.seed if self.same_deal else seed
         seats = [SeatChoice(name=seat.name, agent=seat.agent) for seat in self.seats]
-        return store.start(game, seats, self.way, seed, self.hints, self.again_of, self.advice)
+        return store.start(game, seats, self.way, seed, self.hints, self.again_of, self.advice, self.memory)
 
 
 class PlayOnRequest(Settings):
     steps: Whole
     take_seat: bool = False
+
+
+class ForgetRequest(Settings):
+    name: str | None = None  # None is everyone
+
+
+class WhatIfRequest(Settings):
+    """A group of the report, by its heading, and the rules to change."""
+
+    game: str
+    rules: dict[str, Any]
+    players: Whole
+    ai_seats: str
+    kind: str
+    changes: dict[str, Any]
+
+    def run(self, store: GameStore) -> WhatIf:
+        heading = (self.game, self.rules, self.players, self.ai_seats, self.kind)
+        ids = [
+            own["id"]
+            for own in store.games(None)
+            if own["result"] != "playing"
+            and (own["game"], own["rules"], own["players"], ai_seats(own), kind_of(own)) == heading
+        ]
+        with in_form_words(game_type(self.game).rules_type.model_fields, {}):
+            return what_if(store.database, make_game(self.game, self.players, self.rules), ids, self.changes)
 
 
 class Action(Settings):

@@ -2,6 +2,7 @@
 import { SLOW } from "./api.js";
 import { attempt, button, capital, count, dataTable, field, h, heading, percent, problemLine, redraw, rulesText, select, svg } from "./dom.js";
 import { importFiles, importResults, importsDone } from "./importing.js";
+import { forgetting, whatIf } from "./learning.js";
 import { damagedGames } from "./tables.js";
 
 const LATEST_NOTES = 8;
@@ -88,7 +89,7 @@ function comparison(groups) {
   return h("section.panel.stack.comparison", null, h("h2", null, "Side by side"), h("div.filters", null, ["First", "Second"].map(picker)), result);
 }
 
-function groupPanel(group) {
+function groupPanel(group, asking) {
   const table = (caption, columns, rows) => rows.length > 0 && dataTable(caption, columns, rows);
   const help = [[group.hints, "hint"], [group.advice, "advice request"], [group.take_backs, "take-back"], [group.corrected, "corrected game"], [group.reopened, "reopened game"], [group.reviewed_deals, "reviewed deal"]];
   const helped = help.filter(([number]) => number).map(([number, noun]) => count(number, noun));
@@ -116,6 +117,7 @@ function groupPanel(group) {
     ),
     group.unsolved > 0 && h("p.quiet", null, `Mistakes are unknown in ${count(group.unsolved, "game")} too large to solve.`),
     notes(group.notes),
+    asking,
   );
 }
 
@@ -126,13 +128,13 @@ function mostPlayed(groups) {
 }
 
 // `wanted` holds each filter's value, and outlasts a redraw.
-function drawReport(report, wanted) {
+function drawReport(report, wanted, ask) {
   const body = h("div.stack");
   const fits = (group) => Object.entries(FILTERS).every(([label, part]) => !wanted[label] || part(group) === wanted[label]);
   const draw = () => {
     const [groups, unfinished] = [report.groups.filter(fits), report.unfinished_notes.filter(fits)];
     const title = (group) => group && `${group.title} · ${rulesText(group.rules)}`;
-    const section = (group, place) => [title(group) !== title(groups[place - 1]) && h("h2", null, title(group)), groupPanel(group)];
+    const section = (group, place) => [title(group) !== title(groups[place - 1]) && h("h2", null, title(group)), groupPanel(group, ask(group, place))];
     redraw(body, [
       report.games > 0 && !groups.length && h("p.notice", null, "No game that has ended fits these filters."),
       comparison(groups),
@@ -157,7 +159,9 @@ function drawReport(report, wanted) {
 
 export async function showPlaytests(api) {
   const [body, problem, wanted] = [h("div.stack"), problemLine(), {}];
-  const refresh = async () => redraw(body, drawReport(await api.get("playtests", SLOW), wanted));
+  const forms = await api.get("games");
+  const ask = (group, place) => forms.filter(({ name }) => name === group.game).map((form) => whatIf(api, group, form, place));
+  const refresh = async () => redraw(body, drawReport(await api.get("playtests", SLOW), wanted, ask));
   const afterwards = (done) => done?.then(() => api.signal.aborted || attempt(problem, refresh));
   const onchange = () => {
     afterwards(importFiles([...picker.files]));
@@ -174,5 +178,5 @@ export async function showPlaytests(api) {
   ];
   afterwards(importsDone());
   await refresh();
-  return h("div.stack.report", null, h("div.top", null, heading("Playtests"), h("div.actions", null, tools, picker)), problem, importResults, body);
+  return h("div.stack.report", null, h("div.top", null, heading("Playtests"), h("div.actions", null, tools, picker)), problem, importResults, body, forgetting(api));
 }

@@ -20,7 +20,7 @@ export async function showSetup(api, earlierId) {
   if (earlier) drafts.set(game, { players: earlier.seats.length, rules: { ...game.rules, ...earlier.rules }, typed: {} });
   let { rules, typed } = drafts.get(game);
   const players = () => drafts.get(game).players;
-  const choices = { way: earlier?.way ?? "screen", hints: earlier?.hints ?? false, advice: earlier?.advice ?? 0, same_deal: Boolean(earlier) };
+  const choices = { way: earlier?.way ?? "screen", hints: earlier?.hints ?? false, advice: earlier?.advice ?? 0, memory: true, same_deal: Boolean(earlier) };
   // A name that the table made up would be wrong once another kind of player has the seat.
   const ownName = ({ name, agent }, place) => ({ agent, name: name === `${agent ? "AI" : "Player"} ${place + 1}` ? "" : name });
   const seats = earlier?.seats.map(ownName) ?? [{ name: "", agent: null }];
@@ -104,6 +104,7 @@ export async function showSetup(api, earlierId) {
       radios("players", "Who plays", options, players(), choose),
       h("div.seat-rows", null, rows),
       mixed && field("Each AI may speak up", speaking, "It may object to a person's move, with a reason. The person still decides."),
+      mixed && tick("memory", "Let the AI remember people", "The adaptive AI learns from earlier games of those whose names you type."),
     );
   }
 

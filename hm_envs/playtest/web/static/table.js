@@ -121,7 +121,10 @@ class TablePage {
     this.#update("standing", standing, () => standing);
     this.#update("recent", [view.log, view.chance, view.undone], () => [drawUndone(view), drawRecent(view)]);
     const warnings = view.status === "playing" ? [view.first_ending, ...cautions].filter(Boolean) : [];
-    this.#update("cautions", warnings, () => warnings.map((text) => h("p.quiet", null, h("b", null, "Caution: "), text)));
+    this.#update("cautions", warnings, () => [
+      view.acquaintance && h("p.quiet", null, view.acquaintance),
+      warnings.map((text) => h("p.quiet", null, h("b", null, "Caution: "), text)),
+    ]);
     this.#update("board", [view.table, view.log, view.rules, view.deciding], () => this.board.drawBoard(view));
     this.#update("log", [view.log, notes], () => drawLog(view, Number(this.move)));
     this.#update("decision", [position, this.proposing], () => (view.status === "playing" ? drawDecision(this) : drawEnding(this)));

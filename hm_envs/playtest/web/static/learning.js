@@ -1,0 +1,60 @@
+// What is learnt from the stored games: a group's prospects under another rule, and the AI's memory of people.
+import { SLOW } from "./api.js";
+import { attempt, button, confirmed, count, dataTable, field, h, percent, problemLine, redraw, rulesText, select, words } from "./dom.js";
+
+function drawPrediction({ games, fewest_games: fewest, before, after, deal, findings }, changes) {
+  if (!after) return h("p.notice", null, `There are too few games to say: ${games} with moves of people's own, and it takes ${fewest}.`);
+  const row = (label, { win_probability: wins, low, high, observed_games: played, observed_wins: won }) => [
+    label,
+    `${percent(wins)} (${percent(low)} to ${percent(high)})`,
+    played ? `${won} of ${played}` : "–",
+  ];
+  const dealt = Object.keys(deal).length > 0 && ` It is for the deal that they played most: ${rulesText(deal)}.`;
+  return [
+    dataTable("These people in every seat", ["Rules", "Would win", "Did win"], [row("As played", before), row(rulesText(changes), after)]),
+    h("p.quiet", null, `A prediction from ${count(games, "game")}, with its 90% interval.`, dealt),
+    h("ul", null, findings.map((text) => h("li", null, text))),
+  ];
+}
+
+export function whatIf(api, group, form, key) {
+  const rules = { ...form.rules, ...group.rules };
+  const names = Object.keys(rules).filter((name) => !form.deal_keys.includes(name));
+  if (!names.length || group.kind === "all AI") return null;
+  let chosen = names[0];
+  const [result, problem] = [h("div.stack", { role: "status" }), problemLine()];
+  const input = h("input", { "data-key": `what-if-value-${key}`, required: true, inputmode: "decimal", pattern: "[0-9, ]+" });
+  const choose = (name) => {
+    chosen = name;
+    input.value = [rules[name]].flat().join(", ");
+  };
+  async function onsubmit(event) {
+    event.preventDefault();
+    const numbers = input.value.split(/[\s,]+/).filter(Boolean).map(Number);
+    const changes = { [chosen]: numbers.length === 1 && !Array.isArray(rules[chosen]) ? numbers[0] : numbers };
+    const { game, players, ai_seats, kind } = group;
+    redraw(result, h("p.busy", null, "Working it out…"));
+    const found = await attempt(problem, () => api.post("what-if", { game, rules: group.rules, players, ai_seats, kind, changes }, SLOW));
+    redraw(result, found ? drawPrediction(found, changes) : []);
+  }
+  choose(chosen);
+  const rule = select(`what-if-rule-${key}`, names.map((name) => [name, words(name)]), chosen, choose);
+  const fields = h("div.filters", null, field("Rule", rule), field("New value", input));
+  return h(
+    "details",
+    null,
+    h("summary", null, "What if a rule changed?"),
+    h("form.stack", { onsubmit }, fields, h("div.actions", null, h("button.plain", null, "Predict")), problem, result),
+  );
+}
+
+export function forgetting(api) {
+  const [name, said, problem] = [h("input", { "data-key": "forget-name", maxlength: 40 }), h("p", { role: "status" }), problemLine()];
+  async function forget() {
+    const [person, whom] = [name.value.trim() || null, name.value.trim() || "everyone"];
+    if (!(await confirmed(`Forget ${whom}?`, ["The games stay in Playtests, but the AI will learn nothing more from them."], "Forget"))) return;
+    said.textContent = (await attempt(problem, () => api.post("forget", { name: person }))) ? `The AI has forgotten ${whom}.` : "";
+  }
+  const controls = [field("Name", name, "Leave it empty for everyone."), h("div.actions", null, button("Make it forget", "forget", forget))];
+  return h("details.panel", null, h("summary", null, "What the AI remembers"), h("div.stack", null, h("p", null, "The adaptive AI knows people by name from their earlier games."), controls, problem, said));
+}
