@@ -1,5 +1,6 @@
 """`hm_envs.bench`: exact and sampled scores, the suite, summaries and failures."""
 
+import json
 import time
 from typing import ClassVar
 
@@ -373,3 +374,13 @@ def test_a_group_that_an_agent_did_not_finish_is_not_summed_up():
 def test_bad_arguments_are_named(options, words):
     with pytest.raises(hm_envs.HmEnvsError, match=words):
         small(**{"agents": "random", **options})
+
+
+def test_a_damaged_policy_among_many_costs_only_itself(cli_here, tmp_path):
+    whole = (ROOT / "agents/mountain-small.safetensors").read_bytes()
+    for name, content in (("a", whole), ("b", whole[:900]), ("c", whole)):
+        (tmp_path / f"{name}.safetensors").write_bytes(content)
+    done = cli_here("bench", "mountain", "--agent", "run=*.safetensors", "--partner", "self", "--json")
+    report = json.loads(done.stdout)
+    assert done.returncode == 1 and [row["agent"] for row in report["results"]] == ["run#1", "run#3"]
+    assert "b.safetensors is damaged" in report["failures"][0]["message"]

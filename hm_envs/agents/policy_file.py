@@ -22,6 +22,10 @@ SIZE_LIMIT = 256 << 20
 _KEY = "hm_envs"
 
 
+class DamagedFileError(AgentError):
+    """The file is there, and not whole."""
+
+
 class Heads(Settings):
     """A network that advises scores the actions several times over, so that one pass answers for every seat and budget.
 
@@ -89,7 +93,7 @@ def read_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Array], 
     try:
         tensors = safetensors.numpy.load(data)
     except (SafetensorError, KeyError, TypeError) as error:
-        raise AgentError(f"{path} is damaged, or is not a {kind} ({error})") from None
+        raise DamagedFileError(f"{path} is damaged, or is not a {kind} ({error})") from None
     try:
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
         about = dict(json.loads(header["__metadata__"][_KEY]))
@@ -109,25 +113,25 @@ def load(path: Path, game: Game) -> Network:
     if about.encoding != game.encoding:
         raise AgentError(f"{path} reads observation encoding {about.encoding}, and {game.name} has {game.encoding}")
     if missing := [name for name in type(game)().action_names if name not in about.actions]:
-        raise AgentError(f"{path} is damaged: it has no output for {missing[0]!r}")
+        raise DamagedFileError(f"{path} is damaged: it has no output for {missing[0]!r}")
 
     steps = tensors.pop("steps", None)
     if steps is not None and not (
         steps.dtype.kind == "i" and steps.shape[1:] == (2,) and np.isin(steps[:, 0], range(len(game.fields))).all()
     ):
-        raise AgentError(f"{path} is damaged: its steps don't refer to the observation")
+        raise DamagedFileError(f"{path} is damaged: its steps don't refer to the observation")
     width = len(game.fields) if steps is None else len(steps)
     layers = []
     for i in range(max(1, (len(tensors) + 1) // 2)):
         weight, bias = tensors.get(f"layer{i}.weight"), tensors.get(f"layer{i}.bias")
         if weight is None or bias is None or bias.ndim != 1 or weight.shape != (len(bias), width):
-            raise AgentError(f"{path} is damaged: layer {i} is missing or has the wrong shape")
+            raise DamagedFileError(f"{path} is damaged: layer {i} is missing or has the wrong shape")
         with np.errstate(over="ignore"):  # a float64 may become infinite here
             weight, bias = weight.astype(np.float32), bias.astype(np.float32)
         if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
-            raise AgentError(f"{path} is damaged: layer {i} holds NaN or infinity")
+            raise DamagedFileError(f"{path} is damaged: layer {i} holds NaN or infinity")
         layers.append((weight, bias))
         width = len(bias)
     if width != about.heads * len(about.actions):
-        raise AgentError(f"{path} is damaged: it has {width} outputs for {len(about.actions)} actions")
+        raise DamagedFileError(f"{path} is damaged: it has {width} outputs for {len(about.actions)} actions")
     return Network(about, layers, steps)

@@ -8,7 +8,7 @@ from hm_envs.benchmark.answer import answer
 from hm_envs.benchmark.layout_statistics import differences, performance, verdict
 from hm_envs.benchmark.layout_talk import advice_section, together_section
 from hm_envs.benchmark.records import notes
-from hm_envs.benchmark.results import POSITIONS, Row
+from hm_envs.benchmark.results import POSITIONS, UNLOADED, Row
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
 from hm_envs.benchmark.summaries import latest
 from hm_envs.evaluation.scores import FORFEIT, Interval, Mistake, Score
@@ -70,6 +70,8 @@ def _table(players: int, variant: str = "") -> str:
 
 
 def _where(partner: str, players: int, variant: str = "") -> str:
+    if partner == UNLOADED:
+        return "to load"
     if partner == POSITIONS:
         return "on the set of positions"
     return f"{'in every seat' if partner == SELF else f'beside {partner}'}, {_table(players, variant)}"

@@ -15,6 +15,7 @@ import numpy as np
 from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.built_in import parts_of
 from hm_envs.agents.interface import advises, is_memoryless
+from hm_envs.agents.policy_file import DamagedFileError
 from hm_envs.agents.source import Source, name_of
 from hm_envs.agents.spec import Kind, Spec
 from hm_envs.agents.tabular import TabularPolicy
@@ -101,8 +102,16 @@ class Participants:
         self._prompt = prompt
         self._game, self._trust, self._method, self._folder, self._resume = game, trust, method, folder, resume
         self.transcripts: list[Transcript] = []
-        self._specs = specs
-        self.agents = {name: self._load(name, spec) for name, spec in specs.items()}
+        self.agents: dict[str, Participant] = {}
+        self.damaged: dict[str, AgentError] = {}
+        for name, spec in specs.items():
+            try:
+                self.agents[name] = self._load(name, spec)
+            except DamagedFileError as error:  # it costs only itself, where a typo stops the run before it starts
+                self.damaged[name] = error
+        if not self.agents:
+            raise next(iter(self.damaged.values()))
+        self._specs = {name: specs[name] for name in self.agents}
 
     def partner(self, name: str, spec: Any) -> Participant:
         """One that is also an agent is loaded once: it has one transcript, and an object can't hold two seats."""

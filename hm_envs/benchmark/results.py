@@ -7,6 +7,7 @@ from hm_envs.agents.interface import HEED
 from hm_envs.evaluation.scores import Interval, Mistake, Score
 
 POSITIONS = "positions"  # in place of a partner's name, for the set of positions
+UNLOADED = "loading"  # and for an agent whose file is damaged
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from hm_envs.benchmark.games import MAX_GAMES, MAX_TOGETHER
 from hm_envs.benchmark.participants import Participants, listed, name_agents
 from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.report import BenchReport
+from hm_envs.benchmark.results import UNLOADED, Failure
 from hm_envs.benchmark.scoring import AtTables, OnPositions, Options
 from hm_envs.benchmark.suite import (
     ADVICE_FULL,
@@ -104,7 +105,11 @@ def bench(
                 quick = True
             tables = (advice_suite if advice else suite)(chosen, players is None, quick)
             if cross_play and len(specs) > 1 and chosen.players > 1:
-                tables += [Matchup(other, spec, CROSS_PLAY, (chosen,)) for other, spec in specs.items()]
+                tables += [
+                    Matchup(other, spec, CROSS_PLAY, (chosen,))
+                    for other, spec in specs.items()
+                    if other in participants.agents
+                ]
             name = (ADVICE_QUICK if quick else ADVICE_FULL) if advice else QUICK if quick else FULL
             scoring = AtTables(participants, options, tables)
         if participants.transcripts:
@@ -114,6 +119,7 @@ def bench(
         for transcript in participants.transcripts:
             stack.enter_context(transcript.recording())
         found = scoring.run()
+    found.failures += [Failure(who, UNLOADED, chosen.players, str(why)) for who, why in participants.damaged.items()]
     return BenchReport(
         chosen,
         name,

@@ -15,7 +15,7 @@ from distributed.system import MEMORY_LIMIT
 from distributed.versions import VersionMismatchWarning
 
 from hm_envs.errors import SettingsError
-from hm_envs.jobs.job import Answer, Request, code_version, installed_version
+from hm_envs.jobs.job import JobAnswer, Request, code_version, installed_version
 from hm_envs.jobs.worker import Worker
 
 _CONNECT_SECONDS = 10
@@ -66,7 +66,7 @@ def _check_libraries(versions: Any) -> None:
                 raise SettingsError(f"{machine} has {name} {theirs}, and this machine {ours[name]}: {_SAME}")
 
 
-def run_on(client: Client, requests: Sequence[Request]) -> Generator[tuple[int, Answer], None, None]:
+def run_on(client: Client, requests: Sequence[Request]) -> Generator[tuple[int, JobAnswer], None, None]:
     """Each request's place and answer, as they arrive."""
     remote, versions = _remote(), (code_version(), _DASK)
     places = {
@@ -74,7 +74,7 @@ def run_on(client: Client, requests: Sequence[Request]) -> Generator[tuple[int, 
         for place, request in enumerate(requests)
     }
     for future in as_completed(places, loop=client.loop):
-        answer: Answer
+        answer: JobAnswer
         try:
             answer = future.result()
         except CancelledError:
@@ -99,7 +99,7 @@ def _remote() -> Callable[..., object]:
     return hm_envs_job
 
 
-def serve(code: str, dask_version: str, request: str | None = None) -> Answer:
+def serve(code: str, dask_version: str, request: str | None = None) -> JobAnswer:
     """On a worker. Each job checks the versions again, since workers may join or be upgraded at any time."""
     if code != installed_version():
         return {"error": f"the worker has another version of hm-envs: {_SAME}"}

@@ -59,7 +59,7 @@ class Request(TypedDict):
     limit: float  # the GiB that a solve may take
 
 
-class Answer(TypedDict):
+class JobAnswer(TypedDict):
     """It has a result or an error."""
 
     result: NotRequired[dict[str, object]]

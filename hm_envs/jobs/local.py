@@ -5,13 +5,13 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from hm_envs import _machine
-from hm_envs.jobs.job import Answer, Request
+from hm_envs.jobs.job import JobAnswer, Request
 from hm_envs.jobs.worker import Worker
 
 _MEMORY_SHARE = 0.8  # of what is free, for all jobs together
 
 
-def run_here(requests: Sequence[Request], at_a_time: int | None) -> Generator[tuple[int, Answer], None, None]:
+def run_here(requests: Sequence[Request], at_a_time: int | None) -> Generator[tuple[int, JobAnswer], None, None]:
     """Each request's place and answer, as they arrive. Closing this stops the jobs."""
     cores = min(at_a_time or _machine.cores(), _machine.cores())
     worker = Worker(cores, _MEMORY_SHARE * _machine.free_memory() / (1 << 30))

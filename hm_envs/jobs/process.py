@@ -14,13 +14,13 @@ from filelock import FileLock
 from hm_envs.errors import HmEnvsError, TooLargeError
 from hm_envs.games import make_game
 from hm_envs.jobs.attachments import Files, unpack
-from hm_envs.jobs.job import Answer, GameArgument, Request
+from hm_envs.jobs.job import GameArgument, JobAnswer, Request
 from hm_envs.jobs.outside import adopt
 
 REQUEST, ANSWER, LOCK = "request.json", "answer.json", "worker.lock"
 
 
-def _call(request: Request) -> Answer:
+def _call(request: Request) -> JobAnswer:
     arguments = dict(request["arguments"])
     try:
         unpack(cast(Files, arguments.pop("files", {})), Path.cwd())

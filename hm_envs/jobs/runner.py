@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from hm_envs._extras import require
 from hm_envs.errors import SettingsError
-from hm_envs.jobs.job import Answer, Job, JobFailure, Request, Result
+from hm_envs.jobs.job import Job, JobAnswer, JobFailure, Request, Result
 from hm_envs.jobs.local import run_here
 from hm_envs.jobs.report import FailureRow, JobCounts
 from hm_envs.jobs.results import SavedResults
@@ -79,7 +79,7 @@ class Runner:
             self._on_progress(f"{doing}: {done} of {len(alike)}", done / len(alike))
             yield from ((job, outcome) for job in alike[place])
 
-    def _start(self, jobs: Sequence[Job[Any]]) -> Generator[tuple[int, Answer], None, None]:
+    def _start(self, jobs: Sequence[Job[Any]]) -> Generator[tuple[int, JobAnswer], None, None]:
         requests = [
             Request(
                 function=job.function,
@@ -97,7 +97,7 @@ class Runner:
         self._client = self._client or self._stack.enter_context(cluster.connected(self._address))
         return cluster.run_on(self._client, requests)
 
-    def _save(self, job: Job[Result], answer: Answer, results: SavedResults) -> Result | JobFailure:
+    def _save(self, job: Job[Result], answer: JobAnswer, results: SavedResults) -> Result | JobFailure:
         if "error" in answer:
             return self.fail(job.name, answer["error"], answer.get("too_large", False))
         try:

@@ -18,7 +18,7 @@ from typing import cast
 from filelock import FileLock
 
 from hm_envs.jobs import process
-from hm_envs.jobs.job import Answer, Request
+from hm_envs.jobs.job import JobAnswer, Request
 
 _LEAST_SOLVE = 0.5  # GiB
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -31,7 +31,7 @@ class Worker:
     cores: int
     memory: float  # GiB
 
-    def run(self, request: Request, cancelled: Callable[[], bool]) -> Answer:
+    def run(self, request: Request, cancelled: Callable[[], bool]) -> JobAnswer:
         overhead, limit = request["overhead"], request["limit"]
         # Most jobs fit a core's share of the memory. One that doesn't tries again with more, while others wait.
         least = min(self.memory, max(self.memory / self.cores, overhead + _LEAST_SOLVE))
@@ -57,7 +57,7 @@ class Worker:
                 _room.notify_all()
 
 
-def _run_process(request: Request, solve_memory: float, cancelled: Callable[[], bool]) -> Answer:
+def _run_process(request: Request, solve_memory: float, cancelled: Callable[[], bool]) -> JobAnswer:
     paths = os.pathsep.join(str(Path(path).resolve()) for path in sys.path)
     environment = os.environ | _ONE_THREAD | {"HM_ENVS_MEMORY": f"{solve_memory:.3g}", "PYTHONPATH": paths}
     with (
@@ -73,7 +73,7 @@ def _run_process(request: Request, solve_memory: float, cancelled: Callable[[], 
                     child.wait(0.2)
             child.kill()
         with suppress(FileNotFoundError, ValueError):
-            return cast(Answer, json.loads(Path(folder, process.ANSWER).read_bytes()))
+            return cast(JobAnswer, json.loads(Path(folder, process.ANSWER).read_bytes()))
         log.seek(max(0, log.seek(0, os.SEEK_END) - 500))
         last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
     how = "was killed, perhaps for want of memory" if child.returncode == -9 else f"ended with code {child.returncode}"

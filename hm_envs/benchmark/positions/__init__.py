@@ -26,25 +26,27 @@ _MISTAKES = 5
 
 
 @dataclass(frozen=True)
-class Position:
+class ScoredPosition:
     number: int
     state: State
     values: Array  # each action's win probability with perfect play after it; kept in the file, to spare a solve
 
 
-def load(game: Game) -> list[Position]:
+def load(game: Game) -> list[ScoredPosition]:
     if game.changed_rules:
         raise SettingsError(f"{SET} is for the published rules, so it can't go with changed ones")
     if (path := game.data_file(f"{SET}.jsonl")) is None:
         raise SettingsError(f"{game.name} has no set of positions: score whole games instead")
     lines = path.read_text(encoding="utf-8").splitlines()
     return [
-        Position(i, game.state_from(kept["table"]), np.array([kept["values"].get(n, 0.0) for n in game.action_names]))
+        ScoredPosition(
+            i, game.state_from(kept["table"]), np.array([kept["values"].get(n, 0.0) for n in game.action_names])
+        )
         for i, kept in enumerate(map(json.loads, lines))
     ]
 
 
-def answer(agent: Participant, position: Position, exact: bool, seed: int) -> Array:
+def answer(agent: Participant, position: ScoredPosition, exact: bool, seed: int) -> Array:
     """The probability of each action, all 0 after a text agent's illegal answer."""
     state, game = position.state, position.state.game
     if exact:
@@ -59,7 +61,7 @@ def answer(agent: Participant, position: Position, exact: bool, seed: int) -> Ar
     return np.where(np.arange(len(game.action_names)) == action, 1.0, 0.0)
 
 
-def score(name: str, positions: Sequence[Position], answers: Sequence[Array], exact: bool) -> PositionScore:
+def score(name: str, positions: Sequence[ScoredPosition], answers: Sequence[Array], exact: bool) -> PositionScore:
     values, chances = np.array([position.values for position in positions]), np.array(answers)
     best, illegal = values.max(axis=1), chances.sum(axis=1) == 0
     regrets = np.where(best[:, None] - values > TIE, best[:, None] - values, 0)
