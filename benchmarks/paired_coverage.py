@@ -12,7 +12,7 @@ CASES = [
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--runs", type=int, default=200)
+parser.add_argument("--runs", type=int, default=100)
 parser.add_argument("--games", type=int, default=120)
 asked = parser.parse_args()
 

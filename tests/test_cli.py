@@ -99,7 +99,7 @@ def test_start_pins_every_dependency_at_its_lower_bound():
     assert pins == [needed.replace(">=", "==") for needed in declared if not needed.startswith("hm-envs")]
 
 
-@pytest.mark.parametrize("failing", [None, "check", "format", "mypy", "importlinter", "pytest"])
+@pytest.mark.parametrize("failing", [None, "check", "format", "mypy", "importlinter", "mkdocs", "pytest"])
 def test_start_runs_every_check_and_fails_if_one_does(failing):
     test, ran = runpy.run_path(str(ROOT / "start.py"))["test"], []
 
@@ -108,4 +108,10 @@ def test_start_runs_every_check_and_fails_if_one_does(failing):
         return failing is not None and failing in re.split(r"[ .]", " ".join(command))
 
     test.__globals__["run"] = pretend
-    assert (test([]), len(ran)) == (failing is not None, 5)
+    assert (test([]), len(ran)) == (failing is not None, 6)
+
+
+def test_the_help_loads_no_large_library():
+    large = {"scipy", "pandas", "onnx", "onnxruntime", "openai", "minari"}
+    code = f"import sys, hm_envs.cli; print({large} & set(sys.modules))"
+    assert output(python(code)).strip() == "set()"

@@ -66,7 +66,7 @@ def main():
     parser.add_argument("--env", default="hm_envs/BridgeToLanka-v0")
     parser.add_argument("--options", type=json.loads, default={"rules": {"windows": "teaching"}}, help="its, as JSON")
     parser.add_argument("--partners", default="train")
-    parser.add_argument("--rounds", type=int, default=300, help=f"of {GAMES} games each")
+    parser.add_argument("--rounds", type=int, default=200, help=f"of {GAMES} games each")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--no-memory", action="store_true", help="the same recipe, shown only the table")
     asked = parser.parse_args()
