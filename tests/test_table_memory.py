@@ -67,7 +67,6 @@ def test_a_designer_asks_what_if(phone):
     phone.sees("A prediction from 4 games")
     phone.sees("0 of 4")
     assert phone.fits()
-    phone.page.screenshot(path="/tmp/whatif.png", full_page=True)
     phone.page.get_by_label("New value").fill("400")
     phone.button("Predict").tap()
     phone.sees("Actions per day")

@@ -18,10 +18,5 @@ def reporting(on_progress: Reporter | None) -> Iterator[None]:
         _reporter.reset(token)
 
 
-def reporter() -> Reporter:
-    """Whoever is being told now."""
-    return _reporter.get()
-
-
 def report(description: str, done: float) -> None:
     _reporter.get()(description, done)
