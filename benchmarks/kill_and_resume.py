@@ -22,11 +22,11 @@ import hm_envs
 from hm_envs.agents.policy_file import read_tensors
 
 TINY = {"game": "mountain", "rules": {"distance": 1, "rounds": 3}, "hidden": [8], "checkpoint_steps": 128}
-TINY |= {"envs": 16, "rollout_steps": 8, "batch_size": 64}
+TINY |= {"algorithm": "native-ppo", "envs": 16, "rollout_steps": 8, "batch_size": 64}
 
 
 class Training:
-    settings = TINY | {"steps": 1536, "partners": ["random", "earlier"]}
+    settings = TINY | {"steps": 1536, "partners": "random"}
 
     @staticmethod
     def work(config, out):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,10 @@ pytest.register_assert_rewrite("support")
 
 
 def pytest_configure(config):
+    # A background job ignores these, and would pass that on to the commands that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
     # Workers and subprocesses inherit it, so a game is solved once and the user's cache is never touched.
     if not hasattr(config, "workerinput"):
         os.environ["HM_ENVS_CACHE"] = cache = tempfile.mkdtemp(prefix="hm-envs-cache-")
@@ -33,6 +38,14 @@ def cli(tmp_path):
     from support import run, script
 
     return lambda *arguments, **options: run(script("hm-envs"), *arguments, **{"cwd": tmp_path, **options})
+
+
+@pytest.fixture
+def warned(monkeypatch):
+    """The warnings that `cli_here` would print."""
+    shown = []
+    monkeypatch.setattr("hm_envs.cli._show_warning", lambda message, *_, **__: shown.append(str(message)))
+    return shown
 
 
 @pytest.fixture

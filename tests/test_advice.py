@@ -141,7 +141,11 @@ def test_the_report_prices_silences_and_objections(cli_here):
 def test_silence_plays_the_same_games_as_no_advice(name):
     seen = []
     for advice in (0, 3):
-        env, rng, own = make(name, players=3, partners="test", advice=advice), np.random.default_rng(0), []
+        env, rng, own = (
+            make(name, players=3, rules=HARD[name], partners="test", advice=advice),
+            np.random.default_rng(0),
+            [],
+        )
         for seed in (5, None, None):
             observation, info = env.reset(seed=seed)
             while "is_success" not in info:
@@ -170,7 +174,10 @@ def test_advice_is_spent_whether_or_not_it_is_heeded(heed):
 
 
 def test_a_batch_equals_single_games(name):
-    options, rng = {"players": 3, "partners": "train", "advice": 2, "shaping": True}, np.random.default_rng(0)
+    options, rng = (
+        {"players": 3, "rules": HARD[name], "partners": "train", "advice": 2, "shaping": True},
+        np.random.default_rng(0),
+    )
     envs, singles = make_vec(name, 4, **options), [make(name, **options) for _ in range(4)]
     observations, info = envs.reset(seed=7)
     assert (observations == [env.reset(seed=7 + i)[0] for i, env in enumerate(singles)]).all()
@@ -195,7 +202,7 @@ def test_every_seat_proposes_answers_and_decides():
     env = hm_envs.make_aec("bridge", players=3, advice=1)
     env.reset(seed=0)
     start, turns = env.public_state(), []
-    for word in (0, 0, 1, 1, 4, 4, 36, 36):
+    for word in (0, 0, 1, 1, 36, 36, 36, 36):
         seen, *_, info = env.last()
         talk = seen["observation"][-3:].tolist()
         turns.append((env.agent_selection[-1], info["seat"], talk, seen["advice"].argmax()))
@@ -207,7 +214,7 @@ def test_every_seat_proposes_answers_and_decides():
         ("2", 0, [1, 1, 1], 0),  # advises
         ("0", 0, [1, 1, 0], 1),  # sees that, and takes it
         ("1", 1, [0, 1, 0], 0),  # proposes; seat 2 has no advice left
-        ("0", 1, [5, 1, 1], 0),  # is silent, so the proposal is played
+        ("0", 1, [37, 1, 1], 0),  # is silent, so the proposal is played
         ("2", 2, [0, 0, 0], 0),
         ("0", 2, [37, 1, 2], 0),
     ]

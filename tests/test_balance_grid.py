@@ -81,12 +81,12 @@ def test_a_target_takes_a_style_by_its_title_and_names_files_that_open(grid, aga
     assert (tmp_path / re.search(r"\S+\.toml", printed)[0]).is_file()
 
 
-def test_a_rerun_does_only_what_is_missing_or_damaged(grid, again, tmp_path):
+def test_a_rerun_does_only_what_is_missing_or_damaged(grid, again, warned, tmp_path):
     gone, edited, *_ = sorted((tmp_path / "reports/results").iterdir())
     gone.unlink()
     edited.write_text(edited.read_text().replace('"perfect": ', '"perfect": -1e-9, "was": '))
-    with pytest.warns(UserWarning, match=f"{edited.name}.* damaged"):
-        found = again()
+    found = again()
+    assert any(edited.name in text and "damaged" in text for text in warned)
     assert (found["variants"], found["jobs"]) == (grid[1]["variants"], {"done": 2, "reused": 4, "failed": 0})
     assert (tmp_path / "reports/balance-mountain-2/report.html").is_file()
 
@@ -125,7 +125,7 @@ def test_lists_and_keys_that_move_together(cli_here):
         (("--vary", "players=2,3"), ("player count",)),
         (("--target", "60%"), ("--vary",)),
         (("--vary", "rounds=8", "--target", "noisy:0.25=160%"), ("win rate",)),
-        (("--vary", "rounds=8", "--target", "teammate=60%"), ("unknown table",)),
+        (("--vary", "rounds=8", "--target", "temmate=60%"), ("unknown table",)),
         (("--workers", "0"), ("workers",)),
         (("--cluster", "nowhere"), ("tcp://",)),
         (("--cluster", "tcp://127.0.0.1:1", "--workers", "2"), ("its own",)),

@@ -18,6 +18,8 @@ import hm_envs
 
 # These have tests of their own, or take far too long: a server, and the rebuilding of published figures.
 NOT_HERE = ("table.md", "leaderboard.md", "findings.md")
+# Their commands start many processes or score whole suites, as those commands' own tests do on smaller games.
+SLOW = ("balance.md", "sweeps.md", "benchmark.md", "text-agents.md")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("agents/*.md"))]
 # Long jobs are run as written, with flags added that make them small, or that answer their question.
 SHORTER = {
@@ -56,9 +58,10 @@ def commands(page):
 
 
 def pages_with(examples):
-    return pytest.mark.parametrize(
-        "page", [page for page in PAGES if page.name not in NOT_HERE and examples(page)], ids=lambda page: page.name
-    )
+    slow = SLOW if examples is commands else ()
+    pages = [page for page in PAGES if page.name not in NOT_HERE and examples(page)]
+    marked = [pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name in slow)) for page in pages]
+    return pytest.mark.parametrize("page", marked)
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def test_plain_numpy_can_run_the_file():
 
 
 def test_a_shipped_file_names_its_game_rules_and_encoding(name):
-    about = described(ROOT / "hm_envs" / "agents" / "shipped" / f"{name}-ppo.safetensors")
+    about = described(ROOT / "hm_envs" / "games" / name / "data" / f"{name}-ppo.safetensors")
     assert (about["game"], about["encoding"], about["actions"]) == (name, 1, list(make_game(name).action_names))
     assert {} in about["rules"]
 

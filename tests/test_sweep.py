@@ -165,12 +165,12 @@ def test_a_changed_run_folder_is_named_and_left_alone(swept, rerun, fault):
     assert rerun[0].name in failure["message"]
 
 
-def test_a_damaged_result_is_read_again_from_its_run_folder(swept, rerun, tmp_path):
+def test_a_damaged_result_is_read_again_from_its_run_folder(swept, rerun, warned, tmp_path):
     gone, damaged = (tmp_path / "sweeps/trial/results").glob("train-*")
     gone.unlink()
     damaged.write_text("{")
-    with pytest.warns(UserWarning, match=f"{damaged.name}.* damaged"):
-        code, data = rerun[1]()
+    code, data = rerun[1]()
+    assert any(damaged.name in text and "damaged" in text for text in warned)
     assert (code, data["runs"], data["jobs"]["done"]) == (0, swept[1]["runs"], 0)
 
 

@@ -25,7 +25,7 @@ from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter
 from hm_envs.solver.solved import solved
 
-GAMES, TEXT_GAMES = 600, 12  # both share out evenly among two, three or four seats
+GAMES, SERIES, TEXT_GAMES = 600, 300, 12  # all share out evenly among two, three or four seats
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ class AtTables:
         )
 
     def _schedule(self, game: Game, agent: Participant, partner: Participant | None) -> list[tuple[int, int]]:
-        usual = TEXT_GAMES if agent.text or (partner and partner.text) else GAMES
+        usual = TEXT_GAMES if agent.text or (partner and partner.text) else SERIES if self._options.together else GAMES
         return sampled.schedule(game, partner is None, self._options.games or usual, self._options.seed)
 
     def _sample(self, evaluator: Evaluator, agent: Participant, partner: Participant | None, doing: str) -> list[Score]:

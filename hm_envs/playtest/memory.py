@@ -39,7 +39,7 @@ def with_memory(setup: e.Setup, database: Database) -> e.Setup:
 def earlier_games(setup: e.Setup, database: Database) -> list[PlayedGame]:
     """A game that has since been deleted or damaged is passed over, as are the moves of anyone since forgotten."""
     names = {same_name(seat.name) for place, seat in enumerate(setup.seats) if place in (setup.knows or ())}
-    found = []
+    found: list[PlayedGame] = []
     for history in stored(database, setup.game, [], setup.remembers or []):
         remembered = [name for name in names if history.setup.at > database.forgotten_at(name)]
         found += filter(None, [own_moves(history.counted, remembered)])
