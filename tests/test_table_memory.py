@@ -54,8 +54,8 @@ def test_a_designer_asks_what_if(phone):
     def ask(games):
         with GameStore(server.folder) as store:
             evening(store, games, [{"name": "First guest"}, {"name": "Second guest"}])
+        phone.open("#/tables")
         phone.open("#/playtests")
-        phone.page.reload()
         phone.page.get_by_text("What if a rule changed?").tap()
         phone.page.locator("details select").select_option("actions_per_day")
         phone.page.get_by_label("New value").fill("4")
@@ -65,7 +65,7 @@ def test_a_designer_asks_what_if(phone):
     phone.sees("too few games")
     ask(2)
     phone.sees("A prediction from 4 games")
-    phone.sees("0 of 4")
+    phone.sees("0 of 4", "form table")
     assert phone.fits()
     phone.page.get_by_label("New value").fill("400")
     phone.button("Predict").tap()

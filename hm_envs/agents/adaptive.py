@@ -116,7 +116,7 @@ class BayesianResponse:
         for i in trusting:
             self._note_opening(memory[i], int(positions[i]))
         # Those of one deal go together, since only the latest region is kept.
-        for i in sorted(trusting, key=lambda i: int(memory[i].opening)):
+        for _, i in sorted(zip((known.opening for known in memory[trusting]), trusting, strict=True)):
             known, (actions, children) = memory[i], self.types.solved.graph.edges_from(int(positions[i]))
             values = known.response_to(self._region, int(seats[i]), int(left[i])).at(children)[(left - spent)[i]]
             if values.any():  # after a correction, play may have left the region

@@ -8,6 +8,7 @@ import numpy as np
 
 from hm_envs.agents import policy_file
 from hm_envs.agents.built_in import UniformPolicy
+from hm_envs.agents.checks import read_observations
 from hm_envs.agents.interface import TALK
 from hm_envs.agents.policy_file import Network
 from hm_envs.errors import RulesWarning
@@ -70,6 +71,12 @@ class Policy(UniformPolicy):
         plans = np.empty(moves.shape, PLAN)
         plans["move"], plans["objections"] = moves, objections
         return plans
+
+    def act(self, observation: Array, mask: Array) -> int:
+        observations, talk, masks = read_observations(self.game, np.asarray(observation)[None], np.asarray(mask)[None])
+        if np.count_nonzero(talk):
+            return super().act(observation, mask)
+        return int(self.plans(observations, masks, [0])["move"][0, 0])  # in half the time of drawing it
 
     def pick(self, rows: Array) -> Array:
         return 1 << self.plans(self.game.observe(rows), self.game.masks(rows), [0])["move"][:, 0].astype(np.int64)

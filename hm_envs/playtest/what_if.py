@@ -40,7 +40,9 @@ def what_if(database: Database, game: Game, ids: Sequence[str], changes: Mapping
         model = values_for(dealt).bounded(partial(fit_model, games))
         found["findings"] = model.findings
         found["deal"] = {key: value for key, value in dealt.changed_rules.items() if key not in game.changed_rules}
-        found["before"], found["after"] = (_predicted(each, model) for each in (dealt, dealt.variant(rules=changes)))
+        before, found["after"] = (_predicted(each, model) for each in (dealt, dealt.variant(rules=changes)))
+        results = [played.won for played in games if played.won is not None and played.dealt == dealt]
+        before["observed_games"], before["observed_wins"], found["before"] = len(results), sum(results), before
     return found
 
 
