@@ -193,7 +193,7 @@ def test_a_batch_equals_single_games(name):
 
 @pytest.mark.filterwarnings("ignore")
 def test_the_libraries_checks(name):
-    check_env(make(name, partners="noisy:0.25", advice=2).unwrapped)
+    check_env(make(name, rules=HARD[name], partners="noisy:0.25", advice=2).unwrapped)
     api_test(hm_envs.make_aec(name, advice=2), num_cycles=300)
     seed_test(lambda: hm_envs.make_aec(name, advice=2), num_cycles=100)
 

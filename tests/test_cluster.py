@@ -123,6 +123,7 @@ def test_a_worker_killed_in_a_job_changes_no_number(local, address, workers, tmp
     wait_for(lambda: ended(job))
 
 
+@pytest.mark.slow
 def test_a_killed_client_goes_on_from_what_it_saved(local, address, workers, tmp_path):
     results = tmp_path / "client/reports/results"
     with asking(*GRID, "--cluster", address, folder=tmp_path / "client") as client:
@@ -134,6 +135,7 @@ def test_a_killed_client_goes_on_from_what_it_saved(local, address, workers, tmp
     assert found["jobs"] == {"done": 4 - saved, "reused": saved, "failed": 0} and saved < 4
 
 
+@pytest.mark.slow
 def test_a_sweep_sends_its_files_and_gives_the_same_policy(address, workers, tmp_path):
     (folder := tmp_path / "client/runs/first").mkdir(parents=True)
     shutil.copy(ROOT / "agents/mountain-small.safetensors", folder / "policy.safetensors")

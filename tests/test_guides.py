@@ -19,7 +19,7 @@ import hm_envs
 # These have tests of their own, or take far too long: a server, and the rebuilding of published figures.
 NOT_HERE = ("table.md", "leaderboard.md", "findings.md")
 # Their commands start many processes or score whole suites, as those commands' own tests do on smaller games.
-SLOW = ("balance.md", "sweeps.md", "benchmark.md", "text-agents.md")
+SLOW = ("balance.md", "sweeps.md", "benchmark.md", "text-agents.md", "README.md", "training.md", "advice.md")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("agents/*.md"))]
 # Long jobs are run as written, with flags added that make them small, or that answer their question.
 SHORTER = {

@@ -76,6 +76,7 @@ def install(inside, folder, *packages):
     assert Path(inside("python", "-c", "import hm_envs; print(hm_envs.__file__)").strip()).is_relative_to(folder)
 
 
+@pytest.mark.slow
 def test_a_copy_installed_from_git_trains_and_plays(git_url, inside, tmp_path):
     install(inside, tmp_path, git_url)
     assert "Won: " in inside("hm-envs", "watch", "bridge", "--agent", "ppo")

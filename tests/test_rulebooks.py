@@ -223,6 +223,7 @@ print(report.data["variants"][0]["win_probability"]["perfect"], swept["runs"][0]
 """
 
 
+@pytest.mark.slow
 def test_jobs_play_a_game_that_a_script_registered_and_are_done_again_when_it_is_edited(tmp_path):
     settings = 'game = "ford"\nseeds = 1\nscore = []\nsteps = 128\nenvs = 16\nrollout_steps = 8\nbatch_size = 64\n'
     (tmp_path / "sweep.toml").write_text(settings)

@@ -119,6 +119,7 @@ def run_script(path, arguments, monkeypatch):
     runpy.run_path(str(ROOT / path), run_name="__main__")
 
 
+@pytest.mark.slow
 def test_stock_maskable_ppo_wins_95_percent_of_plain_mountain(monkeypatch, capsys):
     with pytest.raises(SystemExit) as stop:
         run_script("benchmarks/stock_ppo.py", ["mountain", "--limit", "32768"], monkeypatch)

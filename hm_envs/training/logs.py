@@ -21,6 +21,9 @@ class Logs:
 
     def open(self, folder: Path, steps: int) -> None:
         _drop_events_after(folder, steps)
+        # TensorBoard reads a run's files in the order of their names, which begin with the second of their making.
+        if any(folder.glob(f"events.out.tfevents.{int(time.time())}.*")):
+            time.sleep(1)
         self._writer = EventFileWriter(str(folder))
 
     def write(self, steps: int, metrics: Mapping[str, float]) -> None:
