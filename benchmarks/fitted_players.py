@@ -15,7 +15,7 @@ import hm_envs
 from hm_envs.agents import pools
 from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.fitted import FittedPlayer
-from hm_envs.agents.move_features import MoveFeatures, move_features
+from hm_envs.agents.move_features import MoveFeatures
 from hm_envs.agents.played import PlayedGame
 from hm_envs.games.core import NOBODY
 from hm_envs.modelling.fitting import fit_model
@@ -59,7 +59,7 @@ def fitted(game, member):
 
 def predictions(name, pool):
     game = hm_envs.make_game(name, rules=PLAYED[name])
-    _kept = move_features(game)
+    _kept = MoveFeatures.shared(game)
     models = {member: fitted(game, member) for member in pools.members(game, pool) if ":ppo" not in member}
     rows = []
     for rules in CHANGED[name]:
@@ -85,7 +85,7 @@ def predictions(name, pool):
 
 def speed(name):
     game = hm_envs.make_game(name, rules=PLAYED[name])
-    _kept = move_features(game)
+    _kept = MoveFeatures.shared(game)
     for count in (100, 1000, 10_000):
         games, began = simulated(game, "pool:train:steady-coached", count), time.perf_counter()
         fit_model(games)

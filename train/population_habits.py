@@ -13,7 +13,7 @@ import numpy as np
 import hm_envs
 from hm_envs.agents import pools
 from hm_envs.agents.adapters import Adapter
-from hm_envs.agents.move_features import move_features
+from hm_envs.agents.move_features import MoveFeatures
 from hm_envs.agents.player_model import WAYS, Prior, fitted_under
 from hm_envs.games.core import NOBODY
 from hm_envs.play.match import Match
@@ -22,7 +22,7 @@ GAMES, SPREAD = 150, 2.5
 
 
 def habits(game):
-    features = move_features(game)
+    features = MoveFeatures.shared(game)
     for member in (member for member in pools.members(game, "train") if not member.endswith("-coached")):
         match = Match(game, Adapter(hm_envs.load_agent(member, game)), None, [NOBODY] * GAMES)
         log = match.play(range(GAMES)).log

@@ -10,9 +10,9 @@ from hm_envs.agents.acquaintance import Acquaintance
 from hm_envs.agents.adapters import objects
 from hm_envs.agents.interface import HEED, NO_PROPOSAL, Decisions, Moves, Places
 from hm_envs.agents.model_response import Region
-from hm_envs.agents.move_features import MoveFeatures, move_features
+from hm_envs.agents.move_features import MoveFeatures
 from hm_envs.agents.one_game import Stepwise
-from hm_envs.agents.partner_types import PLANNED_ADVICE, partner_types
+from hm_envs.agents.partner_types import PLANNED_ADVICE, PartnerTypes
 from hm_envs.agents.played import PlayedGame, described, solved_as
 from hm_envs.agents.player_model import Prior
 from hm_envs.agents.tabular import best_of
@@ -36,12 +36,12 @@ class BayesianResponse:
     advises = True
 
     def __init__(self, game: Game) -> None:
-        self.game, self.types = game, partner_types(game)
+        self.game, self.types = game, PartnerTypes.shared(game)
         self._latest: tuple[int, Region] | None = None
 
     @cached_property
     def _features(self) -> MoveFeatures:
-        return move_features(self.game)
+        return MoveFeatures.shared(self.game)
 
     @cached_property
     def _prior(self) -> Prior:
@@ -64,7 +64,9 @@ class BayesianResponse:
         """One seat's `earlier`, from games that its partners have played, under any rules and in any seats."""
         choices, played, owners = described(games, self._features)
         rules = solved_as(games)
-        by_type = np.log(np.vstack([partner_types(rules(each)).chances(each.rows, each.actions) for each in games]))
+        by_type = np.log(
+            np.vstack([PartnerTypes.shared(rules(each)).chances(each.rows, each.actions) for each in games])
+        )
         known = Acquaintance(np.tile(by_type.mean(axis=0) * len(games[-1].rows), (self.game.players, 1)))
         # `described` goes rule set by rule set.
         known.learn(

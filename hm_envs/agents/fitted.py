@@ -11,7 +11,7 @@ from hm_envs._files import read_text
 from hm_envs._settings import Number, Settings, Whole, check_format
 from hm_envs.agents.built_in import evenly
 from hm_envs.agents.memoryless import Memoryless
-from hm_envs.agents.move_features import move_features
+from hm_envs.agents.move_features import MoveFeatures
 from hm_envs.agents.player_model import WAYS, chances
 from hm_envs.errors import AgentError, SettingsError
 from hm_envs.games.core import NOBODY, SEAT, Array
@@ -79,7 +79,7 @@ class FittedPlayer(Memoryless):
     def __init__(self, game: Game, file: ModelFile, seed: int | None = None) -> None:
         super().__init__(game, seed)
         file.check_game(game)
-        self.file, self.features = file, move_features(game)
+        self.file, self.features = file, MoveFeatures.shared(game)
         # A feature that only these rules have counts for nothing.
         places = [WAYS + file.features.index(name) if name in file.features else -1 for name in self.features.names]
         self.models = np.pad([file.model, *file.draws], ((0, 0), (0, 1)))[:, [*range(WAYS), *places]]

@@ -1,19 +1,17 @@
 """What a player model sees of each legal move. Features of moves, unlike positions, carry over to other rules."""
 
 import re
-import threading
-import weakref
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from hm_envs.agents import pools
+from hm_envs.agents.per_game import PerGame
 from hm_envs.games.core import PROGRESS, TURN, Array, count_bits, kernel
 from hm_envs.games.game import Game
 from hm_envs.solver import kernels
 from hm_envs.solver.kernels import EMPTY, WIN
-from hm_envs.solver.solved import solved
 
 UNIT = 16  # a feature of 1, since they are kept as int8
 KEEPS_WIN = 0  # the first feature
@@ -45,9 +43,9 @@ class Choices(NamedTuple):
         return Choices(self.sizes[kept], *(each[entries] for each in self[1:]))
 
 
-class MoveFeatures:
+class MoveFeatures(PerGame):
     def __init__(self, game: Game) -> None:
-        self.game, self.solved = game, solved(game)
+        super().__init__(game)
         self._styles = pools.styles(game, "train")
         words = [name.split() for name in game.action_names]
         verbs = list(dict.fromkeys(own[0] for own in words))
@@ -92,12 +90,6 @@ class MoveFeatures:
         named = np.flatnonzero(self._amounts[moves])
         features[named, self._sized.searchsorted(moves[named]) - len(self._sized)] = UNIT
         return Choices(sizes, moves.astype(np.int8), features, perfect, children.astype(np.int32))
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return move_features, (self.game,)
-
-    def __deepcopy__(self, _: object) -> "MoveFeatures":
-        return self
 
 
 @kernel
@@ -152,14 +144,3 @@ def _describe(
                 own[at], own[at + 1] = rise, rise * late[i]
                 own[at + 2], at = rise * (min(seen[i, field] + next_seen[e, field], 12) - 4) // 6, at + 3
         start += sizes[i]
-
-
-_in_use: weakref.WeakValueDictionary[Game, MoveFeatures] = weakref.WeakValueDictionary()
-_guard = threading.Lock()
-
-
-def move_features(game: Game) -> MoveFeatures:
-    """Shared by all the models that play this game."""
-    fresh = _in_use.get(game) or MoveFeatures(game)
-    with _guard:
-        return _in_use.setdefault(game, fresh)

@@ -1,13 +1,13 @@
 """The types of partner that `adaptive` knows, and the best response to a table of each."""
 
 import threading
-import weakref
 
 import numpy as np
 
 from hm_envs.agents import pools
 from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy
 from hm_envs.agents.interface import HEED
+from hm_envs.agents.per_game import PerGame
 from hm_envs.agents.tabular import TabularPolicy, seated
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
@@ -15,7 +15,6 @@ from hm_envs.reporting.progress import report
 from hm_envs.solver import budget
 from hm_envs.solver.graph import Layer, Play
 from hm_envs.solver.pauses import pause
-from hm_envs.solver.solved import solved
 
 _SLIPS = (0.02, 0.1, 0.25, 0.5, 0.75)  # how often a partner without habits plays at random
 _HABITS = ((0.9, 0.02), (0.55, 0.3))  # how often a partner keeps to a style, and plays perfectly; the rest are slips
@@ -23,9 +22,9 @@ _ADVISED_SLIPS, _HABIT_SLIPS = (0.05, 0.25, 0.5), 0.5  # a habit costs about as 
 PLANNED_ADVICE = 3  # with more left, a seat plays as with this much
 
 
-class PartnerTypes:
+class PartnerTypes(PerGame):
     def __init__(self, game: Game) -> None:
-        self.game, self.solved = game, solved(game)
+        super().__init__(game)
         styles = pools.styles(game, "train")
         self._parts: list[UniformPolicy] = [Random(game), Perfect(game), *(Style(game, style) for style in styles)]
         random, perfect, *styled = np.eye(len(self._parts))
@@ -116,12 +115,6 @@ class PartnerTypes:
                 del partner  # before the next is made
         return responses
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return partner_types, (self.game,)
-
-    def __deepcopy__(self, _: object) -> "PartnerTypes":
-        return self
-
 
 def _columns(needed: Array, types: int) -> tuple[Array, Array]:
     return np.cumsum(needed, dtype=np.int32) * needed, np.zeros((types, 1 + needed.sum()), np.float32)
@@ -130,14 +123,3 @@ def _columns(needed: Array, types: int) -> tuple[Array, Array]:
 def _mixed(parts: list[tuple[float, TabularPolicy]], layers: list[Layer]) -> Play:
     weights = {layer: np.add.reduce([share * habit(layer) for share, habit in parts]) for layer in layers}
     return lambda layer, _: weights[layer]
-
-
-_in_use: weakref.WeakValueDictionary[Game, PartnerTypes] = weakref.WeakValueDictionary()
-_guard = threading.Lock()
-
-
-def partner_types(game: Game) -> PartnerTypes:
-    """Shared by all the seats that play this game."""
-    fresh = _in_use.get(game) or PartnerTypes(game)
-    with _guard:
-        return _in_use.setdefault(game, fresh)

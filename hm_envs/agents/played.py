@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hm_envs.agents.move_features import Choices, MoveFeatures, move_features
+from hm_envs.agents.move_features import Choices, MoveFeatures
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 
@@ -36,7 +36,7 @@ def described(games: Sequence[PlayedGame], like: MoveFeatures) -> tuple[Choices,
         groups.setdefault(rules(played), []).append(i)
     parts, marks, owners = [], [], []
     for game, members in groups.items():
-        features = move_features(game)
+        features = MoveFeatures.shared(game)
         choices = features.of(np.concatenate([games[i].rows for i in members]))
         marks.append(choices.moves == np.concatenate([games[i].actions for i in members])[choices.owners])
         if features.names != like.names:  # other rules may have other moves

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hm_envs.agents.move_features import Choices, move_features
+from hm_envs.agents.move_features import Choices, MoveFeatures
 from hm_envs.agents.played import PlayedGame
 from hm_envs.agents.player_model import Posterior, Prior, chances, fitted
 from hm_envs.games.core import TURN, Array
@@ -25,7 +25,7 @@ def slips(games: Sequence[PlayedGame], rules: Callable[[PlayedGame], Game]) -> l
     risky, turns, roles, ways = 0, Counter[int](), Counter[str](), Counter[tuple[str, str]]()
     for game, members in groups.items():
         rows, actions = (np.concatenate([getattr(each, part) for each in members]) for part in ("rows", "actions"))
-        features, names = move_features(game), game.action_names
+        features, names = MoveFeatures.shared(game), game.action_names
         choices, wins = features.of(rows), np.full((len(rows), len(names)), np.nan)
         wins[choices.owners, choices.moves] = features.solved.graph.win[choices.children] * (choices.children != EMPTY)
         best, perfect = np.nanmax(wins, axis=1), features.solved.best(rows)

@@ -8,7 +8,7 @@ import numpy as np
 from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.fitted import ModelFile, Observed
 from hm_envs.agents.interface import Decisions, Places
-from hm_envs.agents.move_features import KEEPS_WIN, MoveFeatures, move_features
+from hm_envs.agents.move_features import KEEPS_WIN, MoveFeatures
 from hm_envs.agents.played import PlayedGame, described, solved_as
 from hm_envs.agents.player_model import WAYS, Prior, chances, fitted
 from hm_envs.games.core import NOBODY, Array
@@ -26,7 +26,7 @@ _SIMULATED, _MOST_VARIANTS = 600, 6  # games for each shift, over this many of t
 def fit_model(games: Sequence[PlayedGame], player: str | None = None) -> ModelFile:
     """`games` are of one game, and each has a move."""
     rules = solved_as(games)
-    kept = [move_features(game) for game in dict.fromkeys(map(rules, games))]  # solved once, for all that follows
+    kept = [MoveFeatures.shared(game) for game in dict.fromkeys(map(rules, games))]  # solved once, for all that follows
     prior = Prior.of(features := kept[0])
     choices, played, owners = described(games, features)
     posterior = fitted(choices, played, prior)
@@ -37,7 +37,7 @@ def fit_model(games: Sequence[PlayedGame], player: str | None = None) -> ModelFi
         if each.won is not None:
             results[rules(each)].append(each.won)
             observed[each.game.variant(each.game.default_players)].append(each.won)
-    alike = {game: wins for game, wins in results.items() if move_features(game).names == features.names}
+    alike = {game: wins for game, wins in results.items() if MoveFeatures.shared(game).names == features.names}
     models[:, WAYS + KEEPS_WIN] += _shift(models[0], alike) if alike else 0
     return ModelFile(
         game=features.game.name,
@@ -59,7 +59,7 @@ def _shift(model: Array, results: dict[Game, list[bool]]) -> float:
     played = sorted(results.items(), key=lambda each: -len(each[1]))[:_MOST_VARIANTS]
     for game, wins in played:
         count = max(30, _SIMULATED * len(wins) // sum(len(each) for _, each in played))
-        match = Match(game, _Shifted(move_features(game), model), None, [NOBODY] * count * len(_SHIFTS))
+        match = Match(game, _Shifted(MoveFeatures.shared(game), model), None, [NOBODY] * count * len(_SHIFTS))
         won = match.play(np.arange(count).repeat(len(_SHIFTS)).tolist()).won.reshape(count, -1).sum(axis=0)
         rates = np.interp(shifts, _SHIFTS, np.sort(won + 0.5) / (count + 1))
         belief += sum(wins) * np.log(rates) + (len(wins) - sum(wins)) * np.log1p(-rates)
