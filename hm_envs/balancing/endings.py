@@ -8,63 +8,71 @@ import numpy as np
 
 from hm_envs.balancing.data import Endings
 from hm_envs.balancing.players import SimulatedPlayer
-from hm_envs.games.core import SEAT, TURN, Array, kernel
+from hm_envs.games.core import SEAT, TURN, Array, count_bits, kernel
 from hm_envs.games.game import Game
-from hm_envs.solver import kernels
 from hm_envs.solver.budget import claiming
-from hm_envs.solver.explore import Block, explore, openings
-from hm_envs.solver.kernels import TIE, WIN
+from hm_envs.solver.cells import HOPEFUL, HOPELESS, Block, has
+from hm_envs.solver.explore import Explored, openings
+from hm_envs.solver.graph import Graph
+from hm_envs.solver.kernels import TIE
 from hm_envs.solver.keys import Keys
-from hm_envs.solver.tabulate import perfect_play
+from hm_envs.solver.tabulate import Tables
 
 # What a decision is. "No difference" takes it that play is perfect afterwards.
 KINDS = ("forced", "no_difference", "matters", "already_lost")
+_ALREADY_LOST = len(KINDS) - 1
 
 
 def endings(game: Game, specs: Sequence[str]) -> dict[str, Endings]:
     starts, chances = openings(game)
     with ThreadPoolExecutor(1) as pool, claiming() as claim:
-        layers, roots = explore(game, starts, claim, pool, lambda *_: None)
-        win, _ = perfect_play(game, layers, pool, lambda *_: None)
-    kinds = np.zeros(len(win), np.int8)
-    for block in (block for layer in layers for block in layer if len(block.legal)):
-        own = slice(block.first, block.first + len(block.keys))
-        worst = np.minimum.reduceat(win[block.children], block.sizes.cumsum(dtype=int) - block.sizes)
-        kinds[own] = np.select([win[own] == 0, block.sizes == 1, worst >= win[own] * (1 - TIE)], [3, 0, 1], 2)
-    del win
-    at_start = np.bincount(roots, chances)
-    return {spec: _follow(game, layers, kinds, at_start, SimulatedPlayer.of(spec, game)) for spec in specs}
+        tables = Tables(game, starts, claim, pool)
+        found, hopeless_best = tables.explored, tables.hopeless()["hopeless_best"]
+        graph = Graph(game, tables.graph(), starts, chances)
+    # By cell, as the graph and the hopeless decisions are both in the cells' order.
+    kinds, best = np.full(found.cells, _ALREADY_LOST, np.int8), np.zeros(found.cells, np.int64)
+    hopeful = iter(graph.layers)
+    for blocks in found.layers:
+        cells = slice(blocks[0].first, blocks[-1].cells.stop)
+        if (winnable := tables.states[cells] == HOPEFUL).any():
+            layer = next(hopeful)
+            sizes = np.diff(layer.ends, prepend=0)
+            worst = np.minimum.reduceat(graph.win[layer.children], layer.ends - sizes)
+            alike = (sizes == graph.choices[layer.span]) & (worst >= graph.win[layer.span] * (1 - TIE))
+            kinds[cells][winnable] = np.select([graph.choices[layer.span] == 1, alike], [0, 1], 2)
+            best[cells][winnable] = graph.best[layer.span]
+        if not len(blocks[0].chances):
+            lost = tables.states[cells] == HOPELESS
+            best[cells][lost], hopeless_best = np.split(hopeless_best, [np.count_nonzero(lost)])
+    del tables, graph, hopeful, hopeless_best
+    return {spec: _follow(game, found, chances, kinds, best, SimulatedPlayer.of(spec, game)) for spec in specs}
 
 
-def _follow(game: Game, layers: list[list[Block]], kinds: Array, at_start: Array, player: SimulatedPlayer) -> Endings:
-    keys, reach = Keys(game), np.zeros(len(kinds))
-    reach[: len(at_start)] = at_start
+def _follow(game: Game, found: Explored, chances: Array, kinds: Array, best: Array, player: SimulatedPlayer) -> Endings:
+    keys, reach = Keys(game), np.bincount(found.roots, chances, found.cells)
     wins: dict[int, float] = defaultdict(float)
     losses: dict[int, float] = defaultdict(float)
     roles: dict[str, Array] = defaultdict(lambda: np.zeros(len(KINDS)))
     seats = np.zeros((game.players, len(KINDS)))
-    lost = slice(1, 2 + game.full_progress)  # by how far the game got
     progress = 0.0
-    for layer in layers:
-        example = keys.rows(layer[0].keys[:1])
+    for layer in found.layers:
+        example, met = keys.rows(layer[0].heads[:1]), np.zeros(len(KINDS))
         for block in layer:
-            own = slice(block.first, block.first + len(block.keys))
-            if not len(block.legal):
-                kernels.flow(block.sizes.cumsum(dtype=np.int32), block.children, block.chances, reach[own], reach)
-            elif len(reached := np.flatnonzero(reach[own])):
-                picks = block.legal
-                if player.style:
-                    picks = np.zeros_like(picks)
-                    picks[reached] = game.style_picks(player.style, keys.rows(block.keys[reached]))
-                counts = np.bitwise_count(picks)
-                _flow(block.first, block.sizes, block.moves, block.children, picks, counts, float(player.slips), reach)
-                met = np.bincount(kinds[own], reach[own], len(KINDS))
-                roles[game.presenter.role(example[0])] += met
-                seats[game.status(example)[SEAT, 0]] += met
-        wins[int(game.finishes(example)[0])] += reach[WIN]
-        losses[int(example[0, TURN]) + 1] += reach[lost].sum()
-        progress += float(reach[lost] @ np.linspace(0, 1, 1 + game.full_progress))
-        reach[: lost.stop] = 0
+            picks = best[block.cells]
+            if player.style and not len(block.chances):
+                reached, picks = np.flatnonzero(reach[block.cells]), np.zeros(len(picks), np.int64)
+                heads, forecasts = np.divmod(reached, len(block.forecasts.keys))
+                rows = keys.rows(block.heads[heads] + block.forecasts.keys[forecasts])
+                picks[reached] = game.style_picks(player.style, rows)
+            _flow(block, picks, float(player.slips), kinds, reach, met)
+        if met.any():
+            roles[game.presenter.role(example[0])] += met
+            seats[game.status(example)[SEAT, 0]] += met
+        ended = reach[: found.endings].reshape(-1, found.width).sum(axis=1)  # won, and lost by how far the game got
+        wins[int(game.finishes(example)[0])] += ended[0]
+        losses[int(example[0, TURN]) + 1] += ended[1:].sum()
+        progress += float(ended[1:] @ np.linspace(0, 1, 1 + game.full_progress))
+        reach[: found.endings] = 0
     won, all_lost, decisions = sum(wins.values()), sum(losses.values()), seats.sum(axis=0)
     return {
         "win_probability": min(1.0, won),
@@ -85,14 +93,19 @@ def _named(met: Array) -> dict[str, float]:
 
 
 @kernel
-def _flow(
-    first: int, sizes: Array, moves: Array, children: Array, picks: Array, counts: Array, slips: float, reach: Array
-) -> None:
-    start = 0
-    for i in range(len(sizes)):
-        here = reach[first + i]
-        if here > 0:
-            slipped, picked = here * slips / sizes[i], here * (1 - slips) / counts[i]
-            for e in range(start, start + sizes[i]):
-                reach[children[e]] += slipped + picked * (picks[i] >> moves[e] & 1)
-        start += sizes[i]
+def _flow(block: Block, picks: Array, slips: float, kinds: Array, reach: Array, met: Array) -> None:
+    start, cell, forecasts = 0, block.first, block.forecasts
+    for i in range(len(block.heads)):
+        moves, children = block.moves[start : start + block.sizes[i]], block.children[start : start + block.sizes[i]]
+        for f in range(len(forecasts.keys)):
+            here, step = reach[cell + f], forecasts.next[f]
+            if here > 0 and len(block.chances):
+                for e in range(len(moves)):
+                    reach[children[e] + step] += here * block.chances[start + e]
+            elif here > 0:
+                met[kinds[cell + f]] += here
+                legal, picked = block.legal[i, forecasts.todays[f]], picks[cell + f - block.first]
+                slip, pick = here * slips / count_bits(legal), here * (1 - slips) / count_bits(picked)
+                for e in range(len(moves)):
+                    reach[children[e] + step] += slip * has(legal, moves[e]) + pick * has(picked, moves[e])
+        start, cell = start + len(moves), cell + len(forecasts.keys)

@@ -1,8 +1,10 @@
 """One variant's figures, from sweeps over the positions that can be won."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from hm_envs._machine import threads
 from hm_envs.agents.built_in import Style
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
@@ -12,15 +14,15 @@ from hm_envs.solver.budget import claiming
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph, Layer, Play
 from hm_envs.solver.kernels import WIN
-from hm_envs.solver.tabulate import tabulate
+from hm_envs.solver.tabulate import Tables
 
 
 def measure(game: Game, specs: Sequence[str], forbidden: Sequence[str], asks: Sequence[str]) -> dict[str, Any]:
     """How often each simulated player wins. `asks` names more: `deals`, `without`, or whose slips to weigh."""
     # Not through the cache: a grid would push out the games that people come back to.
     starts, chances = openings(game)
-    with claiming() as claim:
-        graph = Graph(game, tabulate(game, starts, claim, lambda *_: None, game.all_but(forbidden)), starts, chances)
+    with ThreadPoolExecutor(threads()) as pool, claiming() as claim:
+        graph = Graph(game, Tables(game, starts, claim, pool, allowed=game.all_but(forbidden)).graph(), starts, chances)
     wins = {spec: min(1.0, float(graph.reach(_play(graph, spec))[0][WIN])) for spec in specs}
     found: dict[str, Any] = {
         "win_probability": wins,
@@ -69,7 +71,7 @@ def _weighed(graph: Graph, group_of: Callable[[Layer], Any]) -> list[dict[str, A
     plays = {spec: _play(graph, spec) for spec in ("perfect", TYPICAL, "random")}
 
     def wins(group: Any, spec: str) -> float:
-        reach, _ = graph.reach(lambda layer, _: plays[spec if groups[layer] == group else "perfect"](layer, None))
+        reach, _ = graph.reach(lambda layer, here: plays[spec if groups[layer] == group else "perfect"](layer, here))
         return min(1.0, float(reach[WIN]))
 
     met = list(dict.fromkeys(groups.values()))  # roles stay in the order of play; seats go by number

@@ -72,6 +72,10 @@ class Game(ABC):
     turn_unit: ClassVar[str] = "turn"  # what a row's TURN counts
     deal_keys: ClassVar[tuple[str, ...]] = ()  # rule keys that only choose the deal; with `with_deal`
     deck_keys: ClassVar[tuple[str, ...]] = ()  # rule keys that count cards, which a printed copy may not match
+    # How many of the last key fields are a forecast, which spares the solver a copy of every edge for each forecast.
+    # Its first field limits the legal actions, nothing else depends on it, and every move that doesn't end the game
+    # changes it and the time alike.
+    forecast_fields: ClassVar[int] = 0
     caveat: ClassVar[str] = ""  # what reports must say of our assumptions
 
     def __init__(self, players: int | None = None, rules: Mapping[str, Any] | Settings | None = None) -> None:

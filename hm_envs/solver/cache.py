@@ -14,12 +14,12 @@ import platformdirs
 
 from hm_envs._files import replacing
 from hm_envs.errors import SettingsError
-from hm_envs.games.game import Game
-from hm_envs.solver import kernels
+from hm_envs.games.game import Game, digest_of
+from hm_envs.solver import cells, kernels
 from hm_envs.solver.memory import GIB, gibibytes
 from hm_envs.solver.tabulate import Arrays
 
-FORMAT = 2  # raise it when the arrays, or the order of their positions, change
+FORMAT = 3  # raise it when the arrays, or the order of their positions, change
 # Only such files are ever deleted, since the folder may be one that holds other things.
 _OURS = re.compile(r"\.?solved-\w+-[0-9a-f]{32}-[a-z]+\.npz(\.[0-9a-f]+\.partial)?")
 _ABANDONED_SECONDS = 3600
@@ -36,7 +36,7 @@ def _name(game: Game, part: str) -> str:
     standard = game.variant(game.default_players)
     digest = hashlib.sha256(repr((FORMAT, game.key_sizes, standard)).encode())
     digest.update(standard.packed_rules.tobytes())
-    digest.update(game.version.encode() + Path(kernels.__file__).read_bytes())
+    digest.update((game.version + digest_of(Path(kernels.__file__), Path(cells.__file__))).encode())
     return f"solved-{game.name}-{digest.hexdigest()[:32]}-{part}.npz"
 
 

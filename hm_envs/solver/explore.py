@@ -1,8 +1,10 @@
-"""Forward: every position that can follow from the starting ones, layer by layer."""
+"""Forward: every head that can follow from the starting positions, layer by layer."""
 
+import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,26 +12,31 @@ from hm_envs.games.core import OUTCOME, PLAYING, PROGRESS, RESULT, WON, Array
 from hm_envs.games.game import Game
 from hm_envs.solver import kernels
 from hm_envs.solver.budget import Claim
-from hm_envs.solver.kernels import WIN
+from hm_envs.solver.cells import Block, Forecasts
 from hm_envs.solver.keys import Keys, hash_table
 from hm_envs.solver.memory import peak
 
-_BLOCK = 8192  # positions whose children stay in the processor's cache
+_BLOCK = 8192  # heads whose children stay in the processor's cache
+_NONE = np.empty(0)
+
+
+class Explored(NamedTuple):
+    layers: list[list[Block]]  # in order of time
+    roots: Array  # the cell of each starting position
+    endings: int  # the first cells stand for finished games: a line for a win, then one for a loss with each progress
+    width: int  # of such a line, which is at least that of any layer
+
+    @property
+    def cells(self) -> int:
+        return int(self.layers[-1][-1].cells.stop)
 
 
 @dataclass
-class Block:
-    """Some positions of one layer. Their edges lie position after position, in the order of the moves."""
+class _Waiting:
+    """Edges that lead to layers which have not come up yet."""
 
-    first: int  # the number of its first position
-    keys: Array
-    sizes: Array  # each position's count of edges
-    progress: Array
-    legal: Array  # empty at chance
-    chances: Array  # each edge's probability; empty at decisions
-    moves: Array
-    children: Array  # keys at first, and numbers once the children's layers have come up
-    least: int = 0  # no child that still waits for its number has a lower key
+    children: Array
+    least: int  # no child that still waits for its number has a lower key
 
 
 def openings(game: Game) -> tuple[Array, Array]:
@@ -51,84 +58,111 @@ def explore(
     starts: Array,
     claim: Claim,
     pool: Executor,
-    on_progress: Callable[[float, int], None],
+    on_progress: Callable[[float], None],
     allowed: int = -1,
-) -> tuple[list[list[Block]], Array]:
-    """The layers in order of time, and the number of each starting position.
-
-    Only the actions in the bits `allowed` are played, and a position with none of them is lost.
-    """
+) -> Explored:
+    """Only the actions in the bits `allowed` are played, and a position with none of them is lost."""
     keys = Keys(game)
-    nothing = np.empty(0)
-    root = Block(0, nothing, nothing, nothing, nothing, nothing, nothing, keys.of(starts))
-    root.least = int(root.children.min())
-    layers: list[list[Block]] = []
-    waiting = [root]
-    count, edges, last_edges, branching = 2 + game.full_progress, 0, 0, 1.0
+    start_keys = keys.of(starts)
+    start_forecasts, start_places = start_keys % keys.forecast_span, np.zeros(len(starts), np.int64)
+    root = _Waiting(start_keys - start_forecasts, int((start_keys - start_forecasts).min()))
+    width = min(len(starts), keys.forecast_span)
+    cells = endings = width * (2 + game.full_progress)
+    layers: list[list[tuple[Block, _Waiting]]] = []
+    waiting, coming, steps = [root], start_forecasts[:0], np.empty(0, np.uint32)
+    heads, last_heads, edges, last_edges, branching = 0, 0, 0, 0, 1.0
     while waiting:
-        end = (min(block.least for block in waiting) // keys.layer_span + 1) * keys.layer_span
-        first = count
+        moment = min(each.least for each in waiting) // keys.layer_span
+        end, starting = (moment + 1) * keys.layer_span, start_keys // keys.layer_span == moment
+        forecasts = np.union1d(coming, start_forecasts[starting])
+        start_places[starting] = forecasts.searchsorted(start_forecasts[starting])
+        steps[:] = forecasts.searchsorted(coming)
         # Other threads expand each block while this one goes on to find the rest of the layer.
-        expanding = []
-        for found in _number(waiting, end, count, 2 * _BLOCK * len(layers[-1]) if layers else 0):
-            expanding.append(pool.submit(_expand, game, keys, count, found, allowed))
-            count += len(found)
-            new_edges = (count - first) * branching
-            if not claim.grow(peak(count, edges + new_edges, fresh_edges=last_edges + new_edges)):
+        expansion, expanding, first = _Expansion(game, keys, forecasts, allowed, width), [], heads
+        for found in _number(waiting, end, cells, len(forecasts), 2 * last_heads):
+            expanding.append(pool.submit(expansion.expand, cells, found))
+            heads, cells = heads + len(found), cells + len(forecasts) * len(found)
+            new_edges = (heads - first) * branching
+            if not claim.grow(peak(cells, heads, edges + new_edges, fresh_edges=last_edges + new_edges)):
                 for job in expanding:
                     job.cancel()
                 reached = f"{game.finish_unit} {game.finishes(keys.rows(found[:1]))[0]} of {game.deadline}"
-                raise claim.refusal(f"{count:,} positions by {reached}")
-        blocks = [job.result() for job in expanding]
-        waiting = [block for block in waiting if block.least >= 0] + blocks
-        if blocks:
-            layers.append(blocks)
-            last_edges = sum(len(block.children) for block in blocks)
+                raise claim.refusal(f"{cells:,} positions by {reached}")
+        waiting = [each for each in waiting if each.least >= 0]
+        if expanding:
+            # A block lets go of its children's keys, which give way to numbers of half their size.
+            blocks = (job.result() for job in expanding)
+            layers.append([(block._replace(children=_NONE), _Waiting(block.children, end)) for block in blocks])
+            waiting += [each for _, each in layers[-1]]
+            coming, steps = expansion.coming, expansion.forecasts.next
+            last_heads, last_edges = heads - first, sum(len(block.moves) for block, _ in layers[-1])
             edges += last_edges
-            branching = max(edges / count, last_edges / (count - first))
-            on_progress(end / keys.end, count)
-    return layers, root.children
+            branching = max(edges / heads, last_edges / last_heads)
+            on_progress(end / keys.end)
+    numbered = [[block._replace(children=each.children) for block, each in layer] for layer in layers]
+    return Explored(numbered, root.children + start_places, endings, width)
 
 
-def _number(waiting: list[Block], end: int, first: int, guess: int) -> Iterator[Array]:
+def _number(waiting: list[_Waiting], end: int, first: int, across: int, guess: int) -> Iterator[Array]:
     """Number the waiting children with keys below `end`, and yield their distinct keys a block at a time."""
     keys, count, given = np.empty(max(guess, _BLOCK), np.int64), 0, 0
-    table = hash_table(keys[:0], len(keys))
-    for block in waiting:
-        while 0 <= block.least < end:
-            count, block.least = kernels.number_layer(block.children, end, first, table, keys, count)
-            if block.least == 0:
+    table, size = hash_table(keys[:0], len(keys)), _BLOCK // math.isqrt(across)
+    for each in waiting:
+        while 0 <= each.least < end:
+            count, each.least = kernels.number_layer(each.children, end, first, across, table, keys, count)
+            if each.least == 0:
                 keys = np.concatenate([keys, np.empty_like(keys)])
                 table = hash_table(keys[:count], len(keys))
-            elif block.least < 0:
-                block.children = np.invert(block.children, dtype=np.int32, casting="unsafe")
-        while count - given >= _BLOCK:
-            yield keys[given : given + _BLOCK].copy()
-            given += _BLOCK
+            elif each.least < 0:
+                each.children = np.invert(each.children, dtype=np.int32, casting="unsafe").view(np.uint32)
+        while count - given >= size:
+            yield keys[given : given + size].copy()
+            given += size
     if count > given:
         yield keys[given:count].copy()
 
 
-def _expand(game: Game, keys: Keys, first: int, found: Array, allowed: int) -> Block:
-    rows = keys.rows(found)
-    if game.at_chance(rows[:1])[0]:
-        draws = game.chance(rows)
-        parents, moves = draws.nonzero()
-        legal, chances, sizes = np.empty(0, np.int64), draws[parents, moves], np.bincount(parents).astype(np.uint8)
-    else:
-        legal, chances = game.legal(rows) & allowed, np.empty(0)
-        sizes = np.bitwise_count(legal)
-        moves = np.empty(sizes.sum(dtype=int), np.int64)
-        kernels.list_moves(legal, moves)
-    children = np.empty((len(moves), rows.shape[1]), np.int8)
-    kernels.repeat(rows.view(np.int64), sizes, children.view(np.int64))
-    game.apply(children, moves)
-    edges = np.empty(len(children), np.int64)
-    ended = np.flatnonzero(children[:, OUTCOME] != PLAYING)
-    kernels.pack(children, keys.places, edges)
-    # A finished game gets its number at once. Until all have one, numbers are written as ~number.
-    report = game.status(children.take(ended, axis=0))
-    edges[ended] = ~np.where(report[RESULT] == WON, WIN, 1 + report[PROGRESS].astype(np.int64))
-    progress = game.status(rows)[PROGRESS].copy()
-    next_layer = (int(found[0]) // keys.layer_span + 1) * keys.layer_span
-    return Block(first, found, sizes, progress, legal, chances, moves.astype(np.int8), edges, next_layer)
+class _Expansion:
+    """Plays every move from the heads of one layer."""
+
+    def __init__(self, game: Game, keys: Keys, forecasts: Array, allowed: int, width: int) -> None:
+        self._game, self._keys, self._allowed, self._width = game, keys, allowed, width
+        fields = keys.rows(forecasts)[:, keys.head_fields : len(keys.sizes)]
+        self._todays, todays = np.unique(fields[:, :1], axis=0, return_inverse=True)
+        self.forecasts = Forecasts(forecasts, todays.ravel().astype(np.uint32), np.zeros(len(forecasts), np.uint32))
+        self.coming = forecasts  # what each becomes, once a move that doesn't end the game has shown it
+
+    def expand(self, first: int, heads: Array) -> Block:
+        game, keys = self._game, self._keys
+        rows = keys.rows(heads)
+        if game.at_chance(rows[:1])[0]:
+            draws = game.chance(rows)
+            parents, moves = draws.nonzero()
+            legal, chances = np.full((len(rows), len(self._todays)), -1), draws[parents, moves]
+            sizes = np.bincount(parents).astype(np.uint8)
+        else:
+            legal = np.column_stack([game.legal(self._under(today, rows)) for today in self._todays]) & self._allowed
+            sizes, chances = np.bitwise_count(possible := np.bitwise_or.reduce(legal, axis=1)), _NONE
+            moves = np.empty(sizes.sum(dtype=int), np.int64)
+            kernels.list_moves(possible, moves)
+        children = np.empty((len(moves), rows.shape[1]), np.int8)
+        kernels.repeat(rows.view(np.int64), sizes, children.view(np.int64))
+        game.apply(children, moves)
+        edges = np.empty(len(children), np.int64)
+        ended = np.flatnonzero(over := children[:, OUTCOME] != PLAYING)
+        kernels.pack(children, keys.places[: keys.head_fields], edges)
+        # A finished game gets its number at once. Until all have one, numbers are written as ~number.
+        report = game.status(children.take(ended, axis=0))
+        edges[ended] = ~(self._width * np.where(report[RESULT] == WON, 0, 1 + report[PROGRESS].astype(np.int64)))
+        if game.forecast_fields and not over.all():
+            edge = over.argmin()
+            examples = keys.rows(heads[sizes.cumsum().searchsorted(edge, side="right")] + self.forecasts.keys)
+            game.apply(examples, np.full(len(examples), moves[edge]))
+            self.coming = keys.of(examples) % keys.forecast_span
+        progress = game.status(rows)[PROGRESS].copy()
+        return Block(first, heads, self.forecasts, progress, legal, sizes, moves.astype(np.int8), edges, chances)
+
+    def _under(self, today: Array, rows: Array) -> Array:
+        rows = rows.copy()
+        rows[:, self._keys.head_fields : self._keys.head_fields + len(today)] = today
+        return rows

@@ -107,9 +107,10 @@ class Graph:
     def slipping(self, slips: float) -> Play:
         """Perfect play, with this share of the moves drawn evenly from the legal ones instead."""
 
-        def play(layer: Layer, _: Array | None) -> Array:
-            weights = np.empty(len(layer.children))
-            kernels.slipping(layer.ends, layer.actions, self.best[layer.span], self.choices[layer.span], slips, weights)
+        def play(layer: Layer, reach: Array | None) -> Array:
+            weights, best, choices = np.empty(len(layer.children)), self.best[layer.span], self.choices[layer.span]
+            wanted = self.win[layer.span] if reach is None else reach  # every position here has some chance
+            kernels.slipping(layer.ends, layer.actions, best, choices, slips, wanted, weights)
             return weights
 
         slips = float(slips)

@@ -5,11 +5,8 @@ import numpy as np
 from hm_envs.games.core import Array, count_bits, inner, kernel
 
 TIE = 1e-9  # values this close are equal
-_TINY = 5e-324  # the least chance still beats none
 EMPTY = -1
-# Position 0 stands for every win. While a graph is explored, 1 + p stands for every loss with progress p.
-WIN = 0
-_EARLY = 1e-4  # between lines that end equally far, this prefers the one that gets there first
+WIN = 0  # this position stands for every win
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -78,8 +75,10 @@ def find_keys(table: Array, keys: Array, wanted: Array, found: Array) -> None:
 
 
 @kernel
-def number_layer(edges: Array, end: int, first: int, table: Array, keys: Array, count: int) -> tuple[int, int]:
-    """Number the children with keys below `end`, from `first` on.
+def number_layer(
+    edges: Array, end: int, first: int, width: int, table: Array, keys: Array, count: int
+) -> tuple[int, int]:
+    """Number the children with keys below `end`, from `first` on and `width` apart.
 
     Returns the count of distinct keys, and the least key still waiting: 0 when `keys` is full, -1 when there is none.
     """
@@ -96,72 +95,8 @@ def number_layer(edges: Array, end: int, first: int, table: Array, keys: Array, 
                 table[slot] = count
                 keys[count] = key
                 count += 1
-            edges[e] = ~(first + table[slot])
+            edges[e] = ~(first + width * table[slot])
     return count, waiting
-
-
-@kernel
-def perfect_decisions(
-    first: int, bits: Array, children: Array, progress: Array, win: Array, finish: Array, sizes: Array
-) -> None:
-    """Perfect play for a block. `bits` goes in as the legal actions and comes out as the best.
-
-    A hopeless position's finish is always the same, so `finish` holds its furthest progress instead.
-    """
-    start = 0
-    for i in range(len(bits)):
-        stop = start + sizes[i]
-        top = 0.0
-        for e in range(start, stop):
-            top = max(top, win[children[e]])
-        # Later finishes are worse, and so is less progress.
-        sign, enough = (1.0, max(top - TIE, _TINY)) if top > 0 else (-1.0, 0.0)
-        least = np.inf
-        for e in range(start, stop):
-            least = min(least, sign * finish[children[e]] if win[children[e]] >= enough else np.inf)
-        left, best = bits[i], 0
-        for e in range(start, stop):
-            best |= (left & -left) * ((win[children[e]] >= enough) & (sign * finish[children[e]] <= least + TIE))
-            left &= left - 1
-        bits[i] = best
-        win[first + i] = top
-        finish[first + i] = least if top > 0 else _EARLY * progress[i] - least
-        start = stop
-
-
-@kernel
-def perfect_draws(
-    first: int, chances: Array, children: Array, too_late: float, win: Array, finish: Array, sizes: Array
-) -> None:
-    start = 0
-    for i in range(len(sizes)):
-        wins = finishes = progress = 0.0
-        for e in range(start, start + sizes[i]):
-            child = children[e]
-            wins += chances[e] * win[child]
-            finishes += chances[e] * (finish[child] if win[child] > 0 else too_late)
-            progress += chances[e] * finish[child]
-        win[first + i] = wins
-        finish[first + i] = finishes if wins > 0 else progress
-        start += sizes[i]
-
-
-@kernel
-def keep_hopeful(
-    first: int, sizes: Array, children: Array, numbers: Array, kept_sizes: Array, kept_edges: Array
-) -> int:
-    """List a block's edges to positions that have a new number, and count them for each position that has one."""
-    start = positions = edges = 0
-    for i in range(len(sizes)):
-        if numbers[first + i] != EMPTY:
-            before = edges
-            for e in range(start, start + sizes[i]):
-                kept_edges[edges] = e
-                edges += numbers[children[e]] != EMPTY
-            kept_sizes[positions] = edges - before
-            positions += 1
-        start += sizes[i]
-    return edges
 
 
 # The sweeps below take one layer of the finished graph: `ends[i]` is where position i's edges end.
@@ -235,13 +170,15 @@ def add_picks(ends: Array, actions: Array, positions: Array, picks: Array, share
 
 
 @kernel
-def slipping(ends: Array, actions: Array, best: Array, choices: Array, slips: float, weights: Array) -> None:
-    start = 0
+def slipping(
+    ends: Array, actions: Array, best: Array, choices: Array, slips: float, reach: Array, weights: Array
+) -> None:
+    """It leaves out the positions that are not reached."""
     for i in range(len(ends)):
-        slipped, picked = slips / choices[i], (1 - slips) / count_bits(best[i])
-        for e in range(start, ends[i]):
-            weights[e] = slipped + picked * (best[i] >> actions[e] & 1)
-        start = ends[i]
+        if reach[i] > 0:
+            slipped, picked = slips / choices[i], (1 - slips) / count_bits(best[i])
+            for e in range(ends[i - 1] if i else 0, ends[i]):
+                weights[e] = slipped + picked * (best[i] >> actions[e] & 1)
 
 
 @kernel

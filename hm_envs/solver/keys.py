@@ -27,6 +27,8 @@ class Keys:
         self.places = np.array([math.prod(sizes[field + 1 :]) for field in range(len(sizes))], np.int64)
         self.layer_span = int(self.places[PHASE])
         self.end = math.prod(sizes)
+        self.head_fields = len(sizes) - game.forecast_fields
+        self.forecast_span = math.prod(sizes[self.head_fields :])
 
     def of(self, rows: Array) -> Array:
         keys = np.empty(len(rows), np.int64)

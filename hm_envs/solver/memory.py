@@ -9,7 +9,7 @@ from hm_envs.errors import SettingsError
 GIB = 1 << 30
 DEFAULT_MEMORY = 4.0
 # Bytes, fitted from above to the peak resident size of solves with few and with nearly all positions winnable.
-_POSITION, _EDGE, _WINNABLE = 48, 6, 80
+_CELL, _HEAD, _EDGE, _WINNABLE, _KEPT_EDGE = 26, 24, 6, 44, 6
 _FRESH_EDGE = 4  # more, while an edge still holds its child's key instead of a number
 _MOST_POSITIONS = (1 << 31) - 1
 
@@ -28,9 +28,10 @@ def memory_limit() -> float:
     return gibibytes("HM_ENVS_MEMORY", DEFAULT_MEMORY)
 
 
-def peak(positions: int, edges: float, *, fresh_edges: float = 0, winnable: int | None = None) -> float:
-    """In bytes. Until the count of winnable positions is known, it is taken to be a fifth of them."""
-    if positions > _MOST_POSITIONS:
+def peak(cells: int, heads: int, edges: float, *, fresh_edges: float = 0, kept: tuple[int, int] | None = None) -> float:
+    """In bytes. `kept` counts the graph's positions and edges. Until that is known, a fifth is taken to be winnable."""
+    if cells > _MOST_POSITIONS:
         return math.inf
-    winnable = positions // 5 if winnable is None else winnable
-    return positions * _POSITION + edges * _EDGE + fresh_edges * _FRESH_EDGE + winnable * _WINNABLE
+    winnable, kept_edges = kept or (cells // 5, cells)
+    explored = cells * _CELL + heads * _HEAD + edges * _EDGE + fresh_edges * _FRESH_EDGE
+    return explored + winnable * _WINNABLE + kept_edges * _KEPT_EDGE

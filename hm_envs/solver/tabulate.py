@@ -1,100 +1,113 @@
-"""Backward: perfect play in every explored position, split into those that can still be won and those that can't."""
+"""Perfect play in every explored position, split into those that can still be won and those that can't."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 
 from hm_envs._machine import threads
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
-from hm_envs.solver import kernels
+from hm_envs.solver import cells
 from hm_envs.solver.budget import Claim
-from hm_envs.solver.explore import Block, explore
+from hm_envs.solver.cells import HOPEFUL, HOPELESS, Block, Part
+from hm_envs.solver.explore import explore
 from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.keys import Keys
 from hm_envs.solver.memory import peak
 
 Arrays = dict[str, Array]
+OnProgress = Callable[[str, float], None]
+_POSITIONS, _EDGES, _CHANCES, _HOPELESS = range(4)  # what a block adds to the arrays
 
 
-def tabulate(
-    game: Game, starts: Array, claim: Claim, on_progress: Callable[[str, float], None], allowed: int = -1
-) -> Arrays:
+def tabulate(game: Game, starts: Array, claim: Claim, on_progress: OnProgress, allowed: int = -1) -> Arrays:
     """The arrays of a `Graph`, and the keys and best actions of the hopeless decisions.
 
     A hopeless position is worth 0 to every policy, so scores need only the graph, which is several times smaller.
     """
     with ThreadPoolExecutor(threads()) as pool:
-        layers, roots = explore(
-            game, starts, claim, pool, lambda done, n: on_progress(f"{n:,} positions", 0.8 * done), allowed
+        tables = Tables(game, starts, claim, pool, on_progress, allowed)
+        return tables.hopeless() | tables.graph()
+
+
+class Tables:
+    """Knows which cells play reaches and which can be won. That gives the size of every array before it is made."""
+
+    def __init__(
+        self,
+        game: Game,
+        starts: Array,
+        claim: Claim,
+        pool: Executor,
+        on_progress: OnProgress = lambda *_: None,
+        allowed: int = -1,
+    ) -> None:
+        self._game, self._pool, self._on_progress = game, pool, on_progress
+        self.explored = found = explore(
+            game, starts, claim, pool, lambda done: on_progress("exploring", 0.4 * done), allowed
         )
-        win, finish = perfect_play(
-            game, layers, pool, lambda done, n: on_progress(f"{n:,} positions", 0.8 + 0.15 * done)
-        )
-        total, hopeful = len(win), win > 0
-        winnable, edges = int(hopeful.sum()), sum(len(block.children) for layer in layers for block in layer)
-        if not claim.grow(peak(total, edges, winnable=winnable)):
-            raise claim.refusal(f"{total:,} positions, of which {winnable:,} can be won")
-        numbers = np.cumsum(hopeful, dtype=np.int32) - 1
-        bounds = np.unique([1, *(numbers[layer[-1].first + len(layer[-1].keys) - 1] + 1 for layer in layers)])
-        numbers[~hopeful] = EMPTY
-        graph: Arrays = {"win": win[hopeful], "finish": finish[hopeful], "roots": numbers[roots], "layer_ends": bounds}
-        graph["decisions"] = np.array(sum(len(block.legal) for layer in layers for block in layer))
-        del win, finish
-        parts: list[Arrays] = []
-        while layers:
-            parts += pool.map(partial(_split, numbers), layers.pop(0))
-    return graph | _joined([_winning_position(), *parts])
+        # With a single forecast, exploring found only what play reaches.
+        self.states = states = np.full(found.cells, found.width == 1, np.uint8)
+        states[found.roots] = HOPELESS
+        for layer in found.layers if found.width > 1 else ():
+            list(pool.map(lambda block: cells.mark_reached(block, states), layer))
+            on_progress("exploring", 0.4 + 0.1 * layer[-1].cells.stop / found.cells)
+        states[: found.width] = HOPEFUL
+        counts: dict[int, tuple[int, ...]] = {}
+        for layer in self._backward("finding the wins", 0.5, 0.6):
+            marked = pool.map(lambda block: cells.mark_hopeful(block, states), layer)
+            for block, (hopeful, edges, hopeless) in zip(layer, marked, strict=True):
+                drawn = len(block.chances) > 0
+                counts[block.first] = hopeful, edges, edges * drawn, hopeless * (not drawn)
+        self._totals, self._spans = [1, 0, 0, 0], {}  # the winning position comes first
+        for first, added in sorted(counts.items()):
+            self._spans[first] = [slice(total, total + more) for total, more in zip(self._totals, added, strict=True)]
+            self._totals = [span.stop for span in self._spans[first]]
+        blocks = [block for layer in found.layers for block in layer]
+        winnable, hopeless = self._totals[_POSITIONS], self._totals[_HOPELESS]
+        self._decisions = hopeless + sum(counts[block.first][_POSITIONS] for block in blocks if not len(block.chances))
+        heads, edges = sum(len(block.heads) for block in blocks), sum(len(block.moves) for block in blocks)
+        if not claim.grow(peak(found.cells, heads, edges, kept=(winnable, self._totals[_EDGES]))):
+            raise claim.refusal(f"{np.count_nonzero(states):,} positions, of which {winnable:,} can be won")
 
+    def _backward(self, doing: str, begun: float, done: float) -> Iterator[list[Block]]:
+        for layer in reversed(self.explored.layers):
+            yield layer
+            self._on_progress(doing, done - (done - begun) * layer[0].first / self.explored.cells)
 
-def perfect_play(
-    game: Game, layers: list[list[Block]], pool: Executor, on_progress: Callable[[float, int], None]
-) -> tuple[Array, Array]:
-    """Each position's win probability and finish. Each block's `legal` becomes its best actions."""
-    total = layers[-1][-1].first + len(layers[-1][-1].keys)
-    win, finish = np.zeros(total), np.zeros(total)
-    win[WIN] = 1
-    finish[1 : 2 + game.full_progress] = np.arange(1 + game.full_progress)
-    for layer in reversed(layers):
-        finish[WIN] = game.finishes(Keys(game).rows(layer[0].keys[:1]))[0]
-        list(pool.map(partial(_play_perfectly, win, finish, game.deadline + 1.0), layer))
-        on_progress(1 - layer[0].first / total, total)
-    return win, finish
+    def hopeless(self) -> Arrays:
+        found = self.explored
+        furthest, (keys, best) = np.zeros(found.cells), np.empty((2, self._totals[_HOPELESS]), np.int64)
+        furthest[found.width : found.endings] = np.arange(1 + self._game.full_progress).repeat(found.width)
 
+        def play(block: Block) -> None:
+            own = self._spans[block.first][_HOPELESS]
+            cells.play_hopeless(block, self.states, furthest, keys[own], best[own])
 
-def _play_perfectly(win: Array, finish: Array, too_late: float, block: Block) -> None:
-    if len(block.legal):
-        kernels.perfect_decisions(block.first, block.legal, block.children, block.progress, win, finish, block.sizes)
-    else:
-        kernels.perfect_draws(block.first, block.chances, block.children, too_late, win, finish, block.sizes)
+        for layer in self._backward("playing on where no win is left", 0.6, 0.75):
+            list(self._pool.map(play, layer))
+        return {"hopeless_keys": keys, "hopeless_best": best}
 
+    def graph(self) -> Arrays:
+        game, found, keys = self._game, self.explored, Keys(self._game)
+        kinds = [np.int64, float, float, np.int64, np.uint8, np.uint8, np.int32, np.int8, float]
+        lengths = [_POSITIONS] * 6 + [_EDGES, _EDGES, _CHANCES]
+        whole = Part(*(np.zeros(self._totals[length], kind) for length, kind in zip(lengths, kinds, strict=True)))
+        whole.keys[WIN], whole.win[WIN] = -1, 1
+        numbers = np.zeros(found.cells, np.int32)
 
-def _winning_position() -> Arrays:
-    one: Arrays = {"keys": np.full(1, -1, np.int64), "best": np.zeros(1, np.int64), "sizes": np.zeros(1, np.uint8)}
-    one |= {"choices": one["sizes"], "hopeless_keys": np.empty(0, np.int64), "hopeless_best": np.empty(0, np.int64)}
-    return one | {"children": np.empty(0, np.int32), "actions": np.empty(0, np.int8), "chances": np.empty(0)}
+        def play(block: Block) -> None:
+            spans = self._spans[block.first]
+            part = Part(*(array[spans[length]] for array, length in zip(whole, lengths, strict=True)))
+            cells.keep_hopeful(block, self.states, numbers, spans[_POSITIONS].start, part)
+            cells.play_hopeful(part, whole.win, whole.finish, game.deadline + 1.0)
 
-
-def _split(numbers: Array, block: Block) -> Arrays:
-    hopeful = numbers[block.first : block.first + len(block.keys)] != EMPTY
-    sizes, edges = np.empty(hopeful.sum(), np.uint8), np.empty(len(block.children) + 1, np.int64)
-    edges = edges[: kernels.keep_hopeful(block.first, block.sizes, block.children, numbers, sizes, edges)]
-    deciding = len(block.legal) > 0
-    best = block.legal if deciding else np.zeros(len(hopeful), np.int64)
-    return {
-        "keys": block.keys[hopeful],
-        "best": best[hopeful],
-        "sizes": sizes,
-        "choices": block.sizes[hopeful],
-        "children": numbers[block.children[edges]],
-        "actions": block.moves[edges],
-        "chances": np.empty(0) if deciding else block.chances[edges],
-        "hopeless_keys": block.keys[~hopeful & deciding],
-        "hopeless_best": best[~hopeful & deciding],
-    }
-
-
-def _joined(parts: list[Arrays]) -> Arrays:
-    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+        for layer in self._backward("playing to win", 0.75, 0.95):
+            whole.finish[WIN] = game.finishes(keys.rows(layer[0].heads[:1]))[0]
+            list(self._pool.map(play, layer))
+        return whole._asdict() | {
+            "roots": np.where(self.states[found.roots] == HOPEFUL, numbers[found.roots], EMPTY),
+            "layer_ends": np.unique([1, *(self._spans[layer[-1].first][_POSITIONS].stop for layer in found.layers)]),
+            "decisions": np.array(self._decisions),
+        }

@@ -30,6 +30,7 @@ class Bridge(Game):
     finish_unit = "action"
     turn_unit = "day"
     deal_keys = ("windows",)
+    forecast_fields = DAYS
     styles = styles.STYLES
     training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 800_000, "shaping": True}
 
