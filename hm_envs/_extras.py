@@ -6,7 +6,7 @@ from hm_envs.errors import MissingExtraError
 
 _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "threadpoolctl"),
-    "web": ("fastapi", "uvicorn", "segno"),
+    "web": ("starlette", "uvicorn", "segno"),
     "cluster": ("dask", "distributed"),
     "onnx": ("onnx", "onnxruntime"),
     "chat": ("openai",),

@@ -41,7 +41,7 @@ def test_a_port_in_use_gets_a_clear_message(server, cli_here):
 
 
 def test_a_missing_web_extra_gets_one_line(tmp_path):
-    code = "import sys; sys.modules['fastapi'] = None; from hm_envs.cli import main; main()"
+    code = "import sys; sys.modules['starlette'] = None; from hm_envs.cli import main; main()"
     assert_refused(python(code, "serve", "--data", "data", cwd=tmp_path), "'web' extra")
     assert not list(tmp_path.iterdir())
 

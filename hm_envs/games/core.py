@@ -91,7 +91,7 @@ def _wrapping(function: Function) -> Function:
 
 
 kernel = _compiler()
-inner = _compiler(forceinline=True)
+inner = _compiler(forceinline=True, nogil=False)  # too short for Python to gain by letting other threads run
 loose_kernel = _compiler(fastmath={"reassoc", "contract"})  # its sums may be reordered, which lets them use SIMD
 
 

@@ -53,21 +53,23 @@ class AiSeat:
 
     def _ask(self, history: History, values: Values, proposal: int, advice_left: int) -> int:
         try:
-            return values.bounded(lambda: self._decide(history, proposal, advice_left))
+            return values.bounded(lambda: self._decide(history, values, proposal, advice_left))
         except TooLargeError:
             if self._too_large:
                 raise
             self._too_large = True
             return self._ask(history, values, proposal, advice_left)
 
-    def _decide(self, history: History, proposal: int, advice_left: int) -> int:
+    def _decide(self, history: History, values: Values, proposal: int, advice_left: int) -> int:
         """Between moves the agent lies on its rules' shelf, from which the memory budget may drop it."""
-        agents = budget.shelf(self.game).agents
+        agents = budget.shelf(values.game).agents
+        label = self._catalog.stand_in(self.game) if self._too_large else self._label
         try:
-            seat = agents[self] = self._caught_up(agents.get(self), history)
-            if isinstance(seat.agent, Seeded):
-                # Its luck is tied to the moment of the game, so that a take-back doesn't reroll it.
-                seat = Seat(seat.agent, self.game, self._seat, history.setup.seed << 12 | len(history.steps))
+            if policy := self._catalog.shipped(label, history.game):
+                seat = self._afresh(Seeded(policy), history)
+            else:
+                seat = agents[self] = self._caught_up(agents.get(self), label, history)
+                seat = self._afresh(seat.agent, history) if isinstance(seat.agent, Seeded) else seat
             self._chose = proposal == NO_PROPOSAL
             return seat.choose(history.state.row, proposal, advice_left)
         except BaseException as error:
@@ -76,12 +78,15 @@ class AiSeat:
                 raise TooLargeError(str(error.__cause__)) from None  # adaptive solves at its first move
             raise
 
-    def _caught_up(self, seat: Seat | None, history: History) -> Seat:
+    def _afresh(self, agent: Seeded, history: History) -> Seat:
+        """Its luck is tied to the moment of the game, so that a take-back doesn't reroll it."""
+        return Seat(agent, self.game, self._seat, history.setup.seed << 12 | len(history.steps))
+
+    def _caught_up(self, seat: Seat | None, label: str, history: History) -> Seat:
         """An agent with memory lives through the game again after a resume, a take-back or being dropped."""
         seen, steps = len(self._told), history.steps
         follows = steps[:seen] == self._told and (len(steps) > seen or not self._chose)
         if seat is None or (seat.agent.listens and not follows):
-            label = self._catalog.stand_in(self.game) if self._too_large else self._label
             seed = history.setup.seed + self._seat
             adapter = Source(self._catalog.load(label, self.game, seed), self.game, copies=False).adapter()
             games = self._earlier() if isinstance(adapter.agent, BayesianResponse) else []

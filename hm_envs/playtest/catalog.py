@@ -3,11 +3,13 @@
 import re
 import warnings
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from hm_envs._settings import unknown
 from hm_envs.agents.interface import Agent
 from hm_envs.agents.loading import load_agent, load_shipped
+from hm_envs.agents.policy import Policy
 from hm_envs.errors import AgentError, HmEnvsError, RulesWarning, SettingsError
 from hm_envs.games import list_games, make_game
 from hm_envs.games.game import Game
@@ -43,6 +45,11 @@ def _plays(offer: Offer, game: Game) -> bool:
 
 def rules_changed(game: Game) -> bool:
     return bool(game.without_deal(game.changed_rules))
+
+
+@lru_cache(maxsize=8)
+def _shipped(game: Game, name: str) -> Policy:
+    return load_shipped(game, name)  # without the warning, since `cautions` tells the players
 
 
 class AgentCatalog:
@@ -89,10 +96,12 @@ class AgentCatalog:
 
     def load(self, label: str, game: Game, seed: int) -> Agent:
         """It may solve."""
-        spec = self._offers[self.check(label, game)].spec
-        if spec in _TRAINED:  # without the warning, since `cautions` tells the players
-            return load_shipped(game, spec)
-        return load_agent(spec, game, seed)
+        return load_agent(self._offers[self.check(label, game)].spec, game, seed)
+
+    def shipped(self, label: str, game: Game) -> Policy | None:
+        """The game's own trained network, if that is what the label names. All tables share it."""
+        spec = self._offers[label].spec if label in self._offers else None
+        return _shipped(game, spec) if spec in _TRAINED else None
 
 
 def untrained(game: Game, labels: Iterable[str | None]) -> list[str]:

@@ -1,16 +1,13 @@
 """What a group should know before it spends an evening on a game."""
 
-import json
 import time
 from contextlib import suppress
-from functools import lru_cache
 
 from hm_envs.errors import TooLargeError
-from hm_envs.games import make_game
 from hm_envs.games.game import Game
 from hm_envs.playtest import limits
 from hm_envs.playtest.catalog import rules_changed, untrained
-from hm_envs.playtest.history import History, as_played
+from hm_envs.playtest.history import History, as_played, rules_given
 from hm_envs.playtest.values import values_for
 from hm_envs.solver.pauses import at_each_pause
 
@@ -31,12 +28,7 @@ def cautions(history: History) -> list[str]:
     ]
     if setup.reviewed_deal:
         said.append("This deal has been seen in a review, so Playtests counts this game as assisted.")
-    return [*filter(None, [_adjusted(setup.game, len(setup.seats), setup.model_dump_json(include={"rules"}))]), *said]
-
-
-@lru_cache(maxsize=256)  # every view asks, and building a game is slow
-def _adjusted(name: str, players: int, rules: str) -> str:
-    return make_game(name, players, json.loads(rules)["rules"]).presenter.rules_as_played()[1]
+    return [*filter(None, [rules_given(setup).presenter.rules_as_played()[1]]), *said]
 
 
 def before_starting(game: Game) -> list[str]:

@@ -1,5 +1,6 @@
 """A game as the replay of its events. It never draws, solves or stores."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -11,7 +12,7 @@ import numpy as np
 
 from hm_envs._settings import unknown
 from hm_envs.errors import HmEnvsError
-from hm_envs.games import make_game
+from hm_envs.games import game_type
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 from hm_envs.playtest import events as e
@@ -19,7 +20,7 @@ from hm_envs.playtest import limits
 from hm_envs.playtest.errors import TableError
 from hm_envs.playtest.steps import Step, StepEvent, played, recounted, redealt
 
-__all__ = ["History", "Status", "Step", "Undone", "as_played"]
+__all__ = ["History", "Status", "Step", "Undone", "as_played", "rules_given"]
 Status = Literal["playing", "won", "lost", "abandoned"]
 
 
@@ -42,6 +43,16 @@ class Undone(NamedTuple):
 @lru_cache(maxsize=256)  # every event makes a new History, and building a game costs more than playing a move
 def _with_deal(game: Game, outcome: str) -> Game:
     return game.with_deal(outcome)
+
+
+def rules_given(setup: e.Setup) -> Game:
+    """Tables with the same rules share one game, and what it has worked out."""
+    return _built(game_type(setup.game), len(setup.seats), json.dumps(setup.rules))
+
+
+@lru_cache(maxsize=256)
+def _built(kind: type[Game], players: int, rules: str) -> Game:
+    return kind(players, json.loads(rules))
 
 
 def as_played(game: Game) -> Game:
@@ -74,7 +85,7 @@ class History:
 
     @staticmethod
     def begin(setup: e.Setup) -> "History":
-        game = as_played(make_game(setup.game, len(setup.seats), setup.rules))
+        game = as_played(rules_given(setup))
         limits.check_size(game)
         return History(setup, game, hints=setup.hints)
 
@@ -86,7 +97,7 @@ class History:
     def state(self) -> State:
         return self.state_after(len(self.steps))
 
-    @property
+    @cached_property
     def moves(self) -> int:
         return self.moves_within(len(self.steps))
 
@@ -101,7 +112,7 @@ class History:
             return "abandoned"
         return "playing" if (outcome := self.state.outcome) is None else "won" if outcome == "won" else "lost"
 
-    @property
+    @cached_property
     def deciding(self) -> int | None:
         return None if self.abandoned else self.state.seat
 

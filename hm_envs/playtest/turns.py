@@ -11,19 +11,24 @@ from hm_envs.solver.pauses import at_each_pause
 _SOLVER = threading.Semaphore()
 _TURN_SECONDS = 1.0  # enough for a Bridge deal
 _WAIT_SECONDS = 20.0
+_taken_at = 0.0
 
 
 class _Turn:
     def __init__(self) -> None:
-        self._held, self._ends = False, 0.0
+        self._held, self._ends, self.waited = False, 0.0, 0.0
 
     def take(self) -> None:
-        if time.monotonic() > self._ends:
+        global _taken_at
+        if (asked := time.monotonic()) > self._ends:
             self.give_up()
             time.sleep(0.005)  # for the next in line to wake
-            # Not for ever: the holder may have finished solving, and be waiting for this very solve.
-            self._held = _SOLVER.acquire(timeout=_WAIT_SECONDS)
-            self._ends = time.monotonic() + _TURN_SECONDS
+            # Only while the line moves: the holder may have finished solving, and be waiting for this very solve.
+            while not self._held and (left := max(asked, _taken_at) + _WAIT_SECONDS - time.monotonic()) > 0:
+                self._held = _SOLVER.acquire(timeout=left)
+            now = time.monotonic()
+            _taken_at = now if self._held else _taken_at
+            self._ends, self.waited = now + _TURN_SECONDS, self.waited + now - asked
 
     def give_up(self) -> None:
         self._ends = 0.0
@@ -45,6 +50,11 @@ def taking_turns() -> Iterator[None]:
     finally:
         turn.give_up()
         _turn.reset(token)
+
+
+def own_clock() -> float:
+    """Seconds, which stand still while this work waits for its turn."""
+    return time.monotonic() - (turn.waited if (turn := _turn.get()) else 0)
 
 
 def step_aside() -> None:

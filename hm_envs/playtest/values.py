@@ -1,7 +1,6 @@
 """The solver's figures for a game in play, with a limit on how long a solve may take."""
 
 import threading
-import time
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import TypeVar
@@ -11,7 +10,7 @@ from hm_envs.evaluation.move_values import MoveValue, move_values
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 from hm_envs.playtest import limits
-from hm_envs.playtest.turns import step_aside
+from hm_envs.playtest.turns import own_clock, step_aside
 from hm_envs.reporting.progress import report
 from hm_envs.solver import budget
 from hm_envs.solver.kernels import TIE
@@ -35,17 +34,17 @@ class Values:
 
     def bounded(self, work: Callable[[], Result]) -> Result:
         """Keep any solve inside, an agent's too, within the limits. `work` may be broken off and started again."""
-        deadline = time.monotonic() + limits.SOLVE_SECONDS
+        deadline = own_clock() + limits.SOLVE_SECONDS
 
         def watch() -> None:
             if self._refusal:
                 raise TooLargeError(self._refusal)
-            if time.monotonic() > deadline:
+            if own_clock() > deadline:
                 raise TooLargeError(f"these rules take more than a table's {limits.SOLVE_SECONDS} seconds to solve")
 
         def waiting() -> None:
             nonlocal deadline
-            deadline = time.monotonic() + limits.SOLVE_SECONDS  # the wait is no fault of these rules
+            deadline = own_clock() + limits.SOLVE_SECONDS  # the wait is no fault of these rules
             step_aside()
             report("waiting for memory", 0)
 
@@ -82,7 +81,12 @@ def _tidy(win: float) -> float:
 
 def values_for(game: Game) -> Values:
     """Shared by the tables that play these rules, at any player count."""
-    return _values_for(game.variant(game.default_players))
+    return _values_for(_at_default_count(game))
+
+
+@lru_cache(maxsize=256)
+def _at_default_count(game: Game) -> Game:
+    return game.variant(game.default_players)
 
 
 _values_for = lru_cache(maxsize=4)(Values)

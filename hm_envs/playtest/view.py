@@ -191,7 +191,7 @@ def view(history: History) -> View:
         "role": None if seat is None else game.presenter.role(state.row),
         "ai_to_move": seat is not None and seats[seat].agent is not None,
         "moves": history.moves,
-        "choices": [] if seat is None else _choices(state),
+        "choices": [] if seat is None else choices(state),
         "chance": {"outcomes": list(state.chance_outcomes())} if state.is_chance and not history.abandoned else None,
         "dealt": history.dealt_game is not None,
         "undone": [{"seat": own.seat, "lines": log(own.steps, own.moves_before)} for own in history.undone],
@@ -224,14 +224,14 @@ def _dispute(proposal: e.Proposal, objection: e.Objection) -> Dispute:
     return {"seat": objection.seat, "proposal": proposal.move, "move": objection.move, "text": objection.text}
 
 
-def _choices(state: State) -> list[Choice]:
+def choices(state: State) -> list[Choice]:
     game, row = state.game, state.row
-    choices: list[Choice] = []
+    found: list[Choice] = []
     for action, (move, legal) in enumerate(zip(game.action_names, state.action_mask().tolist(), strict=True)):
         rule, why = (None, None) if legal else game.presenter.refusal(row, action)
         effect = game.presenter.effect(row, action) if legal else None
-        choices.append({"move": move, "legal": bool(legal), "effect": effect, "why": why, "rule": rule})
-    return choices
+        found.append({"move": move, "legal": bool(legal), "effect": effect, "why": why, "rule": rule})
+    return found
 
 
 def log(steps: Sequence[Step], number: int = 0) -> list[LogLine]:

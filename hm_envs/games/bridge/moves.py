@@ -1,13 +1,15 @@
 """What each action of Bridge to Lanka does, packed into the tables that the kernels read."""
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from hm_envs.games.bridge import kernels as k
 from hm_envs.games.bridge.rules import MATERIALS, WINDOWS, BridgeRules, Limits
-from hm_envs.games.core import Array
+from hm_envs.games.core import Array, bits_of
 
 
 class BridgeMove(NamedTuple):
@@ -17,11 +19,21 @@ class BridgeMove(NamedTuple):
     size: int = 0
 
 
-def moves(rules: BridgeRules) -> list[BridgeMove]:
+def moves(rules: BridgeRules) -> tuple[BridgeMove, ...]:
     """The 37 published actions, then the larger ones that these rules allow."""
+    return _offered(_under_any_order(rules))
+
+
+def _under_any_order(rules: BridgeRules) -> BridgeRules:
+    """A table builds a game for each deal, and they all have the same actions."""
+    return rules.model_copy(update={"windows": "teaching"})
+
+
+@lru_cache(maxsize=64)
+def _offered(rules: BridgeRules) -> tuple[BridgeMove, ...]:
     published = _moves(rules, _largest(BridgeRules()))
     names = {move.name for move in published}
-    return published + [move for move in _moves(rules, _largest(rules)) if move.name not in names]
+    return (*published, *(move for move in _moves(rules, _largest(rules)) if move.name not in names))
 
 
 def _largest(rules: BridgeRules) -> Limits:
@@ -54,15 +66,24 @@ def within_limits(move: BridgeMove, limits: Limits) -> bool:
     return not move.limit or move.size <= getattr(limits, move.limit)
 
 
-def needs(packed: Array, move: BridgeMove) -> Array:
-    """How much of each of the kernels' margins the move uses up."""
-    before, after = np.zeros((2, k.ROW), np.int8)
+def _needs(move: BridgeMove) -> list[int]:
+    """How much of each of the kernels' margins the move uses up. Capacities cancel out."""
+    packed, (before, after) = np.zeros(k.START, np.int64), np.zeros((2, k.ROW), np.int8)
     after[list(move.effect)] = list(move.effect.values())
-    used: Array = np.subtract(k.margins(packed, before), k.margins(packed, after))
-    return used
+    return [int(one - other) for one, other in zip(k.margins(packed, before), k.margins(packed, after), strict=True)]
 
 
-def pack(rules: BridgeRules, players: int, actions: list[BridgeMove]) -> Array:
+def needs(rules: BridgeRules) -> list[list[int]]:
+    """By action and margin."""
+    return _all_needs(_under_any_order(rules))
+
+
+@lru_cache(maxsize=64)
+def _all_needs(rules: BridgeRules) -> list[list[int]]:
+    return [_needs(move) for move in _offered(rules)]
+
+
+def pack(rules: BridgeRules, players: int, actions: Sequence[BridgeMove]) -> Array:
     listed = Counter(rules.orders)
     orders = [*listed, *(listed - Counter(set(listed))).elements()]  # each distinct order, then the repeats
     packed = np.zeros(k.ORDERS + k.DAYS * len(orders), np.int64)
@@ -74,11 +95,10 @@ def pack(rules: BridgeRules, players: int, actions: list[BridgeMove]) -> Array:
     packed[k.ORDERS :] = [WINDOWS.index(window) for order in orders for window in order]
 
     limits = [rules.limits(window) for window in WINDOWS]
+    packed[k.ALLOWED : k.WITHIN] = bits_of(np.array([[within_limits(move, day) for move in actions] for day in limits]))
+    packed[k.WITHIN : k.SPENDS] = bits_of(np.arange(k.STRIDE)[:, None] >= np.array(needs(rules)).T[:, None]).ravel()
     for action, move in enumerate(actions):
-        packed[k.ALLOWED : k.WITHIN] |= np.array([within_limits(move, day) for day in limits], np.int64) << action
-        enough = np.arange(k.STRIDE) >= needs(packed, move)[:, None]
-        packed[k.WITHIN : k.SPENDS] |= enough.ravel().astype(np.int64) << action
-        packed[k.SPENDS + action] = move.effect.get(k.PROVISIONS, 0)
-        for field in range(k.WORKSITE):
-            packed[k.EFFECT + action * k.WORKSITE + field] = move.effect.get(k.RESERVE_STONE + field, 0)
+        effects = k.EFFECT + action * k.WORKSITE - k.RESERVE_STONE
+        for field, change in move.effect.items():
+            packed[k.SPENDS + action if field == k.PROVISIONS else effects + field] = change
     return packed

@@ -1,5 +1,6 @@
 """What people are told about Bridge to Lanka. Every number comes from the kernels or their tables."""
 
+import operator
 import re
 from functools import cached_property
 from typing import Any
@@ -9,8 +10,8 @@ import numpy as np
 from hm_envs.errors import UnknownMoveError
 from hm_envs.games.bridge import counting, moves, text
 from hm_envs.games.bridge import kernels as k
-from hm_envs.games.bridge.rules import DAYS, MATERIALS, TEACHING, WINDOWS, BridgeRules
-from hm_envs.games.core import OUTCOME, PHASE, PLAYING, SEAT, Array
+from hm_envs.games.bridge.rules import DAYS, MATERIALS, TEACHING, WINDOWS, BridgeRules, Limits
+from hm_envs.games.core import LOST, OUTCOME, PHASE, PLAYING, SEAT, Array
 from hm_envs.games.presenter import Need, Presenter, Refusal
 from hm_envs.games.state import completed
 
@@ -71,6 +72,11 @@ _SHORTAGES = (
 )
 
 
+def _price(move: moves.BridgeMove) -> str:
+    paid = [-move.effect.get(field, 0) for field in (k.FRONT_STONE, k.FRONT_TIMBER)]
+    return " and ".join(f"{n} {material}" for n, material in zip(paid, MATERIALS, strict=True) if n) or "nothing"
+
+
 class BridgePresenter(Presenter):
     rule_help, epilogue = RULE_HELP, EPILOGUE
     author = "Game Night Labs"
@@ -79,8 +85,16 @@ class BridgePresenter(Presenter):
     field_labels = FIELD_LABELS
 
     @cached_property
-    def _moves(self) -> list[moves.BridgeMove]:
+    def _moves(self) -> tuple[moves.BridgeMove, ...]:
         return moves.moves(self.game.rules)
+
+    @cached_property
+    def _needs(self) -> list[list[int]]:
+        return moves.needs(self.game.rules)
+
+    @cached_property
+    def _limits(self) -> list[Limits]:
+        return [self.game.rules.limits(window) for window in WINDOWS]
 
     def describe(self, row: Array) -> str:
         return text.describe(self.game.public_state(row), self.game.rules, self.game.players)
@@ -94,14 +108,13 @@ class BridgePresenter(Presenter):
         return text.explain_rules(self.game.rules, self.game.players)
 
     def refusal(self, row: Array, action: int) -> Refusal:
-        move, limits = self._moves[action], self.game.rules.limits(WINDOWS[row[k.COMING]])
-        packed = self.game.packed_rules
+        move, limits = self._moves[action], self._limits[row[k.COMING]]
         subject = f"that {move.name.split()[0].title()}"
         if not moves.within_limits(move, limits):
             size = f"{move.size} {move.limit}" if move.limit in MATERIALS else move.size
             return Refusal("day's limit", f"{subject} is of {size} and today's limit is {getattr(limits, move.limit)}")
-        need, have = moves.needs(packed, move), np.array(k.margins(packed, row))
-        short = int(np.argmax(need > have))
+        need, have = self._needs[action], k.margins(self.game.packed_rules, row)
+        short = list(map(operator.gt, need, have)).index(True)
         rule, message = _SHORTAGES[short]
         return Refusal(rule, f"{subject} {message.format(need=need[short], have=have[short])}")
 
@@ -113,24 +126,26 @@ class BridgePresenter(Presenter):
             "counters": self.game.status(turns)[SEAT].tolist(),  # the owner of each of today's, in the order of play
             "counters_spent": max(0, int(row[PHASE])),
             "due": list(rules.due),
-            "limits": {window: rules.limits(window)._asdict() for window in WINDOWS},
+            "limits": {window: limits._asdict() for window, limits in zip(WINDOWS, self._limits, strict=True)},
             "span_costs": {method: dict(zip(MATERIALS, rules.span_cost(method), strict=True)) for method in MATERIALS},
         }
 
     def effect(self, row: Array, action: int) -> str:
-        move, after = self._moves[action], self.after(row, action)
-        paid = [-move.effect.get(field, 0) for field in (k.FRONT_STONE, k.FRONT_TIMBER)]
-        price = " and ".join(f"{n} {material}" for n, material in zip(paid, MATERIALS, strict=True) if n) or "nothing"
-        phrases = {
-            "collect": "depot then holds {stone} stone and {timber} timber".format(**after["depot"]),
-            "deliver": "front then holds {stone} stone and {timber} timber".format(**after["front"]),
-            "build": f"costs {price}, builds span {len(after['spans'])}",
-            "check": f"checks up to span {after['checked']}",
-            "supply": f"costs {price}, convoy to space {after['convoy']}",
-            "pass": "spends a counter",
-        }
-        missed = ", misses today's commitment" if after["outcome"] == "lost" else ""
-        return phrases[move.name.split()[0]] + missed
+        move, after = self._moves[action], self._row_after(row, action).tolist()
+        match move.name.split()[0]:
+            case "collect":
+                said = f"depot then holds {after[k.DEPOT_STONE]} stone and {after[k.DEPOT_TIMBER]} timber"
+            case "deliver":
+                said = f"front then holds {after[k.FRONT_STONE]} stone and {after[k.FRONT_TIMBER]} timber"
+            case "build":
+                said = f"costs {_price(move)}, builds span {after[k.BUILT]}"
+            case "check":
+                said = f"checks up to span {after[k.CHECKED]}"
+            case "supply":
+                said = f"costs {_price(move)}, convoy to space {after[k.CONVOY]}"
+            case _:
+                said = "spends a counter"
+        return f"{said}, misses today's commitment" if after[OUTCOME] == LOST else said
 
     def purpose(self, row: Array, action: int) -> str:
         move, rules, window = self._moves[action], self.game.rules, WINDOWS[row[k.COMING]]

@@ -3,8 +3,10 @@
 import mimetypes
 from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
+from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from hm_envs.errors import AgentError, HmEnvsError, IllegalMoveError
@@ -32,12 +34,11 @@ async def _explain(request: Request, error: Exception) -> Response:
 
 def make_app(site: Site) -> Guard:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers won't run
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app = Starlette(routes=[*host_routes.ROUTES, *table_routes.ROUTES])
+    app.router.redirect_slashes = False
     app.state.site = site
     for kind in (HTTPException, HmEnvsError, Exception):
         app.add_exception_handler(kind, _explain)
-    app.include_router(host_routes.router)
-    app.include_router(table_routes.router)
     for game in playable_games()[0]:
         if game.folder:
             app.mount(f"/games/{game.name}", StaticFiles(directory=game.folder / "web"))

@@ -4,10 +4,10 @@ import asyncio
 import ipaddress
 import json
 import time
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
@@ -51,7 +51,7 @@ class Guard:
         return await answer(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope, is_api: bool) -> JSONResponse | None:
-        headers = Headers(scope=scope)
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in reversed(scope["headers"])}
         host = headers.get("host", "")
         if not _is_address(host):
             return refuse(403, "Open the table by the address that hm-envs serve printed, not by a name.")
@@ -74,6 +74,7 @@ class Guard:
         return left >= 1
 
 
+@lru_cache(maxsize=16)
 def _is_address(host: str) -> bool:
     """Another site can point its own name at this machine (DNS rebinding), but it can't own an address."""
     try:

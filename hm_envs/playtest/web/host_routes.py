@@ -4,8 +4,9 @@ import io
 import zipfile
 from typing import Any, TypedDict
 
-from fastapi import APIRouter, Request, Response
-from fastapi.responses import JSONResponse
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from hm_envs.games.game import Game
 from hm_envs.playtest import limits, report_text
@@ -19,7 +20,6 @@ from hm_envs.playtest.web.site import Site, admit
 from hm_envs.playtest.web.threads import quickly, slowly
 
 LISTED = 200  # unfinished games, and as many of the latest
-router = APIRouter(prefix="/api")
 
 
 class Offered(TypedDict):
@@ -67,13 +67,11 @@ def describe_game(site: Site, game: Game) -> GameForm:
     }
 
 
-@router.get("/games")
 async def games(request: Request) -> Response:
     site, _ = admit(request)
     return JSONResponse([describe_game(site, game) for game in playable_games()[0]])
 
 
-@router.get("/tables")
 async def tables(request: Request) -> Response:
     site, _ = admit(request)
     playing, latest = await slowly(lambda: (site.store.listing(LISTED, "playing"), site.store.listing(LISTED)))
@@ -81,11 +79,10 @@ async def tables(request: Request) -> Response:
     return JSONResponse({"playing": playing.games, "ended": ended, "damaged": playing.damaged | latest.damaged})
 
 
-@router.get("/tables/{id}/setup")
-async def setup(id: str, request: Request) -> Response:
+async def setup(request: Request) -> Response:
     """For playing again: how the game was set up, with its decks as last counted."""
     site, _ = admit(request)
-    history = (await quickly(site.store.table, id)).history
+    history = (await quickly(site.store.table, request.path_params["id"])).history
     chosen = history.setup.model_dump(include={"game", "way", "seats", "advice"})
     return JSONResponse(chosen | {"rules": history.game.changed_rules, "hints": history.hints})
 
@@ -95,13 +92,11 @@ def _opened(site: Site, table: Table) -> Response:
     return JSONResponse({"id": table.id}, 201)
 
 
-@router.post("/tables")
 async def start(request: Request) -> Response:
     site, _ = admit(request)
     return _opened(site, await quickly(StartRequest.read(await read_json(request), "the set-up").run, site.store))
 
 
-@router.post("/check")
 async def check(request: Request) -> Response:
     """What to tell the host before starting a game with this set-up."""
     site, _ = admit(request)
@@ -110,22 +105,20 @@ async def check(request: Request) -> Response:
         return JSONResponse({"warnings": await slowly(before_starting, game)})
 
 
-@router.post("/tables/{id}/play-on")
-async def play_on(id: str, request: Request) -> Response:
+async def play_on(request: Request) -> Response:
     site, _ = admit(request)
     asked = PlayOnRequest.read(await read_json(request), "play on")
+    id = request.path_params["id"]
     return _opened(site, await quickly(site.store.play_on, id, asked.steps, None, asked.take_seat))
 
 
-@router.post("/tables/{id}/delete")
-async def delete(id: str, request: Request) -> Response:
+async def delete(request: Request) -> Response:
     site, _ = admit(request)
-    await quickly(site.store.delete, id)
+    await quickly(site.store.delete, id := request.path_params["id"])
     site.rooms.remove(id)
     return JSONResponse({"id": id})
 
 
-@router.get("/records.zip")
 async def export_all(request: Request) -> Response:
     def pack() -> bytes:
         problems: dict[str, str] = {}
@@ -141,7 +134,6 @@ async def export_all(request: Request) -> Response:
         return Response(await slowly(pack), media_type="application/zip")
 
 
-@router.post("/records")
 async def import_record(request: Request) -> Response:
     site, _ = admit(request)
     text = await read_body(request, limits.RECORD_BYTES)
@@ -157,12 +149,10 @@ async def _report(request: Request) -> PlaytestReport:
         return await slowly(site.store.report)
 
 
-@router.get("/playtests")
 async def playtests(request: Request) -> Response:
     return JSONResponse(await _report(request))
 
 
-@router.post("/what-if")
 async def what_if(request: Request) -> Response:
     site, _ = admit(request)
     asked = WhatIfRequest.read(await read_json(request), "the question")
@@ -170,7 +160,6 @@ async def what_if(request: Request) -> Response:
         return JSONResponse(await slowly(asked.run, site.store))
 
 
-@router.post("/forget")
 async def forget(request: Request) -> Response:
     site, _ = admit(request)
     asked = ForgetRequest.read(await read_json(request), "whom to forget")
@@ -178,11 +167,27 @@ async def forget(request: Request) -> Response:
     return JSONResponse({"name": asked.name})
 
 
-@router.get("/playtests.csv")
 async def playtests_csv(request: Request) -> Response:
     return Response(await slowly(report_text.groups_csv, await _report(request)), media_type="text/csv")
 
 
-@router.get("/notes.csv")
 async def notes_csv(request: Request) -> Response:
     return Response(await slowly(report_text.notes_csv, await _report(request)), media_type="text/csv")
+
+
+ROUTES = [
+    Route("/api/games", games, methods=["GET"]),
+    Route("/api/tables", tables, methods=["GET"]),
+    Route("/api/tables/{id}/setup", setup, methods=["GET"]),
+    Route("/api/tables", start, methods=["POST"]),
+    Route("/api/check", check, methods=["POST"]),
+    Route("/api/tables/{id}/play-on", play_on, methods=["POST"]),
+    Route("/api/tables/{id}/delete", delete, methods=["POST"]),
+    Route("/api/records.zip", export_all, methods=["GET"]),
+    Route("/api/records", import_record, methods=["POST"]),
+    Route("/api/playtests", playtests, methods=["GET"]),
+    Route("/api/what-if", what_if, methods=["POST"]),
+    Route("/api/forget", forget, methods=["POST"]),
+    Route("/api/playtests.csv", playtests_csv, methods=["GET"]),
+    Route("/api/notes.csv", notes_csv, methods=["GET"]),
+]

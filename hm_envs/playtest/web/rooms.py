@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 
 from hm_envs.errors import HmEnvsError
@@ -18,7 +19,7 @@ class Room:
         self.table, self._pace = table, pace
         self.problem: HmEnvsError | None = None  # why the AI hasn't moved
         self.solving = asyncio.Lock()  # so that one table's questions take one thread
-        self.news = asyncio.Event()
+        self._waits: set[asyncio.Timeout] = set()
         self.visited = time.monotonic()
         self._told = self.stamp
         self._prepared: Game | None = None
@@ -47,10 +48,24 @@ class Room:
         self._tell()
 
     def _tell(self) -> None:
-        if self._told != self.stamp:
-            self._told = self.stamp
-            self.news.set()
-            self.news = asyncio.Event()
+        if self._told != (stamp := self.stamp):
+            self._told = stamp
+            self.wake()
+
+    async def wait_for_news(self, departure: Awaitable[None], seconds: float) -> None:
+        """Or for the page's departure, or for so many seconds."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds) as wait:
+                self._waits.add(wait)
+                try:
+                    await departure
+                finally:
+                    self._waits.discard(wait)
+
+    def wake(self) -> None:
+        while self._waits:
+            if not (wait := self._waits.pop()).expired():
+                wait.reschedule(0)
 
     def _start(self, name: str, work: Callable[[], Coroutine[None, None, None]]) -> None:
         if name not in self._tasks or self._tasks[name].done():
@@ -81,21 +96,22 @@ async def _in_background(work: Callable[[], None]) -> None:
 
 class Rooms:
     def __init__(self, store: GameStore, pace: float) -> None:
-        self._club, self._pace = store, pace
-        self._open: dict[str, Room] = {}
+        self._store, self._pace = store, pace
+        self._open: OrderedDict[str, Room] = OrderedDict()  # the one visited longest ago first
 
     def add(self, table: Table) -> Room:
-        now = time.monotonic()
-        self._open = {id: room for id, room in self._open.items() if now - room.visited < BREAK_SECONDS}
+        while self._open and time.monotonic() - next(iter(self._open.values())).visited >= BREAK_SECONDS:
+            self._open.popitem(last=False)
         return self._open.setdefault(table.id, Room(table, self._pace))
 
     async def enter(self, id: str) -> Room:
         room = self._open.get(id) or self.add(await quickly(self._resume, id))
         room.visited = time.monotonic()
+        self._open.move_to_end(id)
         return room
 
     def _resume(self, id: str) -> Table:
-        table = self._club.table(id)
+        table = self._store.table(id)
         with suppress(HmEnvsError):  # a full disk needn't hide the board
             table.resume()
         return table
@@ -106,8 +122,8 @@ class Rooms:
 
     def remove(self, id: str) -> None:
         if room := self._open.pop(id, None):
-            room.news.set()
+            room.wake()
 
     def close(self) -> None:
         for room in self._open.values():
-            room.news.set()
+            room.wake()

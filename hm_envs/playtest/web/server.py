@@ -14,6 +14,7 @@ import uvicorn
 from hm_envs._machine import cores, threads
 from hm_envs.errors import HmEnvsError
 from hm_envs.games.game import Game
+from hm_envs.playtest import view
 from hm_envs.playtest.catalog import playable_games
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.web.app import make_app
@@ -22,7 +23,7 @@ from hm_envs.playtest.web.network import LOOPBACK, listen
 from hm_envs.playtest.web.site import Site
 from hm_envs.reporting.wording import plain
 
-CONNECTIONS = 1000
+CONNECTIONS = 4000
 
 
 class _Server(uvicorn.Server):
@@ -64,9 +65,20 @@ def serve(
         sys.setswitchinterval(0.0005)
         # Solves leave a core for the moves.
         os.environ.setdefault("OMP_NUM_THREADS", str(max(1, min(threads(), cores() - 1))))
+        _allow_files(CONNECTIONS + 100)
         print(_welcome(site, port), flush=True)
         with suppress(KeyboardInterrupt):
             _Server(site).run(listeners)
+
+
+def _allow_files(count: int) -> None:
+    """Each connection is an open file, of which a process may have as few as 256 unless it asks."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= allowed < count:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(count, most) if most >= 0 else count, most))
 
 
 def _warm_up() -> None:
@@ -78,6 +90,9 @@ def _warm_up() -> None:
             while state.outcome is None:
                 state.apply(next(iter(state.legal_moves() or state.chance_outcomes())))
                 state.observation()
+                if state.seat is not None:
+                    view.board(state)
+                    view.choices(state)
         except HmEnvsError as error:  # another package's rules
             problems.append(str(error))
     for problem in problems:

@@ -1,10 +1,11 @@
 """The routes of one table, for anyone with a link to it."""
 
-import asyncio
-
 import segno
-from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.responses import JSONResponse
+from pydantic_core import to_json
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from hm_envs.playtest.records import write_record
 from hm_envs.playtest.table import Table
@@ -17,7 +18,6 @@ from hm_envs.playtest.web.site import Site, admit, discreetly
 from hm_envs.playtest.web.threads import quickly, slowly
 
 HOLD_SECONDS = 20  # how long a request for news waits for some
-router = APIRouter(prefix="/api/tables/{id}")
 
 
 def _view(room: Room, viewer: Viewer) -> Response:
@@ -28,21 +28,18 @@ def _view(room: Room, viewer: Viewer) -> Response:
         "problem": problem and discreetly(problem, viewer.is_host),
         "viewer": {"seat": viewer.seat, "host": viewer.is_host},
     }
-    return JSONResponse({**table.view(player(table, viewer)), **own})
+    # Every move sends three of these, and the standard library takes four times as long to write one.
+    return Response(to_json({**table.view(player(table, viewer)), **own}), media_type="application/json")
 
 
-@router.get("")
-async def watch(id: str, request: Request) -> Response:
+async def watch(request: Request) -> Response:
     """With `after`, the answer waits until the view's `stamp` is another. Pages follow a game by asking again."""
-    site, viewer = admit(request, id)
-    room = await site.rooms.enter(id)
+    site, viewer = admit(request, id := request.path_params["id"])
+    room, after = await site.rooms.enter(id), request.query_params.get("after")
     room.stir()
-    if request.query_params.get("after") == room.stamp:
-        waits = [asyncio.create_task(room.news.wait()), asyncio.create_task(_departure(request))]
-        await asyncio.wait(waits, timeout=HOLD_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-        for wait in waits:
-            wait.cancel()
-    if request.query_params.get("after") in (None, room.stamp):
+    if after == room.stamp:
+        await room.wait_for_news(_departure(request), HOLD_SECONDS)
+    if after in (None, room.stamp):
         await quickly(room.table.refresh)  # a terminal may be playing this game too
         room.stir()
     return _view(room, viewer)
@@ -53,8 +50,8 @@ async def _departure(request: Request) -> None:
         pass
 
 
-@router.post("/{name}")
-async def act(id: str, name: str, request: Request) -> Response:
+async def act(request: Request) -> Response:
+    id, name = request.path_params["id"], request.path_params["name"]
     site, viewer = admit(request, id)
     if name not in ACTIONS:
         raise HTTPException(404, "A table has no such action.")
@@ -73,45 +70,41 @@ async def act(id: str, name: str, request: Request) -> Response:
     return _view(room, viewer)
 
 
-@router.get("/rules")
-async def rules(id: str, request: Request) -> Response:
-    site, _ = admit(request, id)
+async def rules(request: Request) -> Response:
+    site, _ = admit(request, id := request.path_params["id"])
     history = (await quickly(site.store.table, id)).history
     caveat = "" if history.decks_counted else history.game.caveat
     return JSONResponse({"text": history.game.explain_rules(), "caveat": caveat})
 
 
-async def _revealed(id: str, request: Request) -> tuple[Site, Viewer, Table]:
+async def _revealed(request: Request) -> tuple[Site, Viewer, Table]:
     """A review shows the best moves and a record the cards to come, so a seat gets them only at the end."""
-    site, viewer = admit(request, id)
+    site, viewer = admit(request, id := request.path_params["id"])
     table = await quickly(site.store.table, id)
     if viewer.seat is not None and not table.over:
         raise HTTPException(403, "Only the host can see that before the game is over.")
     return site, viewer, table
 
 
-@router.get("/review")
-async def review(id: str, request: Request) -> Response:
-    site, viewer, table = await _revealed(id, request)
+async def review(request: Request) -> Response:
+    site, viewer, table = await _revealed(request)
     async with site.rooms.add(table).solving:
         found = await slowly(table.review, viewer.seat)
     return JSONResponse({**found, "viewer": {"seat": viewer.seat, "host": viewer.is_host}})
 
 
-@router.get("/record")
-async def record(id: str, request: Request) -> Response:
-    _, viewer, table = await _revealed(id, request)
+async def record(request: Request) -> Response:
+    _, viewer, table = await _revealed(request)
     history = (
         table.history if viewer.seat is None else await quickly(without_others_remarks, table.history, viewer.seat)
     )
     return Response(await quickly(write_record, history), media_type="application/json")
 
 
-@router.get("/links")
-async def links(id: str, request: Request) -> Response:
+async def links(request: Request) -> Response:
     """One for each person on separate devices, or else one for the whole table."""
     site, _ = admit(request)
-    history = (await quickly(site.store.table, id)).history
+    history = (await quickly(site.store.table, id := request.path_params["id"])).history
     setup = history.setup
     origin = site.lan_origin or f"http://{request.headers['host']}"
 
@@ -125,3 +118,13 @@ async def links(id: str, request: Request) -> Response:
     people = [place for place, seat in enumerate(setup.seats) if seat.agent is None]
     found = await slowly(lambda: [link(seat) for seat in people] if setup.way == "devices" else [link(None)])
     return JSONResponse({"links": found, "lan": site.lan_origin is not None})
+
+
+ROUTES = [
+    Route("/api/tables/{id}", watch, methods=["GET"]),
+    Route("/api/tables/{id}/{name}", act, methods=["POST"]),
+    Route("/api/tables/{id}/rules", rules, methods=["GET"]),
+    Route("/api/tables/{id}/review", review, methods=["GET"]),
+    Route("/api/tables/{id}/record", record, methods=["GET"]),
+    Route("/api/tables/{id}/links", links, methods=["GET"]),
+]
