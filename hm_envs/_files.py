@@ -45,8 +45,11 @@ def read_text(path: Path, limit: int = TEXT_LIMIT) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete. A link is followed, and a mode is kept."""
+def replacing(path: Path, synced: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete. A link is followed, and a mode is kept.
+
+    Unless it is `synced`, a power cut may leave it damaged.
+    """
     try:
         if _is_stream(path):
             yield (buffer := io.BytesIO())
@@ -61,7 +64,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                     shutil.copymode(target, partial)
                 yield file
                 file.flush()
-                os.fsync(file.fileno())
+                if synced:
+                    os.fsync(file.fileno())
             move_into_place(partial, target)
         finally:
             with suppress(OSError):

@@ -4,9 +4,15 @@ import ctypes
 import math
 import os
 import platform
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import proclimits
 import psutil
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def _count(variable: str) -> int | None:
@@ -28,6 +34,15 @@ def cores() -> int:
 def threads() -> int:
     """`OMP_NUM_THREADS` holds our threads back as it does NumPy's, for those who run many processes."""
     return min(cores(), _count("OMP_NUM_THREADS") or 4)
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """For work that lets go of the interpreter's lock, as kernels do."""
+    if len(items) < 2 or (count := threads()) == 1:
+        return [work(item) for item in items]
+    # Three long items on two cores end soonest with a thread each.
+    with ThreadPoolExecutor(len(items) if len(items) < 2 * count else count) as pool:
+        return list(pool.map(work, items))
 
 
 def free_memory() -> int:

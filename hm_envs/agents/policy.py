@@ -1,4 +1,4 @@
-"""A trained network as an agent, run with NumPy."""
+"""A trained network as an agent, which needs no PyTorch."""
 
 import warnings
 from pathlib import Path
@@ -9,13 +9,14 @@ import numpy as np
 from hm_envs.agents import policy_file
 from hm_envs.agents.built_in import UniformPolicy
 from hm_envs.agents.checks import read_observations
+from hm_envs.agents.dense import Dense
 from hm_envs.agents.interface import TALK
 from hm_envs.agents.policy_file import Network
 from hm_envs.errors import RulesWarning
 from hm_envs.games.core import Array, kernel
 from hm_envs.games.game import Game
 
-_CHUNK = 2048  # rows whose activations stay in the processor's cache
+_CHUNK = 768  # rows whose activations stay in the processor's cache
 PLAN = np.dtype([("move", np.int8), ("objections", np.int64)])
 
 
@@ -33,7 +34,8 @@ class Policy(UniformPolicy):
         order = [known.index(name) if name in known else len(known) for name in game.action_names]
         weight = np.pad(weight.reshape(heads, len(known), -1), ((0, 0), (0, 1), (0, 0)))[:, order]
         bias = np.pad(bias.reshape(heads, -1), ((0, 0), (0, 1)), constant_values=-1e30)[:, order]
-        self._hidden = [(np.ascontiguousarray(weight.T), bias) for weight, bias in hidden]
+        self._hidden = [Dense(weight.T, bias, network.about.activation == "relu") for weight, bias in hidden]
+        self._last: dict[tuple[int, ...], Dense] = {}  # by the heads that it scores
         self._heads = np.ascontiguousarray(weight.transpose(2, 0, 1)), bias
 
     @property
@@ -51,23 +53,22 @@ class Policy(UniformPolicy):
         weight, bias = self._heads
         if len(bias) > 1:
             weight, bias = weight[:, heads], bias[heads]
-        return [*self._hidden, (weight.reshape(len(weight), -1), bias.ravel())]
+        hidden = [(np.ascontiguousarray(weight.T), bias) for weight, bias in self.network.layers[:-1]]
+        return [*hidden, (weight.reshape(len(weight), -1), bias.ravel())]
 
     def plans(self, observations: Array, masks: Array, heads: list[int]) -> Array:
         """By observation and head: the best `move`, and as bits the proposals that it has `objections` to."""
-        steps, relu = self.network.steps, self.network.about.activation == "relu"
-        layers = self.layers(heads)
+        if (last := self._last.get(tuple(heads))) is None:
+            last = self._last[tuple(heads)] = Dense(*self.layers(heads)[-1], relu=False)
+        steps, tanh = self.network.steps, self.network.about.activation != "relu"
         moves, objections = np.empty((2, len(observations), len(heads)), np.int64)
         masks = np.ascontiguousarray(masks != 0)
         for start in range(0, len(observations), _CHUNK):
             seen, part = observations[start : start + _CHUNK], slice(start, start + _CHUNK)
             values = (seen if steps is None else seen.take(steps[:, 0], axis=1) >= steps[:, 1]).astype(np.float32)
-            for i, (weight, bias) in enumerate(layers):
-                if i:
-                    np.maximum(values, 0, out=values) if relu else np.tanh(values, out=values)
-                values = values @ weight
-                values += bias
-            _read_scores(values.reshape(len(seen), len(heads), -1), masks[part], moves[part], objections[part])
+            for layer in self._hidden:
+                values = np.tanh(layer(values)) if tanh else layer(values)
+            _read_scores(last(values), masks[part], moves[part], objections[part])
         plans = np.empty(moves.shape, PLAN)
         plans["move"], plans["objections"] = moves, objections
         return plans
@@ -103,12 +104,12 @@ class Policy(UniformPolicy):
 @kernel
 def _read_scores(scores: Array, masks: Array, moves: Array, objections: Array) -> None:
     for i in range(len(scores)):
-        for head in range(scores.shape[1]):
+        for head in range(moves.shape[1]):
             # The first legal action stands until another beats it, so not even an overflow gives an illegal one.
             best, top, doubted = -1, -np.inf, 0
-            for action in range(scores.shape[2]):
+            for action in range(masks.shape[1]):
                 if masks[i, action]:
-                    score = scores[i, head, action]
+                    score = scores[i, head * masks.shape[1] + action]
                     if best < 0 or score > top:
                         best, top = action, score if score == score else -np.inf
                     doubted |= (score < 0) << action

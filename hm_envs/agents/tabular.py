@@ -1,5 +1,6 @@
 """Agents without memory as weights on the solver's graph, which is all that exact scores need."""
 
+import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from hm_envs._machine import in_threads
 from hm_envs.agents.built_in import Perfect, UniformPolicy, parts_of
 from hm_envs.agents.checks import checked_probabilities
 from hm_envs.agents.interface import Decisions, advises
@@ -34,14 +36,19 @@ class Answers:
     def __init__(self, ask: Callable[[Array], Array], shape: tuple[int, ...] = (), dtype: DTypeLike = np.int64) -> None:
         self._ask, self._shape, self._dtype = ask, shape, dtype
         self._layers: dict[Layer, tuple[Array, Array]] = {}
+        self._asking = threading.Lock()
 
     def at(self, layer: Layer, positions: Array) -> Array:
         """The whole layer's, of which at least those at `positions` are filled in."""
-        if layer not in self._layers:
-            self._layers[layer] = np.zeros(len(layer), bool), np.zeros((len(layer), *self._shape), self._dtype)
-        asked, answers = self._layers[layer]
-        for new in chunks(positions[~asked[positions]]):
+
+        def ask(new: Array) -> None:
             answers[new], asked[new] = self._ask(layer.span.start + new), True
+
+        with self._asking:
+            if layer not in self._layers:
+                self._layers[layer] = np.zeros(len(layer), bool), np.zeros((len(layer), *self._shape), self._dtype)
+            asked, answers = self._layers[layer]
+            in_threads(ask, list(chunks(positions[~asked[positions]])))
         return answers
 
 
@@ -64,9 +71,14 @@ class TabularPolicy:
         self.agent, self.game, self.graph, self._advice_left = agent, game, graph, advice_left
         self._parts = [(share, _picks_of(part, graph)) for share, part in parts_of(agent) if not advice_left]
         self._weights: dict[Layer, tuple[Array, Array]] = {}
+        self._locks: dict[Layer, threading.Lock] = {}
 
     def __call__(self, layer: Layer, reach: Array | None = None) -> Array:
         """Each edge's probability."""
+        with self._locks.setdefault(layer, threading.Lock()):
+            return self._weigh(layer, reach)
+
+    def _weigh(self, layer: Layer, reach: Array | None) -> Array:
         # A single part's picks are a sixth of the size of its weights, so those are not kept.
         asked, weights = self._weights.get(layer) or (np.zeros(len(layer), bool), np.zeros(len(layer.children)))
         if len(self._parts) != 1:

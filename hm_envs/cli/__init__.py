@@ -1,5 +1,7 @@
 """The `hm-envs` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -51,6 +53,9 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main() -> None:
+    # Loading Numba makes a great many objects that last. Searching them for garbage slows every command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     warnings.showwarning = _show_warning
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name may have letters that the output's encoding lacks. Standard error escapes them already.

@@ -1,10 +1,12 @@
 """Ceilings and exact scores, from sweeps over the solver's graph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from hm_envs._machine import Result, in_threads
+from hm_envs.agents.built_in import parts_of
 from hm_envs.agents.interface import NO_PROPOSAL, advises
 from hm_envs.agents.tabular import TabularPolicy, seated
 from hm_envs.errors import TooLargeError
@@ -50,12 +52,13 @@ class Evaluator:
         self.values = {NOBODY: [graph.win]}  # by seat and advice left
         if partners:
             seats = range(game.players) if seats is None else seats
-            if advice.pieces and (size := 8 * len(graph) * (len(seats) + 1) * (advice.pieces + 1)) > machine_room():
+            if advice.pieces and (size := 8 * len(graph) * 2 * len(seats) * (advice.pieces + 1)) > machine_room():
                 raise TooLargeError(f"exact values for {advice.pieces} pieces of advice take {size >> 20:,} MiB")
-            self.values = {
-                seat: graph.values_by_advice(seated(game, seat, None, partners), advice.pieces, advice.heed)
-                for seat in seats
-            }
+
+            def best(seat: int) -> list[Array]:
+                return graph.values_by_advice(seated(game, seat, None, partners), advice.pieces, advice.heed)
+
+            self.values = dict(zip(seats, self._by_seat(best, seats), strict=True))
         self.ceilings = {seat: min(1.0, graph.over_deals(values[-1])) for seat, values in self.values.items()}
         self.ceiling = float(np.mean(list(self.ceilings.values())))
 
@@ -63,9 +66,9 @@ class Evaluator:
         return TabularAdviser(own, self.game, self.advice.pieces)
 
     def score(self, own: TabularAdviser, mistakes: int = MISTAKES) -> Score:
-        losses: list[_Loss] = []
-        win, pace, spent = np.mean([self._forward(own, seat, mistakes, losses) for seat in self.values], axis=0)
-        losses.sort(key=lambda loss: -loss.loss)
+        swept = self._by_seat(lambda seat: self._forward(own, seat, mistakes), list(self.values), own.own)
+        win, pace, spent = np.mean([figures for figures, _ in swept], axis=0)
+        losses = sorted((loss for _, its in swept for loss in its), key=lambda loss: -loss.loss)
         worst = (loss for kind in range(3) for loss in [each for each in losses if each.kind == kind][:mistakes])
         found = tuple(sorted((self._mistake(own, loss) for loss in worst), key=lambda each: -each.loss))
         win = min(float(win), self.ceiling)
@@ -79,7 +82,9 @@ class Evaluator:
         ceilings = np.mean([[over_deals(each) for each in values] for values in self.values.values()], axis=0)
         wins: list[float | None] = [win_probability if own else None] * (pieces + 1)
         if own and advises(own.own.agent):
-            fewer = [[over_deals(each) for each in self._back(own, seat, pieces - 1)] for seat in self.values]
+            fewer = self._by_seat(
+                lambda seat: list(map(over_deals, self._back(own, seat, pieces - 1))), list(self.values), own.own
+            )
             wins[:-1] = np.minimum(np.mean(fewer, axis=0), ceilings[:-1]).tolist()
         return tuple(AdviceValue(n, min(1.0, float(ceilings[n])), wins[n]) for n in range(pieces + 1))
 
@@ -97,6 +102,11 @@ class Evaluator:
                 worth[its, proposals[its]] = silence
         return worth
 
+    def _by_seat(self, sweep: Callable[[int], Result], seats: Sequence[int], *more: TabularPolicy) -> list[Result]:
+        """A user's agent is asked from one thread only."""
+        built_in = all(parts_of(policy.agent) for policy in (*self.partners, *more))
+        return in_threads(sweep, seats) if built_in else list(map(sweep, seats))
+
     def _away(self, layer: Layer, seat: int) -> int:
         return 0 if seat == NOBODY else (layer.seat(self.game) - seat) % self.game.players
 
@@ -110,9 +120,10 @@ class Evaluator:
             return own.answers(layer, left, away, self._partner(away), self.advice.heed, reach)
         return own.moves(layer, left, reach)
 
-    def _forward(self, own: TabularAdviser, seat: int, mistakes: int, losses: list[_Loss]) -> tuple[float, ...]:
-        """The win probability, the pace and the advice spent. It adds the largest losses to `losses`."""
+    def _forward(self, own: TabularAdviser, seat: int, mistakes: int) -> tuple[tuple[float, ...], list[_Loss]]:
+        """The win probability, the pace and the advice spent, and then the largest losses."""
         graph = self.graph
+        losses: list[_Loss] = []
         reach = [*(np.zeros(len(graph)) for _ in range(self.advice.pieces)), graph.at_first()]
         won = pace = spent = 0.0
         for layer in graph.layers:
@@ -128,7 +139,7 @@ class Evaluator:
                     losses += self._losses(seat, layer, left, here, flow, mistakes)
             before, won = won, sum(each[WIN] for each in reach)
             pace += (won - before) * layer.finish
-        return won, pace + (1 - won) * (self.game.deadline + 1), spent
+        return (won, pace + (1 - won) * (self.game.deadline + 1), spent), losses
 
     def _back(self, own: TabularAdviser, seat: int, pieces: int) -> list[Array]:
         """The agent's win probability from each position, with each amount of advice left."""

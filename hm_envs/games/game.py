@@ -66,6 +66,7 @@ class Game(ABC):
     study_type: ClassVar[type[Study]] = Study
     styles: ClassVar[Mapping[str, str]] = {}  # with `style_picks`
     training_defaults: ClassVar[Mapping[str, Any]] = {}
+    steps_to_win: ClassVar[int] = 0  # if known: enough for self-play with every other setting at its default
     folder: ClassVar[Path | None] = None  # its `data` has policies, pools and positions, and its `web` a board
     encoding: ClassVar[int] = 1  # the version of the observation and the actions' order, which policy files record
     finish_unit: ClassVar[str] = "turn"

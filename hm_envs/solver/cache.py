@@ -13,6 +13,7 @@ import numpy as np
 import platformdirs
 
 from hm_envs._files import replacing
+from hm_envs._machine import in_threads
 from hm_envs.errors import SettingsError
 from hm_envs.games.game import Game, digest_of
 from hm_envs.solver import cells, kernels
@@ -73,12 +74,15 @@ def write(game: Game, parts: dict[str, Arrays]) -> None:
     needed = sum(array.nbytes + _OVERHEAD for arrays in parts.values() for array in arrays.values())
     if (room := gibibytes("HM_ENVS_CACHE_SIZE", 4) * GIB - needed) < 0:
         return
+
+    def save(part: str) -> None:
+        with replacing(folder / names[part], synced=False) as file:  # damage shows in the checksums
+            np.savez(file, **parts[part], contents=np.array([names[part], *parts[part]]))  # type: ignore[arg-type]
+
     try:
         folder.mkdir(parents=True, exist_ok=True)
         _make_room(folder, room, set(names.values()))
-        for part, arrays in parts.items():
-            with replacing(folder / names[part]) as file:
-                np.savez(file, **arrays, contents=np.array([names[part], *arrays]))  # type: ignore[arg-type]
+        in_threads(save, list(parts))
     except (OSError, SettingsError):
         warnings.warn(f"can't write to the cache {folder}: set HM_ENVS_CACHE to another folder", stacklevel=2)
 

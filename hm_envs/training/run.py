@@ -27,7 +27,7 @@ from hm_envs.agents.loading import load_agent
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.spec import POLICY_NAME, Spec
 from hm_envs.errors import HmEnvsError, RulesWarning, SettingsError
-from hm_envs.games import list_games
+from hm_envs.games import game_type, list_games
 from hm_envs.training.population import SolverUse, check_trainable
 from hm_envs.training.settings import FORMAT, NATIVE, RunSettings, complete, merged, read_source
 
@@ -176,6 +176,9 @@ def _new(source: str, folder: Path | None, changes: Mapping[str, Any]) -> Run:
     values = merged(read_source(source), changes, source)
     # A settings file that names no algorithm means MaskablePPO, so that it goes on giving the same policy.
     if plain_name(source) in list_games() and values.get("device", "cpu") == "cpu":
+        changed = {key for key, value in values.items() if value != {}} - {"game", "seed", "players"}
+        if not changed and (steps := game_type(values["game"]).steps_to_win):
+            values["steps"] = steps
         values.setdefault("algorithm", NATIVE)
     settings = complete(values, source)
     _check_usable(settings)

@@ -33,6 +33,7 @@ class Bridge(Game):
     forecast_fields = DAYS
     styles = styles.STYLES
     training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 800_000, "shaping": True}
+    steps_to_win = 480_000
 
     idle_action = k.PASS
     rules: BridgeRules

@@ -31,6 +31,7 @@ class Mountain(Game):
     styles = styles.STYLES
     caveat = "The mix of cards in each deck is assumed: the publisher's guide gives only the decks' sizes."
     training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000}
+    steps_to_win = 200_000
     deck_keys = tuple(f"{kind}_cards" for kind in CARDS + WEATHERS)
 
     action_names = (
