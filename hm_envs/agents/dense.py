@@ -24,7 +24,8 @@ class Dense:
     def __init__(self, weight: Array, bias: Array, relu: bool) -> None:
         """`weight` is (inputs, outputs)."""
         self._least = np.float32(0 if relu else -np.inf)
-        self._table = np.zeros((len(weight) + 1, len(bias) + -len(bias) % _COLUMNS), np.float32)
+        self._table = _aligned(len(weight) + 1, len(bias) + -len(bias) % _COLUMNS)
+        self._table[:] = 0
         self._table[:-1, : len(bias)], self._table[-1, : len(bias)] = weight, bias
 
     def __call__(self, values: Array) -> Array:
@@ -32,9 +33,24 @@ class Dense:
         inputs = len(self._table) - 1
         if numba.config.DISABLE_JIT:
             return np.maximum(values[:, :inputs] @ self._table[:-1] + self._table[-1], self._least)  # type: ignore[no-any-return]
-        outputs = np.empty((len(values), self._table.shape[1]), np.float32)
+        outputs = _aligned(len(values), self._table.shape[1])
         _apply(np.ascontiguousarray(values), self._table, self._least, np.empty(inputs, np.int32), outputs)
         return outputs
+
+
+@kernel
+def thresholds(observations: Array, steps: Array, inputs: Array) -> None:
+    """A network's inputs: for each step, whether its field is at least its number."""
+    for i in range(len(inputs)):
+        for j in range(len(steps)):
+            inputs[i, j] = observations[i, np.uint32(steps[j, 0])] >= steps[j, 1]
+
+
+def _aligned(rows: int, columns: int) -> Array:
+    """A vector that straddles two cache lines costs two loads."""
+    room = np.empty(rows * columns + 16, np.float32)
+    first = -room.__array_interface__["data"][0] % 64 // 4
+    return room[first : first + rows * columns].reshape(rows, columns)
 
 
 @kernel

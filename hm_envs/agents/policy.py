@@ -9,7 +9,7 @@ import numpy as np
 from hm_envs.agents import policy_file
 from hm_envs.agents.built_in import UniformPolicy
 from hm_envs.agents.checks import read_observations
-from hm_envs.agents.dense import Dense
+from hm_envs.agents.dense import Dense, thresholds
 from hm_envs.agents.interface import TALK
 from hm_envs.agents.policy_file import Network
 from hm_envs.errors import RulesWarning
@@ -65,7 +65,10 @@ class Policy(UniformPolicy):
         masks = np.ascontiguousarray(masks != 0)
         for start in range(0, len(observations), _CHUNK):
             seen, part = observations[start : start + _CHUNK], slice(start, start + _CHUNK)
-            values = (seen if steps is None else seen.take(steps[:, 0], axis=1) >= steps[:, 1]).astype(np.float32)
+            if steps is None:
+                values = seen.astype(np.float32)
+            else:
+                thresholds(np.ascontiguousarray(seen), steps, values := np.empty((len(seen), len(steps)), np.float32))
             for layer in self._hidden:
                 values = np.tanh(layer(values)) if tanh else layer(values)
             _read_scores(last(values), masks[part], moves[part], objections[part])

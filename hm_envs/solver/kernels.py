@@ -100,28 +100,31 @@ def number_layer(
 
 
 # The sweeps below take one layer of the finished graph: `ends[i]` is where position i's edges end.
+# They index with unsigned numbers, which spares a check for a negative one at every edge.
+
+
+@inner
+def first_edge(ends: Array, i: int) -> np.uint64:
+    first = ends[i - 1] if i else 0
+    return np.uint64(first)
 
 
 @kernel
 def mean_back(ends: Array, children: Array, weights: Array, values: Array, layer_values: Array) -> None:
-    start = 0
     for i in range(len(ends)):
         total = 0.0
-        for e in range(start, ends[i]):
-            total += weights[e] * values[children[e]]
+        for e in range(first_edge(ends, i), np.uint64(ends[i])):
+            total += weights[e] * values[np.uint32(children[e])]
         layer_values[i] = total
-        start = ends[i]
 
 
 @kernel
 def best_back(ends: Array, children: Array, actions: Array, allowed: int, values: Array, layer_values: Array) -> None:
-    start = 0
     for i in range(len(ends)):
         top = 0.0
-        for e in range(start, ends[i]):
-            top = max(top, values[children[e]] * (allowed >> actions[e] & 1))
+        for e in range(first_edge(ends, i), np.uint64(ends[i])):
+            top = max(top, values[np.uint32(children[e])] * (allowed >> actions[e] & 1))
         layer_values[i] = top
-        start = ends[i]
 
 
 @kernel
@@ -129,34 +132,32 @@ def advised_back(
     ends: Array, children: Array, weights: Array, heed: float, spent: Array, values: Array, layer_values: Array
 ) -> None:
     """As `mean_back`, where another seat may speak up. `spent` has the values with one piece of advice fewer."""
-    start = 0
     for i in range(len(ends)):
         top = 0.0
-        for e in range(start, ends[i]):
-            top = max(top, spent[children[e]])
+        for e in range(first_edge(ends, i), np.uint64(ends[i])):
+            top = max(top, spent[np.uint32(children[e])])
         # Any proposal is worth this much, even one that has no edge since it gives up the last chance.
         total = least = heed * top
-        for e in range(start, ends[i]):
-            total += weights[e] * max(values[children[e]] - least, (1 - heed) * spent[children[e]])
+        for e in range(first_edge(ends, i), np.uint64(ends[i])):
+            child = np.uint32(children[e])
+            total += weights[e] * max(values[child] - least, (1 - heed) * spent[child])
         layer_values[i] = total
-        start = ends[i]
 
 
 @kernel
 def flow(ends: Array, children: Array, weights: Array, layer_reach: Array, reach: Array) -> None:
-    start = 0
     for i in range(len(ends)):
-        if layer_reach[i] > 0:
-            for e in range(start, ends[i]):
-                reach[children[e]] += layer_reach[i] * weights[e]
-        start = ends[i]
+        here = layer_reach[i]
+        if here > 0:
+            for e in range(first_edge(ends, i), np.uint64(ends[i])):
+                reach[np.uint32(children[e])] += here * weights[e]
 
 
 @kernel
 def mark(ends: Array, children: Array, layer_reach: Array, reach: Array) -> None:
     for i in range(len(ends)):
         if layer_reach[i]:
-            for e in range(ends[i - 1] if i else 0, ends[i]):
+            for e in range(first_edge(ends, i), np.uint64(ends[i])):
                 reach[children[e]] = 1
 
 
@@ -164,9 +165,9 @@ def mark(ends: Array, children: Array, layer_reach: Array, reach: Array) -> None
 def add_picks(ends: Array, actions: Array, positions: Array, picks: Array, share: float, weights: Array) -> None:
     """Spread a share evenly over each position's picks, and add it to those that have an edge."""
     for i in positions:
-        each = share / count_bits(picks[i])
-        for e in range(ends[i - 1] if i else 0, ends[i]):
-            weights[e] += each * (picks[i] >> actions[e] & 1)
+        picked, each = picks[i], share / count_bits(picks[i])
+        for e in range(first_edge(ends, i), np.uint64(ends[i])):
+            weights[e] += each * (picked >> actions[e] & 1)
 
 
 @kernel
@@ -176,9 +177,9 @@ def slipping(
     """It leaves out the positions that are not reached."""
     for i in range(len(ends)):
         if reach[i] > 0:
-            slipped, picked = slips / choices[i], (1 - slips) / count_bits(best[i])
-            for e in range(ends[i - 1] if i else 0, ends[i]):
-                weights[e] = slipped + picked * (best[i] >> actions[e] & 1)
+            picks, slipped, picked = best[i], slips / choices[i], (1 - slips) / count_bits(best[i])
+            for e in range(first_edge(ends, i), np.uint64(ends[i])):
+                weights[e] = slipped + picked * (picks >> actions[e] & 1)
 
 
 @kernel
@@ -191,7 +192,7 @@ def add_overlaps(positions: Array, picks: Array, among: Array, share: float, cha
 def set_weights(ends: Array, actions: Array, positions: Array, probabilities: Array, weights: Array) -> None:
     for j in range(len(positions)):
         i = positions[j]
-        for e in range(ends[i - 1] if i else 0, ends[i]):
+        for e in range(first_edge(ends, i), np.uint64(ends[i])):
             weights[e] = probabilities[j, actions[e]]
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hm_envs.agents.dense import thresholds
 from hm_envs.agents.interface import ADVICE_LEFT, PROPOSAL, SEATS_AWAY
 from hm_envs.agents.policy_file import Network
 from hm_envs.games.core import Array
@@ -128,7 +129,7 @@ class NativeLearner:
             if steps is None:
                 own.inputs[t] = seen[:, : self._fields]
             else:
-                kernels.thresholds(seen, steps, own.inputs[t])
+                thresholds(seen, steps, own.inputs[t])
             if advice:
                 own.talk[t, :, 0] = advice.index(seen[:, SEATS_AWAY].astype(int), seen[:, ADVICE_LEFT])
                 own.talk[t, :, 1] = seen[:, PROPOSAL] - 1

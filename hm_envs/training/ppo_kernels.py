@@ -24,13 +24,6 @@ def room(actions: int) -> tuple[Array, Array]:
 
 
 @loose_kernel
-def thresholds(observations: Array, steps: Array, inputs: Array) -> None:
-    for i in range(len(inputs)):
-        for j in range(len(steps)):
-            inputs[i, j] = observations[i, steps[j, 0]] >= steps[j, 1]
-
-
-@loose_kernel
 def relu(values: Array, bias: Array) -> None:
     for i in range(len(values)):
         for j in range(len(bias)):
