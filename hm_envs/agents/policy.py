@@ -68,7 +68,8 @@ class Policy(UniformPolicy):
             if steps is None:
                 values = seen.astype(np.float32)
             else:
-                thresholds(np.ascontiguousarray(seen), steps, values := np.empty((len(seen), len(steps)), np.float32))
+                values = np.empty((len(seen), len(steps)), np.float32)
+                thresholds(np.ascontiguousarray(seen, np.float32), steps, values)
             for layer in self._hidden:
                 values = np.tanh(layer(values)) if tanh else layer(values)
             _read_scores(last(values), masks[part], moves[part], objections[part])

@@ -146,12 +146,13 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
             batch.play(orders)
 
         # What partners do before your first move, even ending the game, is paid by your first step.
-        terminated = (report[RESULT] != PLAYING) & ~self._over
+        playing = ~self._over
+        terminated = (report[RESULT] != PLAYING) & playing
         won = terminated & (report[RESULT] == WON)
         rewards = won.astype(np.float64)
-        progress = report[PROGRESS] * ~self._over
+        progress = report[PROGRESS] * playing.view(np.int8)
         if self._progress_reward:
-            rewards += (progress - self._progress * ~self._over) * self._progress_reward
+            rewards += (progress - self._progress * playing.view(np.int8)) * self._progress_reward
         self._progress = progress
         self._illegal_run = (self._illegal_run + 1) * report[REFUSED]
         self._count_illegal(int(np.count_nonzero(report[REFUSED])))

@@ -1,6 +1,8 @@
 """Games in progress, side by side: their rows, their random streams and what they last showed."""
 
-from concurrent.futures import ThreadPoolExecutor
+import os
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +13,16 @@ from hm_envs.games.game import Game
 from hm_envs.games.state import State
 
 _LEAST_PART = 16_384  # games; with fewer, starting a thread costs more than it saves
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    """Kept, since a new thread may not get a core of its own before the step is over."""
+    return ThreadPoolExecutor(max(1, threads() - 1))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_helpers.cache_clear)
 
 
 class Batch:
@@ -31,10 +43,11 @@ class Batch:
             )
             return
         own, *others = self._parts
-        # No thread outlives the step, so a batch can still be copied, and its process forked.
-        with ThreadPoolExecutor(len(others)) as pool:
-            playing = [pool.submit(self._play_part, actions, part) for part in others]
+        playing = [_helpers().submit(self._play_part, actions, part) for part in others]
+        try:
             self._play_part(actions, own)
+        finally:
+            wait(playing)
         for part in playing:
             part.result()
 

@@ -83,10 +83,10 @@ def _legal(rules: Array, row: Array) -> int:
         return 1 << PASS
     if row[PHASE] == UNDEALT:
         return 0
-    bits = rules[ALLOWED + int(row[COMING])]
+    bits = rules[np.uint64(ALLOWED + int(row[COMING]))]  # unsigned, which spares the check for a negative index
     have = margins(rules, row)
     for margin in range(MARGINS):
-        bits &= rules[WITHIN + margin * STRIDE + have[margin]]
+        bits &= rules[np.uint64(WITHIN + margin * STRIDE + have[margin])]
     return int(bits)
 
 
@@ -94,7 +94,7 @@ def _legal(rules: Array, row: Array) -> int:
 def _seat(rules: Array, row: Array) -> int:
     if row[OUTCOME] != PLAYING or row[PHASE] == UNDEALT:
         return NOBODY
-    return int((row[TURN] + row[PHASE]) % rules[PLAYERS])
+    return int(np.uint8(row[TURN] + row[PHASE]) % np.uint8(rules[PLAYERS]))
 
 
 @inner
@@ -115,7 +115,7 @@ def _decide(rules: Array, row: Array, action: int) -> None:
     if action == BUILD_TIMBER:
         row[METHODS + row[BUILT]] = 1
     for field in range(WORKSITE):
-        row[RESERVE_STONE + field] += rules[EFFECT + action * WORKSITE + field]
+        row[RESERVE_STONE + field] += rules[np.uint64(EFFECT + action * WORKSITE + field)]
     row[PROVISIONS] += rules[SPENDS + action]
     row[PHASE] += 1
     if row[CONVOY] == rules[SPANS]:

@@ -1,5 +1,7 @@
 """The rules of Healing Mountain, over int8 rows. Piles are counts of each kind, so no concealed order exists."""
 
+import numpy as np
+
 from hm_envs.games.core import (
     DEAL,
     FIRST_DECK,
@@ -92,7 +94,7 @@ def _seat(rules: Array, row: Array) -> int:
         return NOBODY
     # The lead is Navigator, and passes clockwise each round.
     after_lead = 0 if row[PHASE] == NAVIGATOR else 2 if row[PHASE] == STEWARD and rules[PLAYERS] == 3 else 1
-    return int((int(row[TURN]) + after_lead) % rules[PLAYERS])
+    return int(np.uint8(int(row[TURN]) + after_lead) % np.uint8(rules[PLAYERS]))
 
 
 @inner
