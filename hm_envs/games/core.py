@@ -123,6 +123,16 @@ def reseed(streams: Array) -> None:
 
 
 @inner
+def copy_numbers(row: Array, start: int, target: Array, place: int, count: int) -> None:
+    """At least eight. They go eight at a time only if read before any is written, since the arrays might overlap."""
+    for step in range(0, count, 8):
+        i = start + min(step, count - 8)
+        eight = row[i], row[i + 1], row[i + 2], row[i + 3], row[i + 4], row[i + 5], row[i + 6], row[i + 7]
+        for j in range(8):
+            target[place + i - start + j] = eight[j]
+
+
+@inner
 def write_mask(bits: int, mask: Array) -> None:
     for action in range(len(mask)):
         mask[action] = (bits >> action) & 1

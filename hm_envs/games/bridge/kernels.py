@@ -23,6 +23,7 @@ from hm_envs.games.core import (
     WON,
     Array,
     below,
+    copy_numbers,
     inner,
     kernel,
     reseed,
@@ -159,8 +160,7 @@ def _observe(rules: Array, row: Array, seen: Array) -> None:
     seen[0] = rules[PLAYERS]
     seen[1] = DAYS - row[TURN] if playing else 0
     seen[2] = rules[ACTIONS_PER_DAY] - max(0, row[PHASE]) if playing else 0
-    for field in range(WORKSITE):
-        seen[SEEN_WORKSITE + field] = row[RESERVE_STONE + field]
+    copy_numbers(row, RESERVE_STONE, seen, SEEN_WORKSITE, WORKSITE)
     for flag in range(5 * DAYS):
         seen[SEEN_WINDOWS + flag] = 0
     if playing:

@@ -20,6 +20,7 @@ from hm_envs.games.core import (
     WON,
     Array,
     below,
+    copy_numbers,
     inner,
     kernel,
     reseed,
@@ -222,8 +223,7 @@ def _observe(rules: Array, row: Array, seen: Array) -> None:
     seen[1] = rules[ROUNDS] - row[TURN] if playing else 0
     for role in range(3):
         seen[SEEN_ROLE + role] = playing and row[PHASE] == role
-    for field in range(KEY_FIELDS - CARRYING):
-        seen[SEEN_ROW + field] = row[CARRYING + field]
+    copy_numbers(row, CARRYING, seen, SEEN_ROW, KEY_FIELDS - CARRYING)
 
 
 @inner
