@@ -95,6 +95,7 @@ def demo(arguments):
 
 def test(arguments):
     set_up_chromium()
+    run("-m", "compileall", "-q", "hm_envs")  # where Python is told to keep no bytecode, every command would compile it
     # A file's tests stay on one worker, since they share trained runs and installs.
     checks = {**CHECKS, "pytest": ("-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments)}
     failed = []

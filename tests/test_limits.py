@@ -18,7 +18,7 @@ import hm_envs
 from hm_envs import _machine
 from hm_envs.playtest import limits
 from hm_envs.playtest.store import GameStore
-from hm_envs.playtest.values import Values
+from hm_envs.playtest.values import Values, values_for
 from hm_envs.reporting.progress import reporting
 from hm_envs.solver.solved import solved
 
@@ -139,3 +139,16 @@ def test_a_tables_time_limit_holds_whoever_listens_to_progress(tmp_path, monkeyp
 
     with pytest.raises(hm_envs.TooLargeError, match="seconds to solve"):
         Values(game).bounded(solve)
+
+
+def test_a_crowd_of_deals_shares_one_solve_and_gets_the_same_values(tmp_path, monkeypatch):
+    monkeypatch.setenv("HM_ENVS_CACHE", str(tmp_path))
+    game = hm_envs.make_game("bridge", rules={"spans": 1, "actions_per_day": 2, "commitments": [0, 0, 0, 1, 1]})
+    deals = [game.with_deal(name) for name in game.chance_names[::6]]
+    crowd = [values_for(dealt) for dealt in deals]
+    found = [(values.before_deal(), values.of(dealt.deal(0))) for values, dealt in zip(crowd, deals, strict=True)]
+    assert len(list(tmp_path.rglob("*.npz"))) == 3
+    for dealt, (before, moves) in zip(deals, found, strict=True):
+        alone = hm_envs.solve(dealt)
+        assert before == pytest.approx(alone.win_probability)
+        assert {move: each.win for move, each in moves.items()} == pytest.approx(alone.action_values(dealt.deal(0)))

@@ -1,9 +1,6 @@
 """`hm-envs solve`."""
 
-import gc
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,18 +15,6 @@ if TYPE_CHECKING:
     from hm_envs.games.state import State
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Loading Numba makes many objects and no garbage. Searching them is a third of a run from the cache."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-@_without_collecting()
 def solve(
     game: options.GameName,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The deal whose best line is shown.")] = 0,

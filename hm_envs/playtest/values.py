@@ -1,23 +1,32 @@
 """The solver's figures for a game in play, with a limit on how long a solve may take."""
 
+import json
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import TypeVar
 
+import numpy as np
+
 from hm_envs.errors import TooLargeError
 from hm_envs.evaluation.move_values import MoveValue, move_values
+from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 from hm_envs.playtest import limits
 from hm_envs.playtest.turns import own_clock, step_aside
 from hm_envs.reporting.progress import report
 from hm_envs.solver import budget
-from hm_envs.solver.kernels import TIE
+from hm_envs.solver.explore import openings
+from hm_envs.solver.kernels import EMPTY, TIE
 from hm_envs.solver.pauses import at_each_pause
 from hm_envs.solver.solved import Solved, solved
 
 Result = TypeVar("Result")
+_CROWD, _CROWD_SECONDS = 8, 2.0  # so many new deals in so short a time
 
 
 class Values:
@@ -27,7 +36,8 @@ class Values:
     """
 
     def __init__(self, game: Game) -> None:
-        self.game = game
+        self.game, (self.starts, self._chances) = game, openings(game)
+        self._deals = _Deals.holding(game, self.starts)
         self._refusal = ""
         self._lock = threading.Lock()
         self._last: tuple[State, Mapping[str, MoveValue]] | None = None  # an AI asks to choose, and again to explain
@@ -52,6 +62,9 @@ class Values:
             return budget.run_job(work, waiting)
 
     def _whole(self) -> Solved:
+        if self._deals and self._deals.crowded:
+            with suppress(TooLargeError):
+                return self._deals.values._whole()
         with self._lock:
             if not self._refusal:
                 try:
@@ -62,7 +75,8 @@ class Values:
 
     def before_deal(self) -> float:
         graph = self.bounded(self._whole).graph
-        return _tidy(graph.over_deals(graph.win))
+        found = graph.find(self.starts)
+        return _tidy(np.where(found == EMPTY, 0, graph.win[found]) @ self._chances)
 
     def of(self, state: State) -> Mapping[str, MoveValue]:
         """Each legal move at a decision, the best first."""
@@ -73,6 +87,31 @@ class Values:
     def _of(self, state: State) -> dict[str, MoveValue]:
         values = {move: each._replace(win=_tidy(each.win)) for move, each in move_values(self._whole(), state).items()}
         return dict(sorted(values.items(), key=lambda item: (not item[1].best, -item[1].win, -item[1].spare)))
+
+
+class _Deals:
+    """Every deal of one set of rules. Where new deals come faster than they are solved, one solve serves them all."""
+
+    def __init__(self, game: Game) -> None:
+        self.values, self.crowded = Values(game), False
+        self._starts = {row.tobytes() for row in self.values.starts}
+        self._asked: deque[float] = deque(maxlen=_CROWD)
+
+    @staticmethod
+    def holding(game: Game, starts: Array) -> "_Deals | None":
+        if (rules := game.without_deal(game.changed_rules)) == game.changed_rules:
+            return None
+        deals = _deals_of(type(game), json.dumps(rules))
+        if not deals._starts.issuperset(row.tobytes() for row in starts):
+            return None
+        deals._asked.append(now := time.monotonic())
+        deals.crowded |= len(deals._asked) == _CROWD and now - deals._asked[0] < _CROWD_SECONDS
+        return deals
+
+
+@lru_cache(maxsize=16)
+def _deals_of(kind: type[Game], rules: str) -> _Deals:
+    return _Deals(kind(None, json.loads(rules)))
 
 
 def _tidy(win: float) -> float:
@@ -89,4 +128,4 @@ def _at_default_count(game: Game) -> Game:
     return game.variant(game.default_players)
 
 
-_values_for = lru_cache(maxsize=4)(Values)
+_values_for = lru_cache(maxsize=256)(Values)
