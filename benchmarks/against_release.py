@@ -27,7 +27,8 @@ SMALL = {
     "bridge": ("--set", "spans=1", "--set", "actions_per_day=2"),
     "mountain": ("--set", "distance=2", "--set", "rounds=3"),
 }
-UNREPEATABLE = {"seconds", "versions", "version", "format", "created", "command"}
+# A mistake's position is shown with one of the histories that lead to it, and any will do.
+UNREPEATABLE = {"seconds", "versions", "version", "format", "created", "command", "position"}
 
 
 class Timed(NamedTuple):
@@ -36,22 +37,28 @@ class Timed(NamedTuple):
     written: object
 
 
+def timed(command, **options):
+    """A command's seconds, and the most GiB that its processes held together."""
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen(command, stderr=subprocess.DEVNULL, **options) as process:
+        family, looks = [process], 0
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                if (looks := looks + 1) % 20 == 0:  # listing them takes time from the command
+                    family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+            time.sleep(0.05)
+        assert process.wait() == 0, command
+    return time.perf_counter() - start, peak / (1 << 30)
+
+
 def run(source, arguments, result):
     """`result` is the JSON file that the command writes."""
     with tempfile.TemporaryDirectory() as folder, Path(folder, "printed.json").open("w") as printed:
         environment = os.environ | {"PYTHONPATH": str(source), "HM_ENVS_CACHE": str(Path(folder, "cache"))}
         environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-        command, start, peak = [sys.executable, "-m", "hm_envs", *arguments], time.perf_counter(), 0
-        with psutil.Popen(command, cwd=folder, env=environment, stdout=printed, stderr=subprocess.DEVNULL) as process:
-            family, looks = [process], 0
-            while process.poll() is None:
-                with suppress(psutil.Error):
-                    if (looks := looks + 1) % 20 == 0:  # listing them takes time from the command
-                        family = [process, *process.children(recursive=True)]
-                    peak = max(peak, sum(each.memory_info().rss for each in family))
-                time.sleep(0.05)
-            assert process.wait() == 0, (source, command)
-        return Timed(time.perf_counter() - start, peak / (1 << 30), json.loads(Path(folder, result).read_text()))
+        figures = timed([sys.executable, "-m", "hm_envs", *arguments], cwd=folder, env=environment, stdout=printed)
+        return Timed(*figures, json.loads(Path(folder, result).read_text()))
 
 
 def differences(old, new, where=""):

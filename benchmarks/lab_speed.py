@@ -2,18 +2,16 @@
 
     python benchmarks/lab_speed.py [FOLDER]
 
-Each line is one whole command. Memory is the sum over its processes, read five times a second. The reports are kept in
-FOLDER, if one is given.
+Each line is one whole command. Memory is the sum over its processes. The reports are kept in FOLDER,
+if one is given.
 """
 
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
+from against_release import timed
 
 FOUR = ("--vary", "rest_gain=2..5")
 TWENTY = (*FOUR, "--vary", "preparation=4..8")
@@ -23,16 +21,9 @@ def measure(title, folder, *arguments):
     out = folder / title.replace(",", "").replace(" ", "-")
     if out.exists():
         sys.exit(f"{out} may hold results already: choose another folder")
-    start, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", "hm_envs", "balance", *arguments, "--out", str(out)]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
-            time.sleep(0.2)
-        assert process.wait() == 0, command
-    seconds = time.perf_counter() - start
-    print(f"{title:<26} {seconds:6.1f} s  {peak / (1 << 30):5.2f} GiB", flush=True)
+    seconds, gibibytes = timed(command, stdout=subprocess.DEVNULL)
+    print(f"{title:<26} {seconds:6.1f} s  {gibibytes:5.2f} GiB", flush=True)
     return seconds
 
 

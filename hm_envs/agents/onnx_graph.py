@@ -1,4 +1,4 @@
-"""A policy as an ONNX graph, which does what `Policy` does with NumPy."""
+"""A policy as an ONNX graph, which plays as `Policy` does."""
 
 import json
 from typing import Any

@@ -134,16 +134,9 @@ class Graph:
 
     def values(self, play: Play, allowed: int = -1) -> Array:
         """Each position's win probability. Where the best action is taken, it is the best of the bits `allowed`."""
-        values = np.ones(len(self))
-        for layer in reversed(self.layers):
-            weights = play(layer, None) if layer.chances is None else layer.chances
-            if weights is None:
-                kernels.best_back(layer.ends, layer.children, layer.actions, allowed, values, values[layer.span])
-            else:
-                kernels.mean_back(layer.ends, layer.children, weights, values, values[layer.span])
-        return values
+        return self.values_by_advice(play, 0, 0, allowed)[0]
 
-    def values_by_advice(self, play: Play, advice: int, heed: float) -> list[Array]:
+    def values_by_advice(self, play: Play, advice: int, heed: float, allowed: int = -1) -> list[Array]:
         """The values with each amount of advice left, for the seat whose layers `play` leaves to the best action."""
         found = [np.ones(len(self)) for _ in range(advice + 1)]
         for layer in reversed(self.layers):
@@ -151,7 +144,7 @@ class Graph:
             edges = (layer.ends, layer.children)
             for left, values in enumerate(found):
                 if weights is None:
-                    kernels.best_back(*edges, layer.actions, -1, values, values[layer.span])
+                    kernels.best_back(*edges, layer.actions, allowed, values, values[layer.span])
                 elif left and layer.chances is None:
                     kernels.advised_back(*edges, weights, heed, found[left - 1], values, values[layer.span])
                 else:
