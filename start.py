@@ -70,6 +70,7 @@ def set_up(venv=VENV, versions=("-c", "constraints.txt", "-r", "requirements-dev
         sys.exit(f"Can't make {venv}. On Debian and Ubuntu, install the package python3-venv first.")
     if run("-m", "pip", "install", *versions, "-e", ".[all]", python=python):
         sys.exit(f"The install failed: see pip's message above. To start afresh, delete {venv}.")
+    run("-m", "compileall", "-q", "hm_envs", python=python)  # as pip does for all but an editable install
     stamp.write_text(recipe)
 
 
@@ -95,7 +96,6 @@ def demo(arguments):
 
 def test(arguments):
     set_up_chromium()
-    run("-m", "compileall", "-q", "hm_envs")  # where Python is told to keep no bytecode, every command would compile it
     # A file's tests stay on one worker, since they share trained runs and installs.
     checks = {**CHECKS, "pytest": ("-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments)}
     failed = []

@@ -37,9 +37,10 @@ def predict(*players: FittedPlayer) -> list[Prediction]:
             continue
         for positions in chunks(np.arange(layer.span.start, layer.span.stop)):
             choices, span = features.of(graph.rows(positions)), slice(positions[0], positions[-1] + 1)
-            ends = choices.sizes.cumsum(dtype=np.int32)
+            # The sweeps take no negative number, so EMPTY becomes the place that it stands for.
+            ends, children = choices.sizes.cumsum(dtype=np.int32), choices.children % values.shape[1]
             for model, own in zip(models, values, strict=True):
-                kernels.mean_back(ends, choices.children, chances(choices, model), own, own[span])
+                kernels.mean_back(ends, children, chances(choices, model), own, own[span])
     wins = np.array([graph.over_deals(own) for own in values]).clip(0, 1)
     parts = np.split(wins, np.cumsum([len(player.models) for player in players[:-1]]))
     return [_prediction(player, own) for player, own in zip(players, parts, strict=True)]

@@ -76,7 +76,7 @@ class Values:
     def before_deal(self) -> float:
         graph = self.bounded(self._whole).graph
         found = graph.find(self.starts)
-        return _tidy(np.where(found == EMPTY, 0, graph.win[found]) @ self._chances)
+        return _tidy(float(np.where(found == EMPTY, 0, graph.win[found]) @ self._chances))
 
     def of(self, state: State) -> Mapping[str, MoveValue]:
         """Each legal move at a decision, the best first."""
