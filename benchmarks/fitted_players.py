@@ -2,7 +2,8 @@
 
     python benchmarks/fitted_players.py [GAME] [--pool test]
 
-Choose any recipe on `--pool train`, where each style is fitted without the feature that names it.
+Choose any recipe on `--pool train`, where each style is fitted without the feature that names it, and on
+`--pool invented`, the habits in invented_habits.py.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import time
 from unittest import mock
 
 import numpy as np
+from invented_habits import invented
 
 import hm_envs
 from hm_envs.agents import pools
@@ -44,7 +46,13 @@ def simulated(game, spec, count):
     return [PlayedGame(game, game, *own) for own in parts]
 
 
-def fitted(game, member):
+def members(game, pool):
+    if pool == "invented":
+        return invented(game)
+    return {member: member for member in pools.members(game, pool) if ":ppo" not in member}
+
+
+def fitted(game, member, spec):
     hidden, describe = f"is style:{member.rpartition(':')[2].removesuffix('-coached')}", MoveFeatures.of
 
     def without(features, rows):
@@ -53,20 +61,20 @@ def fitted(game, member):
         return choices
 
     with mock.patch.object(MoveFeatures, "of", without):
-        model = fit_model(simulated(game, member, 30))
+        model = fit_model(simulated(game, spec, 30))
     return model.model_copy(update={"features": [name + "?" * (name == hidden) for name in model.features]})
 
 
 def predictions(name, pool):
     game = hm_envs.make_game(name, rules=PLAYED[name])
     _kept = MoveFeatures.shared(game)
-    models = {member: fitted(game, member) for member in pools.members(game, pool) if ":ppo" not in member}
+    models = {member: fitted(game, member, spec) for member, spec in members(game, pool).items()}
     rows = []
     for rules in CHANGED[name]:
         solution = hm_envs.solve(game, rules=rules)
         found = predict(*(FittedPlayer(solution.game, model) for model in models.values()))
-        for (member, model), own in zip(models.items(), found, strict=True):
-            true, seen = solution.score(member).win_probability, model.observed[0]
+        for spec, model, own in zip(members(solution.game, pool).values(), models.values(), found, strict=True):
+            true, seen = solution.score(spec).win_probability, model.observed[0]
             rows.append((true, own["win_probability"], own["low"], own["high"], seen.wins / seen.games))
     true, predicted, low, high, observed = np.array(rows).T
     print(f"{name}, {len(rows)} predictions for the {pool} pool:")
@@ -95,7 +103,7 @@ def speed(name):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", nargs="?", choices=PLAYED)
-    parser.add_argument("--pool", default="test", choices=("train", "test"))
+    parser.add_argument("--pool", default="test", choices=("train", "invented", "test"))
     parser.add_argument("--speed", action="store_true", help="time the fit instead")
     asked = parser.parse_args()
     for name in [asked.game] if asked.game else PLAYED:

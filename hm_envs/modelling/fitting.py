@@ -19,7 +19,8 @@ from hm_envs.play.match import Match
 _DRAWS = 16
 # The moves alone can leave a model's win rate far from the players' own, since one wrong move loses a game.
 # So its care for the win is shifted, as far as the observed wins bear out, by trying these shifts in simulated games.
-_SHIFTS, _SHIFT_SPREAD = np.array([-2.0, 0.0, 2.0]), 0.6
+# They centre above 0, since a logit spreads some chance over blunders that a steady player never makes.
+_SHIFTS, _SHIFT_SPREAD = np.array([-1.5, 0.5, 2.5]), 1.2
 _SIMULATED, _MOST_VARIANTS = 600, 6  # games for each shift, over this many of the most played sets of rules
 
 
@@ -55,7 +56,7 @@ def fit_model(games: Sequence[PlayedGame], player: str | None = None) -> ModelFi
 def _shift(model: Array, results: dict[Game, list[bool]]) -> float:
     """Its posterior mean."""
     shifts = np.linspace(_SHIFTS[0], _SHIFTS[-1], 121)
-    belief = -0.5 * (shifts / _SHIFT_SPREAD) ** 2
+    belief = -0.5 * ((shifts - _SHIFTS.mean()) / _SHIFT_SPREAD) ** 2
     played = sorted(results.items(), key=lambda each: -len(each[1]))[:_MOST_VARIANTS]
     for game, wins in played:
         count = max(30, _SIMULATED * len(wins) // sum(len(each) for _, each in played))
