@@ -1,4 +1,4 @@
-"""A document's tables as LaTeX, for the booktabs package."""
+"""A document's tables as LaTeX, for the booktabs and graphicx packages."""
 
 from hm_envs._settings import unknown
 from hm_envs.errors import SettingsError
@@ -46,13 +46,14 @@ def _table(caption: str, grid: Grid) -> str:
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{_escaped(caption)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",  # a wide table shrinks to the page
         rf"\begin{{tabular}}{{{''.join('r' if each else 'l' for each in right)}}}",
         r"\toprule",
         " & ".join(map(_escaped, headings)) + r" \\",
         r"\midrule",
         *(" & ".join(map(_cell, row)) + r" \\" for row in rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

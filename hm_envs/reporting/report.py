@@ -48,7 +48,7 @@ class Report(ABC):
         return pandas.read_csv(io.StringIO(self.to_csv()), **options)
 
     def to_latex(self, section: str | None = None) -> str:
-        """The page's tables for LaTeX's booktabs package, or only those of the section with this title."""
+        """The page's tables for LaTeX with booktabs and graphicx, or only those of the section with this title."""
         return latex.to_latex(self._document(), section)
 
     def write(self, folder: Path) -> None:
