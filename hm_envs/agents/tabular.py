@@ -91,6 +91,10 @@ class TabularPolicy:
         asked[new] = True
         return weights
 
+    def picks(self, layer: Layer, reach: Array) -> Array | None:
+        """By position, the actions that it draws evenly from, if that is all that it does."""
+        return self._parts[0][1].at(layer, reached(layer, reach)) if len(self._parts) == 1 else None
+
     def forget_weights(self) -> None:
         self._weights.clear()
 

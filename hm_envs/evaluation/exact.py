@@ -130,13 +130,19 @@ class Evaluator:
             for left, each in enumerate(reach):
                 if not (here := each[layer.span]).any():
                     continue
-                flow = self._flow(own, seat, layer, left, here)
-                kernels.flow(layer.ends, layer.children, flow.kept, here, each)
-                if flow.advised is not None and flow.spoken is not None:
-                    kernels.flow(layer.ends, layer.children, flow.advised, here, reach[left - 1])
-                    spent += float(here @ flow.spoken)
-                if mistakes and layer.chances is None:
-                    losses += self._losses(seat, layer, left, here, flow, mistakes)
+                moving = layer.chances is None and not self._away(layer, seat)
+                if moving and not left and (picks := own.own.picks(layer, here)) is not None:
+                    values, played = self.values[seat][0], np.zeros(len(layer))
+                    kernels.flow_picks(layer.ends, layer.children, layer.actions, picks, here, each, values, played)
+                    regrets = {_MOVE: values[layer.span] - played} if mistakes else {}
+                else:
+                    flow = self._flow(own, seat, layer, left, here)
+                    kernels.flow(layer.ends, layer.children, flow.kept, here, each)
+                    if flow.advised is not None:
+                        kernels.flow(layer.ends, layer.children, flow.advised, here, reach[left - 1])
+                        spent += float(here @ flow.spoken)
+                    regrets = self._regrets(seat, layer, left, here, flow) if mistakes else {}
+                losses += self._losses(seat, layer, left, here, regrets, mistakes)
             before, won = won, sum(each[WIN] for each in reach)
             pace += (won - before) * layer.finish
         return (won, pace + (1 - won) * (self.game.deadline + 1), spent), losses
@@ -153,11 +159,11 @@ class Evaluator:
                     here += more
         return found
 
-    def _losses(self, seat: int, layer: Layer, left: int, reach: Array, flow: Flow, count: int) -> Iterator[_Loss]:
-        """A layer's largest losses. Over all positions, the losses add up to the ceiling less the score."""
+    def _regrets(self, seat: int, layer: Layer, left: int, reach: Array, flow: Flow) -> dict[int, Array]:
+        """By kind of mistake, what each position gives away."""
         away, values = self._away(layer, seat), self.values[seat]
-        if away and not left:
-            return
+        if layer.chances is not None or (away and not left):
+            return {}
         edges, best = (layer.ends, layer.children), values[left][layer.span]
         if away:
             silences, objections = np.zeros((2, len(layer)))
@@ -165,10 +171,14 @@ class Evaluator:
             spoken = np.zeros(len(layer)) if flow.spoken is None else flow.spoken
             arrays = (reach, flow.kept, advised, spoken, values[left - 1], values[left], best, silences, objections)
             _answer_regrets(*edges, self.advice.heed, *arrays)
-            regrets = {_SILENCE: silences, _OBJECTION: objections}
-        else:
-            kernels.mean_back(*edges, flow.kept, values[left], played := np.empty(len(layer)))
-            regrets = {_MOVE: best - played}
+            return {_SILENCE: silences, _OBJECTION: objections}
+        kernels.mean_back(*edges, flow.kept, values[left], played := np.empty(len(layer)))
+        return {_MOVE: best - played}
+
+    def _losses(
+        self, seat: int, layer: Layer, left: int, reach: Array, regrets: dict[int, Array], count: int
+    ) -> Iterator[_Loss]:
+        """A layer's largest losses. Over all positions, the losses add up to the ceiling less the score."""
         for kind, regret in regrets.items():
             losses = reach * regret / len(self.values)
             real = np.flatnonzero((regret > TIE) & (losses > 0))

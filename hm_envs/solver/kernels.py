@@ -154,6 +154,20 @@ def flow(ends: Array, children: Array, weights: Array, layer_reach: Array, reach
 
 
 @kernel
+def flow_picks(
+    ends: Array, children: Array, actions: Array, picks: Array, here: Array, reach: Array, values: Array, played: Array
+) -> None:
+    """As `flow` and `mean_back` at once, for even draws from `picks`. Most edges are not picked, and cost little."""
+    for i in range(len(ends)):
+        if here[i] > 0:
+            picked, each = picks[i], 1 / count_bits(picks[i])
+            for e in range(first_edge(ends, i), np.uint64(ends[i])):
+                if picked >> actions[e] & 1:
+                    reach[np.uint32(children[e])] += here[i] * each
+                    played[i] += each * values[np.uint32(children[e])]
+
+
+@kernel
 def mark(ends: Array, children: Array, layer_reach: Array, reach: Array) -> None:
     for i in range(len(ends)):
         if layer_reach[i]:
