@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hm_envs._machine import in_threads
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.move_features import Choices, MoveFeatures
 from hm_envs.agents.player_model import chances
@@ -57,7 +58,7 @@ class Region:
                     continue
                 moves: Array | Choices
                 if layer.chances is None:
-                    moves = Choices.joined(self._features.of(graph.rows(some)) for some in chunks(own))
+                    moves = Choices.joined(in_threads(lambda some: self._features.of(graph.rows(some)), [*chunks(own)]))
                     sizes, children = moves.sizes, moves.children
                 else:
                     edges, owners = layer.edges_of(own - layer.span.start)
