@@ -46,7 +46,7 @@ def _table(caption: str, grid: Grid) -> str:
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{_escaped(caption)}}}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",  # a wide table shrinks to the page
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{"  # a wide table shrinks to the page
         rf"\begin{{tabular}}{{{''.join('r' if each else 'l' for each in right)}}}",
         r"\toprule",
         " & ".join(map(_escaped, headings)) + r" \\",
