@@ -50,16 +50,19 @@ class Policy(UniformPolicy):
 
     def layers(self, heads: list[int]) -> list[tuple[Array, Array]]:
         """Each weight is (inputs, outputs). The last layer scores the game's actions once for each of `heads`."""
+        hidden = [(np.ascontiguousarray(weight.T), bias) for weight, bias in self.network.layers[:-1]]
+        return [*hidden, self._scoring(heads)]
+
+    def _scoring(self, heads: list[int]) -> tuple[Array, Array]:
         weight, bias = self._heads
         if len(bias) > 1:
             weight, bias = weight[:, heads], bias[heads]
-        hidden = [(np.ascontiguousarray(weight.T), bias) for weight, bias in self.network.layers[:-1]]
-        return [*hidden, (weight.reshape(len(weight), -1), bias.ravel())]
+        return weight.reshape(len(weight), -1), bias.ravel()
 
     def plans(self, observations: Array, masks: Array, heads: list[int]) -> Array:
         """By observation and head: the best `move`, and as bits the proposals that it has `objections` to."""
         if (last := self._last.get(tuple(heads))) is None:
-            last = self._last[tuple(heads)] = Dense(*self.layers(heads)[-1], relu=False)
+            last = self._last[tuple(heads)] = Dense(*self._scoring(heads), relu=False)
         steps, tanh = self.network.steps, self.network.about.activation != "relu"
         moves, objections = np.empty((2, len(observations), len(heads)), np.int64)
         masks = np.ascontiguousarray(masks != 0)

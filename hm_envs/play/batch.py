@@ -12,7 +12,7 @@ from hm_envs.games.core import STREAMS, Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
 
-_LEAST_PART = 16_384  # games; with fewer, starting a thread costs more than it saves
+_LEAST_PART = 16_384  # games; with fewer, handing some to a thread costs more than it saves
 
 
 @cache
