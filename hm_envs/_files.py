@@ -101,6 +101,25 @@ def move_into_place(partial: Path, path: Path) -> None:
     raise PermissionError(errno.EACCES, "it is protected, or open in another program")
 
 
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A hidden folder that becomes `path` once it is complete, and never in the place of one that holds anything."""
+    partial = partial_path(path)
+    try:
+        partial.mkdir(parents=True)
+        yield partial
+        for file in filter(Path.is_file, partial.rglob("*")):
+            with file.open("r+b") as written:
+                os.fsync(written.fileno())
+        with suppress(FileNotFoundError):
+            path.rmdir()
+        move_into_place(partial, path)
+    except OSError as error:
+        raise SettingsError(f"can't write {path}: {error.strerror or error}") from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
 def make_folder(path: Path) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)

@@ -1,16 +1,21 @@
 """`hm-envs dataset`, read back by Minari."""
 
 import json
+import signal
+import sys
+import threading
+import weakref
 
 import minari
 import numpy as np
 import pytest
 import table_support
-from support import EASY, ROOT, assert_refused, contents, output
+from support import EASY, ROOT, assert_refused, contents, output, python
 from table_support import PERFECT, start
 
 import hm_envs
 from hm_envs.playtest.store import GameStore
+from hm_envs.reporting.progress import reporting
 
 
 @pytest.fixture(autouse=True)
@@ -79,3 +84,63 @@ def test_a_dataset_has_one_set_of_rules(store, cli_here):
 def test_bad_input_is_refused(cli_here, tmp_path, arguments, words):
     assert_refused(cli_here("dataset", "mountain", *arguments), words)
     assert not contents(tmp_path)
+
+
+def simulate(games=3, agent="random"):
+    return hm_envs.dataset("mountain", "mine/games-v0", agent=agent, games=games, rules=EASY["mountain"])
+
+
+def test_of_two_runs_with_one_id_one_is_refused_and_the_other_is_whole():
+    refusals = []
+
+    class Meddler:
+        def act(self, observation, mask):
+            if not refusals:
+                with pytest.raises(hm_envs.SettingsError, match="another process is writing") as refusal:
+                    simulate(5)
+                refusals.append(refusal)
+            return int(mask.argmax())
+
+    simulate(agent=Meddler())
+    assert refusals and len(minari.load_dataset("mine/games-v0")) == 3
+    assert list(minari.list_local_datasets()) == ["mine/games-v0"]
+    assert minari.namespace.list_local_namespaces() == ["mine"]
+
+
+def test_a_killed_run_leaves_no_dataset_and_its_id_is_free(tmp_path):
+    code = f"""
+import os, hm_envs
+from minari.dataset._storages.hdf5_storage import HDF5Storage
+HDF5Storage.update_episodes = lambda *_: os._exit(9)
+hm_envs.dataset("mountain", "mine/games-v0", agent="random", games=3, rules={EASY["mountain"]})
+"""
+    assert python(code).returncode == 9
+    assert not minari.list_local_datasets()
+    assert len(simulate()) == 3
+    assert not list(tmp_path.rglob(".*"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal to one thread")
+def test_ctrl_c_stops_a_run_even_while_a_finalizer_runs(tmp_path, monkeypatch):
+    from minari.dataset._storages.hdf5_storage import HDF5Storage
+
+    write = HDF5Storage.update_episodes
+
+    def interrupted(*arguments):
+        weakref.finalize(set(), signal.pthread_kill, threading.main_thread().ident, signal.SIGINT)
+        write(*arguments)
+
+    monkeypatch.setattr(HDF5Storage, "update_episodes", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        simulate()
+    assert not contents(tmp_path)
+
+
+def test_a_run_shows_its_progress_and_takes_a_relative_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "relative")
+    shown = []
+    with reporting(lambda text, done: shown.append((text, done))):
+        simulate(102)
+    assert ("51 of 102 games", 0.5) in shown
+    assert [game.id for game in minari.load_dataset("mine/games-v0")] == list(range(102))

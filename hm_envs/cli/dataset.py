@@ -11,9 +11,11 @@ import typer
 
 import hm_envs
 from hm_envs.cli import options, table_options
+from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import LeftOutWarning
 
 
+@stopping_in_order()
 def dataset(
     game: options.GameName,
     dataset_id: Annotated[str, typer.Option("--id", metavar="NAME-v0", help="What Minari is to call it.")],
@@ -38,11 +40,18 @@ def dataset(
 
     It goes in Minari's folder, which MINARI_DATASETS_PATH sets.
     """
+    from hm_envs.reporting.progress import reporting
+    from hm_envs.reporting.progress_bar import progress_bar
     from hm_envs.reporting.wording import counted, plain
 
     chosen = options.chosen_rules(game, players, rules, changes)
     chosen |= {"agent": agent, "partner": partner, "games": games, "seed": seed, "trust": trust}
-    with warnings.catch_warnings(record=True) as warned, redirect_stdout(sys.stderr):
+    with (
+        warnings.catch_warnings(record=True) as warned,
+        redirect_stdout(sys.stderr),
+        progress_bar() as show,
+        reporting(show),
+    ):
         written = hm_envs.dataset(game, dataset_id, records, data=data, names=names, notes=notes, **chosen)
     folder, played, moves = Path(written.storage.data_path).parent, written.total_episodes, int(written.total_steps)
     if as_json:

@@ -1,16 +1,14 @@
 """The saved results of jobs."""
 
 import json
-import shutil
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
-from hm_envs._files import make_folder, move_into_place, partial_path, write_file
+from hm_envs._files import make_folder, new_folder, write_file
 from hm_envs._settings import check_format
-from hm_envs.errors import SettingsError
 from hm_envs.jobs.attachments import Files, unpack
 from hm_envs.jobs.job import Job, Result, digest
 
@@ -44,7 +42,8 @@ class SavedResults:
         """The files go first, so that a saved result always has them."""
         kept = dict(result)
         if files := kept.pop("files", None):
-            _write_folder(self.folder / job.files_into, cast(Files, files))
+            with new_folder(self.folder / job.files_into) as partial:
+                unpack(cast(Files, files), partial)
         stored = {"format": FORMAT, "job": job.name, "digest": digest(kept), "result": kept}
         make_folder(self._path(job).parent)
         write_file(self._path(job), json.dumps(stored) + "\n")
@@ -53,17 +52,3 @@ class SavedResults:
     def forget(self, job: Job[Any]) -> None:
         with suppress(OSError):
             self._path(job).unlink()
-
-
-def _write_folder(folder: Path, files: Files) -> None:
-    """It appears whole or not at all, and never in the place of one that holds anything."""
-    partial = partial_path(folder)
-    try:
-        unpack(files, partial)
-        with suppress(FileNotFoundError):
-            folder.rmdir()
-        move_into_place(partial, folder)
-    except OSError as error:
-        raise SettingsError(f"can't write {folder}: {error.strerror}") from None
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)

@@ -3,15 +3,19 @@
 import os
 import re
 import shutil
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
+from filelock import FileLock, Timeout
 
 from hm_envs._extras import require
+from hm_envs._files import make_folder, new_folder
 from hm_envs.errors import SettingsError
 from hm_envs.games import gymnasium_id, make_game
 from hm_envs.games.core import OUTCOME, PLAYING, SEAT, WON
@@ -19,8 +23,10 @@ from hm_envs.games.game import Game
 from hm_envs.playtest import episodes
 from hm_envs.playtest.episodes import Episode
 from hm_envs.playtest.learning import Paths, whole_histories
+from hm_envs.reporting.progress import report
 
 MAX_GAMES = 100_000
+_GAMES_A_WRITE = 100
 
 
 def dataset(
@@ -41,6 +47,8 @@ def dataset(
 ) -> Any:
     """Write games as a Minari dataset, in Minari's own folder, and return it. It needs the `data` extra.
 
+    The dataset appears whole or not at all.
+
     Args:
         game: Which game's.
         dataset_id: Minari's name for it, such as `bridge/playtests-v0`.
@@ -57,12 +65,12 @@ def dataset(
         rules: The changed rules to simulate, or the only ones to keep.
     """
     require("data")
-    folder, chosen = _new_folder(dataset_id), make_game(game, players, rules)
+    folder, chosen = _free_folder(dataset_id), make_game(game, players, rules)
     if agent is None:
         if partner is not None or games is not None:
             raise SettingsError("a partner and a number of games are for simulated games: name their agent")
         chosen, found = episodes.under_one_variant(whole_histories(game, records, data), chosen, players)
-        played, about = list(episodes.recorded(found, names, notes)), "Games recorded at a playtest table"
+        played, games, about = episodes.recorded(found, names, notes), len(found), "Games recorded at a playtest table"
     else:
         if records or data or names or notes:
             raise SettingsError("a dataset holds recorded games or an agent's, not both")
@@ -70,25 +78,24 @@ def dataset(
             raise SettingsError(f"games should be a whole number from 1 to {MAX_GAMES:,}, not {games!r}")
         if type(seed) is not int or not 0 <= seed < 1 << 31:
             raise SettingsError(f"seed should be a whole number from 0 to {(1 << 31) - 1:,}, not {seed!r}")
-        played, about = list(episodes.simulated(chosen, agent, partner, games, seed, trust)), "Simulated games"
-    if not played:
-        raise SettingsError("those games hold no move")
-    try:
-        return _write(dataset_id, chosen, played, f"{about} of {chosen.title}.")
-    except BaseException as error:
-        shutil.rmtree(folder, ignore_errors=True)  # half of one would load as if it were whole
-        if isinstance(error, OSError):
-            raise SettingsError(f"can't write {folder}: {error.strerror or error}") from None
-        raise
+        played, about = episodes.simulated(chosen, agent, partner, games, seed, trust), "Simulated games"
+    import minari
+
+    with _claimed(dataset_id, folder), new_folder(folder) as partial:
+        _write(partial / "data", dataset_id, chosen, _counted(played, games), f"{about} of {chosen.title}.")
+    if namespace := dataset_id.rpartition("/")[0]:
+        with suppress(ValueError):  # it exists already
+            minari.namespace.create_namespace(namespace)
+    return minari.MinariDataset(folder / "data")
 
 
-def _new_folder(dataset_id: str) -> Path:
+def _free_folder(dataset_id: str) -> Path:
     from minari.storage import get_dataset_path
 
     if not re.fullmatch(r"([-\w]{2,}/)*[-\w]+-v\d+", dataset_id, re.ASCII):
         raise SettingsError(f"a dataset's id is a name and a version, as in bridge/playtests-v0, not {dataset_id!r}")
     try:
-        folder = Path(get_dataset_path(dataset_id))
+        folder = Path(get_dataset_path(dataset_id)).absolute()  # Minari can't size a relative one
         if folder.exists():
             raise SettingsError(f"{folder} exists already: choose another name or version")
     except OSError as error:
@@ -96,16 +103,54 @@ def _new_folder(dataset_id: str) -> Path:
     return folder
 
 
-def _write(dataset_id: str, game: Game, played: Sequence[Episode], description: str) -> Any:
+@contextmanager
+def _claimed(dataset_id: str, folder: Path) -> Iterator[None]:
+    """One run at a time writes an id, so a second is refused before it plays any game."""
+    make_folder(folder.parent)
+    lock = FileLock(lock_file := folder.with_name(f".{folder.name}.lock"), blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise SettingsError(f"another process is writing {dataset_id}: choose another name or version") from None
+    except OSError as error:
+        raise SettingsError(f"can't write in {folder.parent}: {error.strerror}") from None
+    try:
+        _free_folder(dataset_id)  # again, since another run may have ended just before the lock
+        for leftover in folder.parent.glob(f".{folder.name}.*.partial"):  # of a run that was killed
+            shutil.rmtree(leftover, ignore_errors=True)
+        yield
+    finally:
+        with suppress(OSError):
+            lock_file.unlink()
+        lock.release()
+
+
+def _counted(played: Iterable[Episode], games: int) -> Iterator[Episode]:
+    for done, episode in enumerate(played, 1):
+        report(f"{done:,} of {games:,} games", done / games)
+        yield episode
+
+
+def _write(folder: Path, dataset_id: str, game: Game, played: Iterator[Episode], description: str) -> None:
     import minari
+    from minari.dataset.minari_storage import MinariStorage
 
     env = gymnasium.make(gymnasium_id(game.name), players=game.players, rules=game.changed_rules, fixed_info=True)
-    buffers = [_buffer(game, i, episode) for i, episode in enumerate(played)]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"`\w+` is set to None")  # the author and the like, which we can't know
-        written = minari.create_dataset_from_buffers(dataset_id, buffers, env, description=description)
-    written.storage.update_episode_metadata([episode.about for episode in played])
-    return written
+    storage = MinariStorage.new(folder, env.observation_space, env.action_space, env.spec)
+    about = {"dataset_id": dataset_id, "description": description, "minari_version": minari.__version__}
+    storage.update_metadata(about)
+
+    def append(some: list[Episode]) -> None:
+        first = storage.total_episodes
+        storage.update_episodes([_buffer(game, i, episode) for i, episode in enumerate(some, first)])
+        storage.update_episode_metadata([episode.about for episode in some], range(first, first + len(some)))
+
+    # h5py spends much of its time in finalizers, which would swallow a Ctrl-C. Only the main thread is sent one.
+    with ThreadPoolExecutor(1) as writer:
+        while some := list(islice(played, _GAMES_A_WRITE)):
+            writer.submit(append, some).result()
+    if not storage.total_episodes:
+        raise SettingsError("those games hold no move")
 
 
 def _buffer(game: Game, number: int, episode: Episode) -> Any:
