@@ -3,14 +3,16 @@
 import gc
 import os
 import sys
+import threading
 import tracemalloc
-from collections import OrderedDict
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import proclimits
 import psutil
 import pytest
+from serving import PATIENCE
 from support import assert_refused, output, python
 from table_support import PERSON, idle, play, start, stored
 
@@ -20,6 +22,8 @@ from hm_envs.playtest import limits
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.values import Values, values_for
 from hm_envs.reporting.progress import reporting
+from hm_envs.solver.budget import claiming
+from hm_envs.solver.pauses import pause
 from hm_envs.solver.solved import solved
 
 MIB = 1 << 20
@@ -53,6 +57,30 @@ def test_tables_keep_to_one_budget_and_play_as_they_would_without_it(tmp_path, m
         assert ai_moves(store, play(tables[0], idle, 8)) == expected
 
 
+def test_a_solve_that_fills_the_budget_gives_way_to_a_smaller_table(tmp_path, monkeypatch):
+    monkeypatch.setenv("HM_ENVS_MEMORY", str(16 / 1024))
+    filled, enough = threading.Event(), threading.Event()
+
+    def endless():
+        with claiming() as claim:
+            while not enough.wait(0.01):
+                assert claim.grow(13 * MIB)
+                pause()
+                filled.set()
+
+    large = values_for(hm_envs.make_game("bridge", rules={"windows": "teaching", "spans": 10}))
+    with GameStore(tmp_path) as store, ThreadPoolExecutor() as pool:
+        try:
+            solving = pool.submit(large.bounded, endless)
+            assert filled.wait(PATIENCE)
+            table = pool.submit(adaptive_table, store, 18, 2).result(PATIENCE)
+            assert not solving.done()
+        finally:
+            enough.set()
+        solving.result()
+        assert [stand_in for _, stand_in in ai_moves(store, table)] == [False]
+
+
 def test_another_ai_stands_in_where_the_solve_fits_and_adaptives_responses_do_not(tmp_path, monkeypatch):
     monkeypatch.setenv("HM_ENVS_MEMORY", "0.004")
     with GameStore(tmp_path) as store:
@@ -83,7 +111,7 @@ def test_a_solve_is_refused_within_the_jobs_own_memory_and_done_once_there_is_mo
     with monkeypatch.context() as limited:
         limited.setenv("HM_ENVS_MEMORY", "0.5")
         limited.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=1000 * MIB, vms=0, data=0))
-        limited.setattr("hm_envs.solver.budget._shelves", OrderedDict())  # or dropping them would make room
+        limited.setattr("hm_envs.solver.budget._held", Counter())  # or dropping other games would make room
         if limit == "container":
             limited.setattr(proclimits, "get_memory_budget", lambda: SimpleNamespace(available=10 * MIB))
         else:

@@ -28,6 +28,24 @@ class Idle:
         if Path(__file__).with_name("broken").exists():
             raise OSError(f"can't read {__file__}")
         return self.game.idle_action
+
+class Solving(Idle):
+    # It begins a solve, holds it up until told to go on, and leaves word of how it ended.
+    def act(self, observation, mask):
+        import time, hm_envs
+
+        def hold_up(*_):
+            (folder / f"begun-{stone}").touch()
+            while not (folder / f"go-{stone}").exists():
+                time.sleep(0.01)
+
+        folder, stone, ending = Path(__file__).parent, self.game.rules.stone, "stopped"
+        try:
+            hm_envs.solve(self.game, rules={"timber": 9}, on_progress=hold_up)
+            ending = "finished"
+        finally:
+            (folder / f"{ending}-{stone}").touch()
+        return self.game.idle_action
 """
 # The real solver, made to go over a bridge of five spans again and again until the file `enough` appears.
 SLOW_SOLVER = """
@@ -52,7 +70,8 @@ HOSTS_ONLY = ("games", "tables", "playtests", "playtests.csv", "notes.csv", "rec
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     (folder / "idle.py").write_text(AGENT)
-    with Server(folder, "--agent", f"mine={folder / 'idle.py'}:Idle", first=SLOW_SOLVER) as server:
+    agents = ("--agent", f"mine={folder / 'idle.py'}:Idle", "--agent", f"solving={folder / 'idle.py'}:Solving")
+    with Server(folder, *agents, first=SLOW_SOLVER) as server:
         yield server
 
 
@@ -341,6 +360,19 @@ def test_a_slow_solve_stalls_no_other_table(server):
             (server.folder / "enough").touch()
     assert all(answer(review.result())["solved"] for review in reviews)
     assert all(table.settled()["moves"] == 1 for table in stuck)
+
+
+@pytest.mark.parametrize(("action", "stone"), [("abandon", 11), ("delete", 12)])
+def test_a_solve_ends_with_its_game(server, action, stone):
+    rules = TEACHING | {"spans": 1, "commitments": [0] * 5, "actions_per_day": 2, "stone": stone}
+    table = server.table(seats=[ai("solving"), PERSON], rules=rules)
+    try:
+        until((server.folder / f"begun-{stone}").exists)
+        answer(server.post(f"{table.path}/{action}", {}))
+    finally:
+        (server.folder / f"go-{stone}").touch()
+    (ending,) = until(lambda: list(server.folder.glob(f"[sf]*ed-{stone}")))
+    assert ending.name == f"stopped-{stone}"
 
 
 def test_a_game_played_on_has_links_of_its_own(server):

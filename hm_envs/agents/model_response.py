@@ -14,6 +14,7 @@ from hm_envs.games.core import Array
 from hm_envs.solver import budget, kernels
 from hm_envs.solver.graph import Layer
 from hm_envs.solver.kernels import WIN
+from hm_envs.solver.pauses import pause
 
 _EVERY_MOVE = -1
 
@@ -56,6 +57,7 @@ class Region:
                 span = slice(*self.positions.searchsorted(np.array([layer.span.start, layer.span.stop], np.int32)))
                 if not len(own := self.positions[span]):
                     continue
+                pause()
                 moves: Array | Choices
                 if layer.chances is None:
                     moves = Choices.joined(in_threads(lambda some: self._features.of(graph.rows(some)), [*chunks(own)]))
@@ -64,6 +66,7 @@ class Region:
                     edges, owners = layer.edges_of(own - layer.span.start)
                     sizes, children, moves = np.bincount(owners), layer.children[edges], layer.chances[edges]
                 found.append((layer, span, sizes.cumsum(dtype=np.int32), numbers[children], moves))
+        budget.hold(graph.game, self, size)
         return found
 
     def response(self, model: Array, seat: int, advice: int) -> Response:
@@ -81,4 +84,6 @@ class Region:
                 else:
                     kernels.mean_back(ends, children, weights, each, each[span])
         at_first = values[min(1, advice), self._roots].mean() if len(self._roots) else 0
-        return Response(self.positions, (values[:, :-1] / (at_first or 1)).astype(np.float32))
+        shares = (values[:, :-1] / (at_first or 1)).astype(np.float32)
+        budget.hold(self._graph.game, shares, shares.nbytes)
+        return Response(self.positions, shares)

@@ -10,7 +10,7 @@ from hm_envs.agents import pools
 from hm_envs.agents.per_game import PerGame
 from hm_envs.games.core import PROGRESS, TURN, Array, count_bits, kernel
 from hm_envs.games.game import Game
-from hm_envs.solver import kernels
+from hm_envs.solver import budget, kernels
 from hm_envs.solver.kernels import EMPTY, WIN
 
 UNIT = 16  # a feature of 1, since they are kept as int8
@@ -69,6 +69,7 @@ class MoveFeatures(PerGame):
         self.names += [f"is {game.action_names[action]}" for action in self._sized]
         graph = self.solved.graph
         self._room = graph.values(graph.slipping(_SLIPS))
+        budget.hold(game, self, self._room.nbytes)
 
     def of(self, rows: Array) -> Choices:
         game, graph = self.game, self.solved.graph

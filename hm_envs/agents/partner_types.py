@@ -83,6 +83,7 @@ class PartnerTypes(PerGame):
                 values = graph.values_by_advice(play, PLANNED_ADVICE, HEED)
                 shares[i] = values
                 shares[i] /= graph.over_deals(values[1]) or 1
+        budget.hold(game, self, shares.nbytes)
         return shares
 
     def _respond(self) -> list[tuple[Array, Array]]:
@@ -113,6 +114,7 @@ class PartnerTypes(PerGame):
                     # In shares, or else weak partners would count for nothing, however likely.
                     table[i, 1:] = values[needed[seat]] / (graph.over_deals(values) or 1)
                 del partner  # before the next is made
+        budget.hold(game, self, sum(places.nbytes + table.nbytes for places, table in responses))
         return responses
 
 

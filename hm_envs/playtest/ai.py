@@ -61,22 +61,23 @@ class AiSeat:
             return self._ask(history, values, proposal, advice_left)
 
     def _decide(self, history: History, values: Values, proposal: int, advice_left: int) -> int:
-        """Between moves the agent lies on its rules' shelf, from which the memory budget may drop it."""
-        agents = budget.shelf(values.game).agents
+        """Between moves the agent is kept with its rules' solution, and the memory budget may drop both."""
+        last = budget.kept(values.game).agents.pop(self, None)  # if it fails, it may be half-way through something
         label = self._catalog.stand_in(self.game) if self._too_large else self._label
         try:
             if policy := self._catalog.shipped(label, history.game):
                 seat = self._afresh(Seeded(policy), history)
             else:
-                seat = agents[self] = self._caught_up(agents.get(self), label, history)
+                seat = self._caught_up(last, label, history)
                 seat = self._afresh(seat.agent, history) if isinstance(seat.agent, Seeded) else seat
             self._chose = proposal == NO_PROPOSAL
-            return seat.choose(history.state.row, proposal, advice_left)
-        except BaseException as error:
-            agents.pop(self, None)  # it may be half-way through something
-            if isinstance(error, AgentError) and isinstance(error.__cause__, TooLargeError):
+            action = seat.choose(history.state.row, proposal, advice_left)
+        except AgentError as error:
+            if isinstance(error.__cause__, TooLargeError):
                 raise TooLargeError(str(error.__cause__)) from None  # adaptive solves at its first move
             raise
+        budget.kept(values.game).agents[self] = seat
+        return action
 
     def _afresh(self, agent: Seeded, history: History) -> Seat:
         """Its luck is tied to the moment of the game, so that a take-back doesn't reroll it."""

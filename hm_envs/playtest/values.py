@@ -1,7 +1,6 @@
 """The solver's figures for a game in play, with a limit on how long a solve may take."""
 
 import json
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -16,13 +15,9 @@ from hm_envs.evaluation.move_values import MoveValue, move_values
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
-from hm_envs.playtest import limits
-from hm_envs.playtest.turns import own_clock, step_aside
-from hm_envs.reporting.progress import report
-from hm_envs.solver import budget
+from hm_envs.playtest.queues import Solves
 from hm_envs.solver.explore import openings
 from hm_envs.solver.kernels import EMPTY, TIE
-from hm_envs.solver.pauses import at_each_pause
 from hm_envs.solver.solved import Solved, solved
 
 Result = TypeVar("Result")
@@ -38,39 +33,22 @@ class Values:
     def __init__(self, game: Game) -> None:
         self.game, (self.starts, self._chances) = game, openings(game)
         self._deals = _Deals.holding(game, self.starts)
-        self._refusal = ""
-        self._lock = threading.Lock()
+        self._refusal, self._solves = "", Solves(game)
         self._last: tuple[State, Mapping[str, MoveValue]] | None = None  # an AI asks to choose, and again to explain
 
     def bounded(self, work: Callable[[], Result]) -> Result:
         """Keep any solve inside, an agent's too, within the limits. `work` may be broken off and started again."""
-        deadline = own_clock() + limits.SOLVE_SECONDS
-
-        def watch() -> None:
-            if self._refusal:
-                raise TooLargeError(self._refusal)
-            if own_clock() > deadline:
-                raise TooLargeError(f"these rules take more than a table's {limits.SOLVE_SECONDS} seconds to solve")
-
-        def waiting() -> None:
-            nonlocal deadline
-            deadline = own_clock() + limits.SOLVE_SECONDS  # the wait is no fault of these rules
-            step_aside()
-            report("waiting for memory", 0)
-
-        with at_each_pause(watch):
-            return budget.run_job(work, waiting)
+        return self._solves.run(work)
 
     def _whole(self) -> Solved:
         if self._deals and self._deals.crowded:
             with suppress(TooLargeError):
                 return self._deals.values._whole()
-        with self._lock:
-            if not self._refusal:
-                try:
-                    return solved(self.game)
-                except TooLargeError as error:
-                    self._refusal = str(error)
+        if not self._refusal:
+            try:
+                return solved(self.game)
+            except TooLargeError as error:
+                self._refusal = str(error)
         raise TooLargeError(self._refusal)
 
     def before_deal(self) -> float:

@@ -18,11 +18,13 @@ from hm_envs.solver.graph import Graph
 from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.keys import Index
 from hm_envs.solver.memory import GIB, memory_limit
-from hm_envs.solver.pauses import pause
+from hm_envs.solver.pauses import pause, wait_for
 from hm_envs.solver.store import Store
 from hm_envs.solver.tabulate import Arrays, tabulate
 
 _ROOMIER = 1.25  # with this much more memory free, a refused solve is tried again
+# Bytes that are taken on first use: a key's place in an index, and where a position's edges end.
+_INDEXED, _SWEPT = 12, 12
 
 
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
@@ -64,13 +66,16 @@ class Solved:
         else:
             chances = np.full(len(starts), 1 / len(starts))
             self._arrays = _solve(game, starts, chances)
+            budget.hold(game, self, sum(array.nbytes for array in self._arrays.values()))
         self.graph = Graph(game, self._arrays, starts, chances)
+        budget.hold(game, self.graph, (_INDEXED + _SWEPT) * len(self.graph))
         # For each start: the expected finish of perfect play, and the win probability of random play.
         self.start_finish, self.start_random = self._arrays["start_finish"], self._arrays["start_random"]
 
     def _hopeless(self) -> tuple[Index, Array]:
         if self._hopeless_index is None:
             self._hopeless_index = Index(self._arrays["hopeless_keys"], self.graph.keys.layer_span)
+            budget.hold(self.game, self, _INDEXED * len(self._arrays["hopeless_keys"]))
         return self._hopeless_index, self._arrays["hopeless_best"]
 
     def _known_best(self, rows: Array) -> Array:
@@ -118,7 +123,10 @@ def solved(game: Game) -> Solved:
     game = game if game.players == game.default_players else game.variant(game.default_players)
     with _guard:
         lock = _locks.setdefault(game, threading.RLock())
-    with lock:
+    wait_for(lock)
+    try:
         found = _in_use[game] = _in_use.get(game) or Solved(game)
-    budget.shelf(game).solved = found
+    finally:
+        lock.release()
+    budget.kept(game).solved = found
     return found

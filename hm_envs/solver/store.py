@@ -24,13 +24,14 @@ class Store(dict[str, Array]):
 
     def __missing__(self, name: str) -> Array:
         game, part = self._game, _PART_OF[name]
-        with budget.claiming(limited=False) as claim:
+        with budget.claiming(solving=False) as claim:
             if not claim.grow(size := cache.size(game, part)):
                 raise claim.refusal(f"their solution in the cache takes {size >> 20:,} MiB")
             arrays = cache.read(game, part)
         fresh = arrays is None
-        self.update((self._solve() if arrays is None else arrays) | self)
-        budget.shelf(game).arrays = self  # they count from now on, while the cache is written too
+        new = {key: array for key, array in (self._solve() if arrays is None else arrays).items() if key not in self}
+        self.update(new)
+        budget.hold(game, self, sum(array.nbytes for array in new.values()))
         if fresh:
             cache.write(game, {part: {key: self[key] for key in keys} for part, keys in _PARTS.items()})
         return self[name]

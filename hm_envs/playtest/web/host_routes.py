@@ -99,10 +99,9 @@ async def start(request: Request) -> Response:
 
 async def check(request: Request) -> Response:
     """What to tell the host before starting a game with this set-up."""
-    site, _ = admit(request)
+    admit(request)
     game = await quickly(StartRequest.read(await read_json(request), "the set-up").chosen_game)
-    async with site.checking:
-        return JSONResponse({"warnings": await slowly(before_starting, game)})
+    return JSONResponse({"warnings": await slowly(before_starting, game)})
 
 
 async def play_on(request: Request) -> Response:
@@ -156,7 +155,7 @@ async def playtests(request: Request) -> Response:
 async def what_if(request: Request) -> Response:
     site, _ = admit(request)
     asked = WhatIfRequest.read(await read_json(request), "the question")
-    async with site.checking:
+    async with site.predicting:
         return JSONResponse(await slowly(asked.run, site.store))
 
 

@@ -5,13 +5,16 @@ import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from typing import Any
 
 from hm_envs.errors import HmEnvsError
 from hm_envs.games.game import Game
+from hm_envs.playtest.errors import StaleError
 from hm_envs.playtest.limits import BREAK_SECONDS
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.table import Table
-from hm_envs.playtest.web.threads import quickly, slowly
+from hm_envs.playtest.web.threads import Result, quickly, slowly
+from hm_envs.solver.pauses import at_each_pause
 
 
 class Room:
@@ -24,6 +27,7 @@ class Room:
         self._told = self.stamp
         self._prepared: Game | None = None
         self._judged = -1
+        self.closed = False  # the game was deleted, or the server is stopping
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
     @property
@@ -41,7 +45,7 @@ class Room:
             self.problem = None
         if table.over and self._judged != history.changed:
             self._judged = history.changed
-            self._start("judge", lambda: _in_background(table.judge))
+            self._start("judge", lambda: self._in_background(table.judge))
         elif not table.over and self._prepared != history.dealt_game:
             self._prepared = history.dealt_game
             self._start("prepare", self._prepare)
@@ -72,14 +76,14 @@ class Room:
             self._tasks[name] = asyncio.create_task(work())
 
     async def _prepare(self) -> None:
-        await _in_background(self.table.prepare)
+        await self._in_background(self.table.prepare)
         self._tell()
 
     async def _play_ai(self) -> None:
-        while self.table.ai_to_move:
+        while self.table.ai_to_move and not self.closed:
             await asyncio.sleep(self._pace)
             try:
-                await slowly(self.table.play_ai)
+                await self.run(self.table.play_ai)
             except HmEnvsError as error:
                 self.problem = error  # the next request from a page tries again
                 self._tell()
@@ -87,11 +91,23 @@ class Room:
             self.problem = None
             self.stir()
 
+    async def _in_background(self, work: Callable[[], None]) -> None:
+        """Work done ahead of need. If it fails, whoever needs it will meet the error."""
+        with suppress(HmEnvsError):
+            await self.run(work)
 
-async def _in_background(work: Callable[[], None]) -> None:
-    """Work done ahead of need. If it fails, whoever needs it will meet the error."""
-    with suppress(HmEnvsError):
-        await slowly(work)
+    async def run(self, work: Callable[..., Result], *arguments: Any, looking_back: bool = False) -> Result:
+        """Work that may solve. The solve ends with the game, unless it is for `looking_back` at an abandoned one."""
+
+        def watch() -> None:
+            if self.closed or (self.table.history.abandoned and not looking_back):
+                raise StaleError("the game has moved on since you last saw it")
+
+        return await slowly(at_each_pause(watch)(work), *arguments)
+
+    def close(self) -> None:
+        self.closed = True
+        self.wake()
 
 
 class Rooms:
@@ -122,8 +138,8 @@ class Rooms:
 
     def remove(self, id: str) -> None:
         if room := self._open.pop(id, None):
-            room.wake()
+            room.close()
 
     def close(self) -> None:
         for room in self._open.values():
-            room.wake()
+            room.close()

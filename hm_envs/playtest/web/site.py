@@ -18,7 +18,7 @@ class Site:
         self.offered = offered  # what the set-up starts with
         self.keys, self.rooms = LinkKeys(store.secret()), Rooms(store, pace)
         self.reporting = asyncio.Lock()  # reports and imports may solve game after game, so they take turns
-        self.checking = asyncio.Lock()  # so do the checks of new rules
+        self.predicting = asyncio.Lock()  # so do predictions for other rules
 
 
 def admit(request: Request, table: str | None = None) -> tuple[Site, Viewer]:

@@ -62,7 +62,7 @@ async def act(request: Request) -> Response:
     try:
         if action.solves(room.table):
             async with room.solving:
-                await slowly(action.run, room.table, viewer)
+                await room.run(action.run, room.table, viewer)
         else:
             await quickly(action.run, room.table, viewer)
     finally:
@@ -88,8 +88,8 @@ async def _revealed(request: Request) -> tuple[Site, Viewer, Table]:
 
 async def review(request: Request) -> Response:
     site, viewer, table = await _revealed(request)
-    async with site.rooms.add(table).solving:
-        found = await slowly(table.review, viewer.seat)
+    async with (room := site.rooms.add(table)).solving:
+        found = await room.run(table.review, viewer.seat, looking_back=True)
     return JSONResponse({**found, "viewer": {"seat": viewer.seat, "host": viewer.is_host}})
 
 
