@@ -11,7 +11,7 @@ import pytest
 
 # Before NumPy and torch load. Their thread pools would only fight the other worker for the cores.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for the examples that load onnxruntime themselves
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for the tests that load onnxruntime themselves
 pytest.register_assert_rewrite("support")
 
 

@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 from serving import Server, answer, linux_only, refusal
-from support import EASY, assert_refused, output, run
+from support import EASY, SAMPLES, assert_refused, contents, output, run
 from table_support import idle, play, start, type_in
 
 from hm_envs.playtest import database
@@ -210,3 +210,37 @@ def test_a_read_only_database_is_read_whole_and_left_as_it_was(ids, tmp_path, pr
         assert_refused(result := unprivileged("play", "bridge", "--data", folder), "read-only")
         assert "disk" not in result.stderr
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_game_that_an_older_program_adds_after_the_upgrade_is_whole(tmp_path):
+    for folder in ("old", "shared"):
+        (tmp_path / folder).mkdir()
+        shutil.copy(SAMPLES / FILE, tmp_path / folder)
+    with GameStore(tmp_path / "shared") as store, closing(sqlite3.connect(store.database.path)) as older:
+        expected = store.report(), store.listing()
+        with older:  # it writes the rows again as format 1 has them
+            older.execute("ATTACH ? AS old", (str(tmp_path / "old" / FILE),))
+            older.execute("DELETE FROM games")
+            older.execute(
+                "INSERT INTO games (id, version, updated, status, setup, summary, mistakes) SELECT * FROM old.games"
+            )
+        assert expected[1].games and (store.report(), store.listing()) == expected
+
+
+def test_deleting_a_game_leaves_no_name_or_note_in_the_files(tmp_path, monkeypatch):
+    def without_secure_delete(*arguments, **options):
+        (db := connect(*arguments, **options)).execute("PRAGMA secure_delete = OFF")  # the default of some builds
+        return db
+
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", without_secure_delete)
+    with GameStore(tmp_path) as store:
+        kept, table = short_game(store), play(start(store, "bridge", ({"name": "Zelda"}, {}), EASY["bridge"]), idle, 3)
+        table.note("a private remark " * 50, by=0)
+        with closing(sqlite3.connect(store.database.path)) as older, older:  # it leaves old rows in free pages
+            older.execute("CREATE TABLE freed AS SELECT summary FROM games")
+            older.execute("DROP TABLE freed")
+        store.delete(table.id)
+        left = b"".join(contents(tmp_path).values())
+        assert b"Zelda" not in left and b"private remark" not in left
+        assert [game["id"] for game in store.games()] == [kept.id]

@@ -127,3 +127,10 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], path
+
+
+def test_no_example_loads_onnxruntime_before_it_turns_off_the_telemetry():
+    examples = ["".join(blocks(page, "python")) for page in PAGES]
+    examples += [path.read_text() for folder in ("agents", "train") for path in ROOT.glob(f"{folder}/*.py")]
+    before = [text.partition("import onnxruntime")[0] for text in examples if "import onnxruntime" in text]
+    assert before and all('os.environ["ORT_DISABLE_TELEMETRY"] = "1"' in text for text in before)

@@ -167,6 +167,18 @@ def test_only_the_host_sees_other_tables_and_the_reports(server, way):
         refusal(server.post(path, {}, key=key), 403)
 
 
+def test_a_seats_record_holds_no_hint_or_advice_of_another_seat(server):
+    table = server.table(way="devices", seats=[PERSON, PERSON], hints=True)
+    keys = table.keys()
+    answer(table.send("hint", keys[0], version=table.view()["version"]))
+    answer(table.send("advice", keys[0], version=table.view()["version"], proposal="pass"))
+    answer(table.send("abandon"))
+    own, other = (
+        {event["kind"] for event in answer(server.get(f"{table.path}/record", key=key))["events"]} for key in keys
+    )
+    assert own - other == {"hint", "advice"}
+
+
 def test_a_seat_sees_neither_the_shuffle_nor_the_best_moves_before_the_end(server):
     table = server.table(way="devices", seed=987654321)
     key = table.keys()[0]

@@ -1,5 +1,6 @@
 """The policy file: a small network in safetensors, which holds only numbers and text. See docs/formats.md."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ from hm_envs.errors import AgentError, SettingsError
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 
-FORMAT = 2  # which adds `advice`. A policy without it is written as version 1, which every release reads
+FORMAT = 3  # 2 added `advice`, and 3 the checksum
 SIZE_LIMIT = 256 << 20
 _KEY = "hm_envs"
 
@@ -77,9 +78,17 @@ def save(network: Network, path: Path, dtype: type = np.float32) -> None:
     for i, (weight, bias) in enumerate(network.layers):
         tensors[f"layer{i}.weight"] = np.ascontiguousarray(weight, dtype)
         tensors[f"layer{i}.bias"] = np.ascontiguousarray(bias, dtype)
-    version, left_out = (FORMAT, None) if network.about.advice else (1, {"advice"})
-    about = json.dumps({"format": version, **network.about.model_dump(mode="json", exclude=left_out)})
-    write_file(path, safetensors.numpy.save(tensors, {_KEY: about}))
+    write_tensors(path, tensors, {"format": FORMAT, **network.about.model_dump(mode="json")})
+
+
+def _checksum(tensors: dict[str, Array]) -> str:
+    """The safetensors format has none, so zeros left by a failing disk or a cut copy would load as weights."""
+    return hashlib.sha256(b"".join(tensors[name].tobytes() for name in sorted(tensors))).hexdigest()
+
+
+def write_tensors(path: Path, tensors: dict[str, Array], about: dict[str, Any]) -> None:
+    tensors = {name: np.asarray(array, order="C") for name, array in tensors.items()}
+    write_file(path, safetensors.numpy.save(tensors, {_KEY: json.dumps(about | {"sha256": _checksum(tensors)})}))
 
 
 def read_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Array], dict[str, Any]]:
@@ -100,6 +109,8 @@ def read_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Array], 
     except (KeyError, TypeError, ValueError, RecursionError):
         raise AgentError(f"{path} holds tensors, but is not a {kind} of hm-envs") from None
     check_format(about.pop("format", None), newest, str(path), AgentError)
+    if "sha256" in about and about.pop("sha256") != _checksum(tensors):
+        raise DamagedFileError(f"{path} is damaged: its numbers don't match its checksum")
     return tensors, about
 
 

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -95,6 +96,7 @@ class Database:
         db = sqlite3.connect(self._opened, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         db.text_factory = bytes  # or one game's broken text would fail the query of them all
         db.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync leaves a write in the drive's cache
+        db.execute("PRAGMA secure_delete = ON")  # only some builds of SQLite overwrite deleted rows by default
         return db
 
     def _prepare(self) -> None:
@@ -123,12 +125,23 @@ class Database:
         if found < 2:
             for statement in _FROM_FORMAT_1:
                 db.execute(statement)
-            for id in self.ids():
-                with suppress(HmEnvsError):  # a damaged game is left as it is, and lists name it
-                    history = History.begin(self.setup(id)).then(self.events(id)[1])
-                    same = not any(event.kind in ("take_back", "correction") for event in history.events)
-                    self._update(db, history, history, keep_mistakes=same)
+            self._summarise_again(db, self.ids())
         db.execute(f"PRAGMA user_version = {FORMAT}")
+
+    def _summarise_again(self, db: sqlite3.Connection, ids: list[str]) -> None:
+        for id in ids:
+            with suppress(HmEnvsError):  # a damaged game is left as it is, and lists name it
+                revision, events = self.events(id)
+                history = replace(History.begin(self.setup(id)).then(events), revision=revision)
+                same = not any(event.kind in ("take_back", "correction") for event in events)
+                self._update(db, history, history, keep_mistakes=same)
+
+    def _upgrade_late_games(self) -> None:
+        """An older hm-envs that had the database open during its upgrade goes on writing summaries of format 1."""
+        query = f"SELECT {_ID} FROM games WHERE instr(summary, ?) AND NOT instr(summary, ?)"
+        if ids := [_text(id) for (id,) in self._read(query, '"status":', '"result":')]:
+            with self._writing() as db:
+                self._summarise_again(db, ids)
 
     def close(self) -> None:
         """It leaves every game in the database's own file, even if another program still has that open."""
@@ -232,13 +245,17 @@ class Database:
             db.execute(query, (json.dumps(mistakes), history.setup.id, history.version, history.revision))
 
     def delete(self, id: str) -> None:
-        """A damaged game too."""
+        """A damaged game too. No copy of its names or notes stays in the files."""
         self._check_writable()
         with self._writing() as db:
             if not (id.isascii() and db.execute("DELETE FROM games WHERE id = ?", (id,)).rowcount):
                 raise NoSuchGameError(f"there is no game {id[:40]!r}")
             db.execute("DELETE FROM events WHERE game = ?", (id,))
             db.execute("DELETE FROM reviews WHERE id = ?", (id,))
+        with self._lock, self._explaining("clear the deleted game's traces from"):
+            # Earlier versions of its rows may lie in free space, or in the write-ahead log.
+            self._db.execute("VACUUM")
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def save_review(self, setup: Setup) -> None:
         """People have seen this game's review."""
@@ -288,6 +305,7 @@ class Database:
 
     def unjudged(self) -> list[str]:
         """The games that have ended and whose mistakes are not yet known."""
+        self._upgrade_late_games()
         query = f"SELECT {_ID} FROM games WHERE mistakes IS NULL AND ended"
         return [_text(id) for (id,) in self._read(query)]
 
@@ -302,6 +320,7 @@ class Database:
             f" WHERE status = coalesce(?, status) {_LATEST_FIRST} LIMIT ?"
         )
         found = Listing([], {})
+        self._upgrade_late_games()
         with self._explaining("read"), closing(self._connect()) as db:
             db.execute("BEGIN")  # the events are counted as of the same moment
             for id, version, *row in db.execute(query, (status, -1 if limit is None else limit)):

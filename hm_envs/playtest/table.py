@@ -289,7 +289,7 @@ class Table:
     def review(self, by: int | None = None) -> review.Review:
         """Looking at the review of a game still in play is recorded as a hint. A seat gets only its own remarks."""
         history = self.history
-        found = review.review(history if by is None else view.without_others_remarks(history, by))
+        found = review.review(history if by is None else view.for_seat(history, by))
         found["version"] = history.version  # a note names its move by this
         if history.moves and found["solved"] and not self._database.read_only:
             with suppress(DatabaseError):  # a full disk needn't hide the review

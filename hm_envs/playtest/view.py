@@ -214,9 +214,10 @@ def view(history: History) -> View:
     }
 
 
-def without_others_remarks(history: History, seat: int) -> History:
-    """The game as one seat may have it: notes and ratings are for the designer."""
-    own = (event for event in history.events if not isinstance(event, e.TesterNote | e.Rating) or event.seat == seat)
+def for_seat(history: History, seat: int) -> History:
+    """The game as one seat may have it, without what the others wrote, tried or were told in private."""
+    private = e.TesterNote | e.Rating | e.Hint | e.AskedAdvice | e.Attempt
+    own = (event for event in history.events if not isinstance(event, private) or event.seat == seat)
     return History.begin(history.setup).then(own)
 
 

@@ -1,16 +1,13 @@
 """All that a run needs to go on, in one safetensors file, so that resuming unpickles nothing."""
 
-import json
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-import safetensors.numpy
 
-from hm_envs._files import write_file
-from hm_envs.agents.policy_file import Network, read_tensors
+from hm_envs.agents.policy_file import Network, read_tensors, write_tensors
 from hm_envs.errors import SettingsError
 from hm_envs.games.core import Array
 from hm_envs.training.run import CURVE, Point
@@ -29,7 +26,7 @@ class Learner(Protocol):
 
 def save(path: Path, state: dict[str, Array], curve: list[Point]) -> None:
     about = {"format": FORMAT, "steps_done": curve[-1].steps, "curve": [asdict(point) for point in curve]}
-    write_file(path, safetensors.numpy.save(state, {"hm_envs": json.dumps(about)}))
+    write_tensors(path, state, about)
 
 
 def restore(path: Path, learner: Learner) -> list[Point]:

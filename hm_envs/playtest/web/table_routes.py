@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from hm_envs.playtest.records import write_record
 from hm_envs.playtest.table import Table
-from hm_envs.playtest.view import without_others_remarks
+from hm_envs.playtest.view import for_seat
 from hm_envs.playtest.web.guard import read_json
 from hm_envs.playtest.web.keys import Viewer
 from hm_envs.playtest.web.requests import ACTIONS, player
@@ -95,9 +95,7 @@ async def review(request: Request) -> Response:
 
 async def record(request: Request) -> Response:
     _, viewer, table = await _revealed(request)
-    history = (
-        table.history if viewer.seat is None else await quickly(without_others_remarks, table.history, viewer.seat)
-    )
+    history = table.history if viewer.seat is None else await quickly(for_seat, table.history, viewer.seat)
     return Response(await quickly(write_record, history), media_type="application/json")
 
 
