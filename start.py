@@ -1,6 +1,7 @@
-"""Set up the project in .venv, then run its demo or its checks. Needs only Python 3.11 or later.
+"""Set up the project in .venv, then run its demo or its checks. Needs only Python 3.11 to 3.14.
 
 python3 start.py demo        train an agent on Bridge to Lanka, then watch it play
+python3 start.py install     add every extra, PyTorch included, and the tools that check the project
 python3 start.py test        run the linters, the type checker and the tests, and build the manual into site/
 python3 start.py oldest      run the main jobs in .venv-oldest, with the oldest libraries that pyproject.toml allows
 python3 start.py libraries   try TorchRL, Tianshou, Minari and the examples in train/, in .venv-libraries
@@ -8,7 +9,7 @@ python3 start.py libraries   try TorchRL, Tianshou, Minari and the examples in t
 Further arguments go to `hm-envs train` or to pytest.
 """
 
-# Keep to the syntax of Python 3.6, so that an old Python gets as far as the message about its age.
+# Keep to the syntax of Python 3.6, so that an old Python gets as far as the message about its version.
 import hashlib
 import os
 import shutil
@@ -17,7 +18,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-OLDEST = (3, 11)
+OLDEST, NEWEST = (3, 11), (3, 14)  # as in pyproject.toml
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 OLDEST_VENV = ROOT / ".venv-oldest"
@@ -26,6 +27,9 @@ LIBRARIES = ("torchrl==0.15.0", "tianshou==2.1.0", "minari[create]==0.6.0", "pyt
 IN_VENV = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 PYTHON = VENV / IN_VENV
 RECIPE = ("pyproject.toml", "requirements-dev.txt", "constraints.txt")
+# The demo imports a small part of its libraries, so compiling all of them would only delay it.
+BASE = ("-c", "constraints.txt", "--no-compile", "-e", ".")
+EVERYTHING = ("-c", "constraints.txt", "-r", "requirements-dev.txt", "-e", ".[all]")
 BROWSERS = (
     "chromium",
     "chromium-browser",
@@ -57,18 +61,20 @@ def run(*arguments, python=PYTHON):
             return code
 
 
-def set_up(venv=VENV, versions=("-c", "constraints.txt", "-r", "requirements-dev.txt")):
-    python, stamp = venv / IN_VENV, venv / "installed.sha256"
+def set_up(packages, venv=VENV):
+    python, base, whole = venv / IN_VENV, venv / "base.sha256", venv / "installed.sha256"
     # An editable install records the folder, so a moved project is installed again.
     recipe = hashlib.sha256(bytes(ROOT) + b"".join((ROOT / name).read_bytes() for name in RECIPE)).hexdigest()
-    if python.exists() and stamp.exists() and stamp.read_text() == recipe:
+    stamp = base if packages == BASE else whole
+    if python.exists() and any(each.exists() and each.read_text() == recipe for each in (stamp, whole)):
         return
-    print(f"Installing into {venv}. The first time, this downloads PyTorch and takes a few minutes.", flush=True)
+    slow = "" if packages == BASE else " The first time, this downloads PyTorch and takes a few minutes."
+    print(f"Installing into {venv}.{slow}", flush=True)
     # A set-up that was cut short can leave a Python without pip.
     usable = python.exists() and any(python.parent.glob("pip*"))
     if not usable and run("-m", "venv", str(venv), python=sys.executable):
         sys.exit(f"Can't make {venv}. On Debian and Ubuntu, install the package python3-venv first.")
-    if run("-m", "pip", "install", *versions, "-e", ".[all]", python=python):
+    if run("-m", "pip", "install", *packages, python=python):
         sys.exit(f"The install failed: see pip's message above. To start afresh, delete {venv}.")
     run("-m", "compileall", "-q", "hm_envs", python=python)  # as pip does for all but an editable install
     stamp.write_text(recipe)
@@ -91,10 +97,17 @@ def set_up_chromium():
 
 
 def demo(arguments):
+    set_up(BASE)
     return run("-m", "hm_envs", "train", "bridge", "--watch", *arguments)
 
 
+def install(_):
+    set_up(EVERYTHING)
+    return 0
+
+
 def test(arguments):
+    set_up(EVERYTHING)
     set_up_chromium()
     # A file's tests stay on one worker, since they share trained runs and installs.
     checks = {**CHECKS, "pytest": ("-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments)}
@@ -116,7 +129,7 @@ def lower_bounds():
 
 
 def oldest(arguments):
-    set_up(OLDEST_VENV, [*lower_bounds(), "pytest"])
+    set_up((*lower_bounds(), "pytest", "-e", ".[all]"), OLDEST_VENV)
     # Two versions of Numba would keep replacing each other's compiled kernels.
     os.environ["NUMBA_CACHE_DIR"] = str(OLDEST_VENV / "kernels")
     return run("-m", "pytest", "tests/main_jobs.py", *arguments, python=OLDEST_VENV / IN_VENV)
@@ -125,22 +138,20 @@ def oldest(arguments):
 def libraries(arguments):
     # Tianshou needs older libraries than constraints.txt has, so only PyTorch's version is taken from there.
     pinned = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if line.startswith("torch==")]
-    set_up(LIBRARIES_VENV, [*pinned, *LIBRARIES])
+    set_up((*pinned, *LIBRARIES, "-e", ".[all]"), LIBRARIES_VENV)
     os.environ["NUMBA_CACHE_DIR"] = str(LIBRARIES_VENV / "kernels")
     return run("-m", "pytest", "-rP", "tests/libraries.py", *arguments, python=LIBRARIES_VENV / IN_VENV)
 
 
 def main(arguments):
-    if sys.version_info < OLDEST:
-        needed, found = (".".join(map(str, version[:2])) for version in (OLDEST, sys.version_info))
-        sys.exit(f"hm-envs needs Python {needed} or later, and this is {found}. Run start.py with a newer one.")
-    commands = {"demo": demo, "test": test, "oldest": oldest, "libraries": libraries}
+    if not OLDEST <= sys.version_info[:2] <= NEWEST:
+        oldest_name, newest_name, found = ("{}.{}".format(*each[:2]) for each in (OLDEST, NEWEST, sys.version_info))
+        sys.exit(f"hm-envs needs Python {oldest_name} to {newest_name}, not {found}. Run start.py with one of those.")
+    commands = {"demo": demo, "install": install, "test": test, "oldest": oldest, "libraries": libraries}
     command = commands.get(arguments[0] if arguments else "")
     if command is None:
         print(__doc__)
         return 0 if arguments in (["-h"], ["--help"]) else 2
-    if command in (demo, test):
-        set_up()
     return command(arguments[1:])
 
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from hm_envs.errors import MissingExtraError
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "threadpoolctl"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
     "web": ("starlette", "uvicorn", "segno"),
     "cluster": ("dask", "distributed"),
     "onnx": ("onnx", "onnxruntime"),

@@ -13,6 +13,18 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from hm_envs._files import read_text
 from hm_envs.errors import SettingsError
 
+# What Stable-Baselines3 and CleanRL call our training settings. The nearest spelling is often another setting.
+_OUR_NAMES = {
+    **dict.fromkeys(("n_steps", "num_steps"), "rollout_steps"),
+    **dict.fromkeys(("n_envs", "num_envs"), "envs"),
+    **dict.fromkeys(("n_epochs", "update_epochs"), "epochs"),
+    **dict.fromkeys(("total_timesteps", "n_timesteps"), "steps"),
+    **dict.fromkeys(("net_arch", "policy_kwargs"), "hidden"),
+    **dict.fromkeys(("save_freq", "eval_freq"), "checkpoint_steps"),
+    "ent_coef": "entropy",
+    "clip_coef": "clip_range",
+}
+
 
 def plain_name(text: str) -> str:
     """`Open road`, `open-road` and `OPEN_ROAD` are all `open_road`."""
@@ -22,7 +34,8 @@ def plain_name(text: str) -> str:
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """The message for a name that is not one of `known`, with the nearest one if any is near."""
     choices = list(known)
-    nearest = difflib.get_close_matches(str(name)[:100], choices, n=1)
+    ours = _OUR_NAMES.get(plain_name(str(name)[:100]))
+    nearest = [ours] if ours in choices else difflib.get_close_matches(str(name)[:100], choices, n=1)
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
     return f"unknown {kind} {reprlib.repr(name)}: {hint}"
 

@@ -82,7 +82,7 @@ def test_start_tells_an_old_python_which_it_needs():
     code = "import runpy, sys; sys.version_info = (3, 9, 0); runpy.run_path(sys.argv.pop(1), run_name='__main__')"
     result = python(code, ROOT / "start.py")
     assert result.returncode == 1
-    assert "needs Python 3.11 or later, and this is 3.9" in result.stderr
+    assert "needs Python 3.11 to 3.14, not 3.9" in result.stderr
 
 
 def test_start_without_a_command_shows_them_and_installs_nothing(tmp_path):

@@ -5,9 +5,11 @@ import os
 import shutil
 import site
 import sys
+import tomllib
 import venv
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import IDS, ROOT, assert_refused, output, python, run
@@ -120,8 +122,50 @@ print(sorted({"torch", "stable_baselines3", "sb3_contrib", "tensorboard"} & set(
 
 def test_a_missing_extra_gets_one_line_that_names_it(tmp_path):
     code = "import sys; sys.modules['torch'] = None; from hm_envs.cli import main; main()"
-    assert_refused(python(code, "train", "bridge", cwd=tmp_path), "'train' extra")
+    assert_refused(python(code, "train", "bridge", "--algorithm", "ppo", cwd=tmp_path), "'train' extra")
     assert not list(tmp_path.iterdir())
+
+
+def test_our_own_ppo_trains_with_no_extra(tmp_path):
+    code = """
+import importlib.metadata, sys
+sys.modules.update(dict.fromkeys(("torch", "stable_baselines3", "sb3_contrib", "tensorboard")))
+version = importlib.metadata.version
+importlib.metadata.version = lambda name: version("not-installed" if name == "torch" else name)
+from hm_envs.cli import main
+main()
+"""
+    small = ("--steps", 1, "--set", "spans=1", "--set", "windows=teaching")
+    assert "> Seat" in output(python(code, "train", "bridge", "--watch", *small, cwd=tmp_path))
+
+
+@pytest.fixture
+def start(tmp_path):
+    """start.py in a copy of the project's files, with each command that it would run noted in `ran`."""
+    for name in ("start.py", "pyproject.toml", "requirements-dev.txt", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    script = {"__file__": str(tmp_path / "start.py"), "ran": []}
+    exec((tmp_path / "start.py").read_text(), script)
+    script["PYTHON"].parent.mkdir(parents=True)
+    script["PYTHON"].touch()
+    script["run"] = lambda *arguments, **_: script["ran"].append(arguments)
+    return script
+
+
+def test_the_demo_installs_no_extra_and_no_tool_and_each_install_is_done_once(start):
+    for command in ("demo", "demo", "install", "install", "demo"):
+        start["main"]([command])
+    demo, everything = (set(command) for command in start["ran"] if "pip" in command)
+    assert "." in demo and everything - demo >= {".[all]", "requirements-dev.txt"}
+
+
+@pytest.mark.parametrize("minor", [10, 15])
+def test_a_python_that_cannot_work_is_refused_before_any_install(start, minor):
+    start["sys"] = SimpleNamespace(version_info=(3, minor, 0), exit=sys.exit, executable=sys.executable)
+    with pytest.raises(SystemExit, match=f"3.11 to 3.14, not 3.{minor}"):
+        start["main"](["demo"])
+    assert not start["ran"]
+    assert tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["requires-python"] == ">=3.11,<3.15"
 
 
 def test_the_games_are_the_same_without_the_compiler():

@@ -141,7 +141,7 @@ def test_a_rules_file_for_the_other_game_is_refused(cli_here):
 
 
 def test_a_games_config_spells_out_its_defaults(name):
-    assert run_settings(ROOT / "configs" / f"{name}.toml") == run_settings(name)
+    assert run_settings(ROOT / "configs" / f"{name}.toml") == run_settings(name).model_copy(update={"algorithm": "ppo"})
     assert run_settings(name).shaping == (name == "bridge")
 
 

@@ -18,7 +18,7 @@ from hm_envs.training.settings import complete, read_source
 BRIDGE = {"spans": 3, "actions_per_day": 3, "commitments": [0, 0, 0, 1, 3], "windows": "teaching"}
 SHORT = {"spans": 2, "actions_per_day": 2, "commitments": [0, 0, 0, 0, 2], "windows": "teaching"}
 TINY = {"game": "bridge", "rules": SHORT, "steps": 384, "checkpoint_steps": 128, "hidden": [8]}
-TINY |= {"envs": 16, "rollout_steps": 8, "batch_size": 64, "epochs": 1}
+TINY |= {"envs": 16, "rollout_steps": 8, "batch_size": 64, "epochs": 1, "algorithm": "ppo"}
 POPULATION = {"partners": {"noisy:0.25": 1, "pool:train:steady": 1, "earlier": 2}, "also_players": [3]}
 DISTIL = {"algorithm": "distil", "partners": {"noisy:0.25": 2, "style:steady": 1}, "also_players": [3]}
 ONCE = {"steps": 128}

@@ -20,7 +20,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import hm_envs
 
 TINY = {
-    **{"game": "mountain", "seed": 3, "steps": 512, "checkpoint_steps": 128, "hidden": [8]},
+    **{"game": "mountain", "algorithm": "ppo", "seed": 3, "steps": 512, "checkpoint_steps": 128, "hidden": [8]},
     **{"envs": 16, "rollout_steps": 8, "batch_size": 64, "rules": EASY["mountain"]},
 }
 # The command, which signals itself at the worst moment: its third checkpoint is written, and not yet in place.
@@ -134,7 +134,8 @@ def test_a_stopped_run_resumes_to_the_same_policy(cli_here, config, unbroken, tm
 
 def test_the_sample_run_resumes(cli_here, unfinished):
     before = curve(unfinished)
-    assert json.loads(output(cli_here("train", unfinished, "--resume", "--json")))["steps"] == 256
+    printed = json.loads(output(cli_here("train", unfinished, "--resume", "--json")))
+    assert (printed["steps"], printed["algorithm"]) == (256, "ppo")
     assert curve(unfinished)[:-1] == before
     assert json.loads((unfinished / "run.json").read_text())["finished"]
 
@@ -309,3 +310,43 @@ def test_looking_at_the_curve_on_windows_does_not_end_a_run(config, unbroken, tm
 def test_kills_at_random_moments_lose_nothing():
     said = output(run(sys.executable, ROOT / "benchmarks/kill_and_resume.py", "--only", "train", "--kills", 3))
     assert said.startswith("Training: 3 kills")
+
+
+def test_flags_and_a_file_that_say_the_same_give_the_same_policy(cli_here, tmp_path):
+    (tmp_path / "same.toml").write_text(tomli_w.dumps({"game": "mountain", "steps": 1, "rules": EASY["mountain"]}))
+    flags = ("mountain", "--steps", 1, "--set", "distance=1", "--set", "rounds=3")
+    assert "Trained by native-ppo" in output(cli_here("train", *flags, "--out", "flags"))
+    assert json.loads(output(cli_here("train", "same.toml", "--out", "file", "--json")))["algorithm"] == "native-ppo"
+    assert len({(tmp_path / each / "policy.safetensors").read_bytes() for each in ("flags", "file")}) == 1
+    assert "Trained by ppo" in output(cli_here("train", *flags, "--algorithm", "ppo"))
+
+
+def test_an_unrelated_setting_changes_no_default(name, tmp_path):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    def settings(folder, **changes):
+        with pytest.raises(KeyboardInterrupt):
+            hm_envs.train(name, tmp_path / folder, on_progress=stop, **changes)
+        return tomllib.loads((tmp_path / folder / "settings.toml").read_text())
+
+    assert settings("other", device="auto", exact=False) == settings("usual") | {"device": "auto", "exact": False}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"), [("n_steps", "rollout_steps"), ("total_timesteps", "steps"), ("ent_coef", "entropy")]
+)
+def test_a_key_under_sb3s_name_gets_ours_as_its_hint(cli_here, tmp_path, theirs, ours):
+    (tmp_path / "run.toml").write_text(f'game = "mountain"\n{theirs} = 1')
+    (tmp_path / "vary.toml").write_text(f'game = "mountain"\nvary.{theirs} = [1]')
+    for command in (("train", "run.toml"), ("sweep", "run.toml"), ("sweep", "vary.toml")):
+        assert_refused(cli_here(*command), f"did you mean {ours!r}?")
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "native-ppo"])
+def test_zeros_in_a_checkpoint_or_a_policy_are_noticed(cli_here, config, tmp_path, algorithm):
+    policy = hm_envs.train(config, tmp_path, algorithm=algorithm, steps=128).policy
+    for path, zeros in ((policy, 64), (tmp_path / CHECKPOINT, 2048)):
+        path.write_bytes(path.read_bytes()[:-zeros] + bytes(zeros))
+    assert_refused(cli_here("train", tmp_path, "--resume", "--steps", 256), "checkpoint.safetensors is damaged")
+    assert_refused(cli_here("watch", "mountain", "--agent", policy), "policy.safetensors is damaged")

@@ -21,6 +21,9 @@ def train(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder. Default: a new one in runs/.")
     ] = None,
+    algorithm: Annotated[
+        str | None, typer.Option(metavar="NAME", help="native-ppo (default), ppo (SB3's MaskablePPO) or distil.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same policy.")] = None,
     steps: Annotated[int | None, typer.Option(metavar="N", help="How many decisions to train on.")] = None,
     start_from: Annotated[
@@ -46,7 +49,7 @@ def train(
     from hm_envs.reporting.progress import reporting
     from hm_envs.reporting.progress_bar import progress_bar
     from hm_envs.training.measure import companion
-    from hm_envs.training.run import SETTINGS_NAME, Interrupted, Point
+    from hm_envs.training.run import SETTINGS_NAME, Interrupted, Point, stored_settings
     from hm_envs.training.settings import complete, read_source
 
     if watch and as_json:
@@ -55,7 +58,7 @@ def train(
     game = complete(read_source(str(saved) if resume and saved.is_file() else source), source).game if rules else ""
     chosen = options.chosen_rules(game, players, rules, changes)
     chosen |= {"seed": seed, "steps": steps, "device": device, "start_from": start_from, "partners": partner or None}
-    chosen |= {"advice": advice, "heed": heed}
+    chosen |= {"advice": advice, "heed": heed, "algorithm": algorithm}
     try:
         with progress_bar() as show, reporting(show):
 
@@ -70,11 +73,10 @@ def train(
     if as_json:
         print(json.dumps({**asdict(result), "policy": str(result.policy)}))
         return
-    saved = result.policy.with_name(SETTINGS_NAME)
-    settings = complete(read_source(str(saved)), str(saved))
+    settings = stored_settings(result.policy.parent)
     if watch:
         show_game(settings.make_game(), str(result.policy))
     beside = f" beside {first}" if (first := companion(settings)) else ""
-    print(f"Trained for {result.steps:,} steps in {result.seconds:.0f} s.")
+    print(f"Trained by {result.algorithm} for {result.steps:,} steps in {result.seconds:.0f} s.")
     print(f"It wins {percent(result.win_rate)} of games{beside} ({result.method}).")
     print(f"Policy: {result.policy}\nLearning curve: {result.policy.with_name('curve.png')}")

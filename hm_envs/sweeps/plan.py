@@ -64,7 +64,8 @@ class Plan(NamedTuple):
     skipped: list[SkippedRow]
 
 
-def read_plan(path: Path) -> Plan:
+def read_plan(path: Path, algorithm: str) -> Plan:
+    """`algorithm` is for the recipes that name none."""
     source, given = str(path), {}
     for key, value in read_toml(path, FORMAT).items():
         if (name := plain_name(key)) not in (known := (*_Own.model_fields, *RunSettings.model_fields)):
@@ -99,7 +100,9 @@ def read_plan(path: Path) -> Plan:
         for name, values in recipes.items():
             place = ", ".join(filter(None, (source, name and f"recipe {name}", changes(choice))))
             try:
-                settings = training.complete(training.merged(values, varied | {"rules": rules}, place), place)
+                settings = training.complete(
+                    training.merged(values, varied | {"rules": rules}, place), place, algorithm
+                )
             except RulesError as error:
                 skipped[" ".join(filter(None, (name, changes(choice))))] = str(error)
             else:

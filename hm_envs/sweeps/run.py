@@ -1,7 +1,9 @@
 """`hm_envs.sweep`: from a sweep's file to jobs, and from their results to a report."""
 
+import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -39,6 +41,7 @@ from hm_envs.sweeps.plan import Group, read_plan
 from hm_envs.sweeps.report import SweepReport
 from hm_envs.training.measure import companion
 from hm_envs.training.run import read_curve
+from hm_envs.training.settings import NATIVE
 
 SWEEPS = Path("sweeps")
 _OVERHEAD = {"ppo": 1.0, "native-ppo": 1.0, "distil": 4.0}  # GiB
@@ -70,10 +73,11 @@ def sweep(
         workers: How many jobs this machine runs at a time. By default one for each core.
         on_progress: Is called with a description and the fraction done.
     """
-    if cluster is None:
-        require("train")
     path = Path(config).expanduser()
-    plan = read_plan(path)
+    wanted = SWEEPS / path.stem if out is None else Path(out).expanduser()
+    plan = read_plan(path, _default_algorithm(wanted))
+    if cluster is None and any(group.settings.algorithm != NATIVE for group in plan.groups):
+        require("train")
     runs = [run for group in plan.groups for run in _runs(group, plan.seeds)]
     # One seed of everything first, so that a sweep cut short has still tried each recipe.
     runs.sort(key=lambda run: plan.seeds.index(run.seed))
@@ -81,7 +85,7 @@ def sweep(
     partners = {spec: attach(spec, partner_files) for spec in plan.score}
     with (
         Runner(cluster, workers, on_progress) as runner,
-        report_folder(SWEEPS / path.stem if out is None else Path(out), "", "groups") as folder,
+        report_folder(wanted, "", "groups") as folder,
     ):
         results, training, scoring = SavedResults(folder), {}, {}
         for run in runs:
@@ -121,6 +125,15 @@ def sweep(
         if data["groups"]:
             write_file(folder / "curves.png", to_image(layout.curves(data), "png"))
     return report
+
+
+def _default_algorithm(folder: Path) -> str:
+    """A sweep goes on as it began, and in one from 0.1.0 a recipe that named no algorithm meant MaskablePPO."""
+    for record in folder.glob("runs/*/run.json"):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            if json.loads(record.read_bytes())["versions"]["hm-envs"] == "0.1.0":
+                return "ppo"
+    return NATIVE
 
 
 def _check_folder(run: _Run, results: SavedResults) -> None:

@@ -37,7 +37,6 @@ def train(
 
     `settings` override the source's. `on_progress` gets the steps done, the steps in all, and the latest measurement.
     """
-    require("train")
     from hm_envs.training.run import open_run
 
     given = {key: value for key, value in settings.items() if value is not None}

@@ -117,4 +117,4 @@ def _learn(run: Run, logs: Logs, measurer: Measurer, on_progress: Callable[[int,
             drawn = time.monotonic()
 
     draw_curve(run, curve)
-    return Result(run.policy, done, curve[-1].seconds, curve[-1].win_rate, curve[-1].method)
+    return Result(run.policy, done, curve[-1].seconds, curve[-1].win_rate, curve[-1].method, settings.algorithm)

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,16 +18,15 @@ import tomli_w
 from filelock import FileLock, Timeout
 from pydantic import Field, TypeAdapter, ValidationError
 
+from hm_envs._extras import require
 from hm_envs._files import read_text, write_file
 from hm_envs._global_state import restoring_global_state
-from hm_envs._settings import plain_name
 from hm_envs._shell import command_line
 from hm_envs.agents import policy_file
 from hm_envs.agents.loading import load_agent
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.spec import POLICY_NAME, Spec
 from hm_envs.errors import HmEnvsError, RulesWarning, SettingsError
-from hm_envs.games import game_type, list_games
 from hm_envs.training.population import SolverUse, check_trainable
 from hm_envs.training.settings import FORMAT, NATIVE, RunSettings, complete, merged, read_source
 
@@ -59,6 +58,7 @@ class Result:
     seconds: float
     win_rate: float
     method: str
+    algorithm: str
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Run:
         summary = {
             "format": FORMAT,
             "seed": self.settings.seed,
-            "versions": {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
+            "versions": _versions(),
             "solver": solver,
             "finished": bool(curve) and curve[-1].steps >= self.settings.steps,
             "latest": asdict(curve[-1]) if curve else None,
@@ -113,6 +113,20 @@ class Run:
             table.writerows(map(asdict, curve))
             with unless_held():
                 write_file(self.folder / "curve.csv", text.getvalue())
+
+
+def _versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for name in _PACKAGES:
+        with suppress(PackageNotFoundError):  # it belongs to an extra
+            found[name] = version(name)
+    return found
+
+
+def stored_settings(folder: Path) -> RunSettings:
+    """Those of a run folder. One that names no algorithm is from when MaskablePPO was the only PPO."""
+    path = str(folder / SETTINGS_NAME)
+    return complete(read_source(path), path, algorithm="ppo")
 
 
 @contextmanager
@@ -173,14 +187,7 @@ def open_run(
 
 
 def _new(source: str, folder: Path | None, changes: Mapping[str, Any]) -> Run:
-    values = merged(read_source(source), changes, source)
-    # A settings file that names no algorithm means MaskablePPO, so that it goes on giving the same policy.
-    if plain_name(source) in list_games() and values.get("device", "cpu") == "cpu":
-        changed = {key for key, value in values.items() if value != {}} - {"game", "seed", "players"}
-        if not changed and (steps := game_type(values["game"]).steps_to_win):
-            values["steps"] = steps
-        values.setdefault("algorithm", NATIVE)
-    settings = complete(values, source)
+    settings = complete(merged(read_source(source), changes, source), source)
     _check_usable(settings)
     _starting_policy(settings)
     try:
@@ -204,6 +211,7 @@ def _new(source: str, folder: Path | None, changes: Mapping[str, Any]) -> Run:
 def _check_usable(settings: RunSettings) -> None:
     """Fail before a folder is claimed, so that the corrected command can use the same one."""
     if settings.algorithm != NATIVE:
+        require("train")
         with restoring_global_state():
             from hm_envs.training.devices import pick_device
 
@@ -240,10 +248,9 @@ def _resumed(source: str, folder: Path | None, changes: Mapping[str, Any]) -> Ru
     else:
         asked = merged(read_source(source), changes, source)
         folder = folder or _latest(complete(asked, source).game)
-    saved = folder / SETTINGS_NAME
-    if not saved.is_file():
+    if not (folder / SETTINGS_NAME).is_file():
         raise SettingsError(f"{folder} holds no run to resume: it has no {SETTINGS_NAME}")
-    before = complete(read_source(str(saved)), str(saved))
+    before = stored_settings(folder)
     after = complete(merged(before.model_dump(), asked, source), source)
     for key, value in before:
         if key not in _MAY_CHANGE and getattr(after, key) != value and (key != "heed" or before.advice):

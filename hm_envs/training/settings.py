@@ -23,7 +23,7 @@ EARLIER = "earlier"  # as a partner: the run's own earlier checkpoints
 class RunSettings(Settings):
     game: str
     players: Whole | None = None
-    algorithm: Literal["ppo", "native-ppo", "distil"] = "ppo"
+    algorithm: Literal["ppo", "native-ppo", "distil"] = "native-ppo"
     seed: Whole = Field(0, ge=0, lt=1 << 32)
     steps: Whole = Field(1_000_000, ge=1, le=10**12)
     shaping: bool = False
@@ -75,7 +75,7 @@ class RunSettings(Settings):
             raise ValueError('guidance knows nothing of advice: leave it out, or use algorithm = "distil"')
         if self.advice and (self.algorithm == "ppo" or 1 in (self.players, *self.also_players)):
             raise ValueError(f'advice needs two players or more, and algorithm = "{NATIVE}" or "distil"')
-        if self.algorithm == NATIVE and self.device != "cpu":
+        if self.algorithm == NATIVE and _names_a_gpu(self.device):
             raise ValueError(f'{NATIVE} runs only on the cpu: for {self.device!r}, use algorithm = "ppo"')
         if self.algorithm == "distil":
             if EARLIER in self.partners:
@@ -113,6 +113,10 @@ class RunSettings(Settings):
         return games
 
 
+def _names_a_gpu(device: object) -> bool:
+    return str(device).strip().lower() not in ("cpu", "auto")
+
+
 def _as_text(spec: Any) -> Any:
     return os.fspath(spec) if isinstance(spec, os.PathLike) else spec
 
@@ -141,14 +145,18 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any], source: str) -> 
     return values
 
 
-def complete(values: Mapping[str, Any], source: str) -> RunSettings:
-    """Settings with every default filled in, so that a saved run doesn't change when the defaults do."""
+def complete(values: Mapping[str, Any], source: str, algorithm: str = NATIVE) -> RunSettings:
+    """Settings with every default filled in, so that a saved run doesn't change when the defaults do.
+
+    `algorithm` is the default one, except where only the other PPO can do what the settings ask.
+    """
     if "game" not in values:
         raise SettingsError(f'{source}: game is missing: add a line such as game = "{list_games()[0]}"')
-    defaults = {
-        **game_type(values["game"]).training_defaults,
-        **({"algorithm": NATIVE} if values.get("advice") else {}),
-    }
+    if values.get("advice"):
+        algorithm = NATIVE
+    elif _names_a_gpu(values.get("device", "cpu")):
+        algorithm = "ppo"
+    defaults = {"algorithm": algorithm, **game_type(values["game"]).training_defaults}
     settings = RunSettings.read({**defaults, **values}, source)
     game = settings.variants()[0][0]
     return settings.model_copy(update={"game": game.name, "players": game.players, "rules": game.changed_rules})
