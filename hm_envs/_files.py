@@ -7,13 +7,14 @@ import os
 import secrets
 import shutil
 import stat
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from hm_envs.errors import SettingsError
+from hm_envs.errors import HmEnvsError, SettingsError
 
 TEXT_LIMIT = 1 << 20
 _PAUSES = (0.01, 0.04, 0.15, 0.4, 0)  # seconds after each try to replace a file
@@ -42,6 +43,29 @@ def read_text(path: Path, limit: int = TEXT_LIMIT) -> str:
         if "\0" not in text:
             return text.replace("\r\n", "\n").replace("\r", "\n")
     raise SettingsError(f"{path} is not a text file: save it as UTF-8")
+
+
+def check_output(path: Path, what: str, is_own: Callable[[Path], bool]) -> None:
+    """Refuse, before any work, a path that can't be written or that holds anything but an earlier `what` of ours.
+
+    `is_own` tells that of a file that is there. It may raise for one that it can't read.
+    """
+    try:
+        if path.is_dir():
+            raise SettingsError(f"can't write {path}: it is a folder")
+        if _is_stream(path):
+            return
+        if not (folder := Path(os.path.realpath(path)).parent).is_dir():
+            raise SettingsError(f"can't write {path}: there is no folder {path.parent}")
+        tempfile.TemporaryFile(dir=folder).close()
+        if not path.exists() or not path.stat().st_size:
+            return
+    except OSError as error:
+        raise SettingsError(f"can't write {path}: {error.strerror}") from None
+    with suppress(HmEnvsError, OSError, ValueError, LookupError, TypeError, RecursionError):
+        if is_own(path):
+            return
+    raise SettingsError(f"{path} exists already, and is not {what}: move it, or choose another name")
 
 
 @contextmanager

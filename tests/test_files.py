@@ -8,11 +8,12 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, SAMPLES, assert_refused, output, script
+from support import ROOT, SAMPLES, assert_refused, contents, output, script
 
 import hm_envs
+from hm_envs.playtest.store import GameStore
 
-RECORD = SAMPLES / "record-mountain.json"
+RECORD = SAMPLES / "record-mountain.json"  # of format 1
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes and modes")
 
 
@@ -23,11 +24,11 @@ def export(cli_here):
 
 @posix
 def test_a_link_is_followed_and_a_mode_is_kept(export, tmp_path):
-    (real := tmp_path / "real.json").write_text("old")
+    (real := tmp_path / "real.json").write_bytes(RECORD.read_bytes())
     real.chmod(0o600)
     (link := tmp_path / "link.json").symlink_to(real)
     output(export(link))
-    assert link.is_symlink() and json.loads(real.read_text())["setup"]["game"] == "mountain"
+    assert link.is_symlink() and json.loads(real.read_text())["format"] == 2
     assert stat.S_IMODE(real.stat().st_mode) == 0o600
 
 
@@ -56,7 +57,7 @@ def test_the_longest_name_can_be_written(export, tmp_path):
 
 @pytest.mark.parametrize("refusals", [2, 100])
 def test_a_file_that_windows_holds_open_is_waited_for_or_named(export, tmp_path, monkeypatch, refusals):
-    (path := tmp_path / "game.json").write_text("old")
+    (path := tmp_path / "game.json").write_bytes(RECORD.read_bytes())
     replace, tries = os.replace, []
 
     def held(*paths):
@@ -67,10 +68,10 @@ def test_a_file_that_windows_holds_open_is_waited_for_or_named(export, tmp_path,
 
     monkeypatch.setattr(os, "replace", held)
     if refusals == 2:
-        assert output(export(path)) and json.loads(path.read_text())["setup"]["game"] == "mountain"
+        assert output(export(path)) and json.loads(path.read_text())["format"] == 2
     else:
         assert_refused(export(path), "game.json", "open in another program")
-        assert path.read_text() == "old"
+        assert path.read_bytes() == RECORD.read_bytes()
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -97,3 +98,71 @@ def test_a_hint_is_quoted_for_the_systems_shell(cli_here, tmp_path, monkeypatch,
     monkeypatch.setattr("hm_envs._shell.sys", type("System", (), {"platform": platform}))
     monkeypatch.setattr(hm_envs, "bench", interrupt)
     assert f"--out {typed} --resume" in cli_here("bench", "mountain", "--agent", "random", "--out", folder).stderr
+
+
+SMALL = "--set distance=1 --set rounds=3 --set hand_size=1 --set supply_size=1 --set forecast_size=1"
+WRITERS = {
+    "paper.tex": f"bench mountain --agent random --partner self {SMALL} --latex",
+    "game.json": f"review {RECORD.name} --export",
+    "figures.csv": "playtests --data data --csv",
+    "notes.csv": "playtests --data data --notes-csv",
+    "ppo.onnx": "export ppo --game mountain --out",
+    "game.gif": f"watch mountain --agent random {SMALL} --gif",
+}
+
+
+@pytest.mark.parametrize("file", WRITERS)
+def test_a_command_replaces_its_own_output_and_no_other_file(cli_here, tmp_path, file):
+    shutil.copy(RECORD, tmp_path)
+    command, path = WRITERS[file].split(), tmp_path / file
+    for _ in range(2):
+        output(cli_here(*command, file))
+    path.write_bytes(b"My own words, " + path.read_bytes())
+    before = contents(tmp_path)
+    assert_refused(cli_here(*command, file), file, "exists already")
+    if file != "ppo.onnx":  # export makes its folder
+        assert_refused(cli_here(*command, f"nowhere/{file}"), "no folder nowhere")
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(("game", "player"), [("bridge", ()), ("mountain", ("--player", "Someone else"))])
+def test_a_model_of_another_game_or_player_is_not_replaced(cli_here, tmp_path, game, player):
+    model = json.loads((SAMPLES / "player-model.json").read_text()) | {"game": "mountain", "player": None}
+    (tmp_path / "model.json").write_text(text := json.dumps(model))
+    assert_refused(cli_here("fit", game, SAMPLES / f"record-{game}.json", *player, "--out", "model.json"), "exists")
+    assert (tmp_path / "model.json").read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        ("rules/rounds-7.toml", ("balance", "mountain", "--vary", "rounds=7")),
+        ("report.html", ("bench", "mountain", "--agent", "random", "--partner", "self", *SMALL.split())),
+        ("curves.png", ("sweep", SAMPLES / "sweep/sweep.toml")),
+    ],
+)
+def test_a_report_takes_no_file_of_the_users(cli_here, tmp_path, file, command):
+    (tmp_path / "rules").mkdir()
+    (tmp_path / file).write_text("rounds = 7  # as we agreed")
+    before = contents(tmp_path)
+    assert_refused(cli_here(*command, "--out", "."), file.removeprefix("rules/"))
+    assert contents(tmp_path) == before
+
+
+def test_a_report_on_another_game_is_not_replaced(cli_here, tmp_path):
+    shutil.copy(SAMPLES / "bench/report.json", tmp_path)
+    small = ("--set", "spans=1", "--set", "windows=teaching", "--partner", "self")
+    assert_refused(cli_here("bench", "bridge", "--agent", "random", *small, "--out", "."), "another game")
+
+
+def test_a_record_is_replaced_by_a_later_copy_and_never_by_an_older_one(cli_here, tmp_path):
+    with GameStore(tmp_path / "later") as later, GameStore(tmp_path / "older") as older:
+        table = later.start(hm_envs.make_game("bridge"), [{}, {}])
+        older.import_record(later.export_record(table.id))
+        table.note("made afterwards", by=0)
+    export = ("playtests", "--list", "--export", "out", "--data")
+    for folder in ("older", "later"):
+        output(cli_here(*export, folder))
+    refused = cli_here(*export, "older")
+    assert refused.returncode == 2 and "not an earlier record" in refused.stderr
+    assert "made afterwards" in (tmp_path / "out" / f"bridge-{table.id}.json").read_text()

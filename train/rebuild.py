@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 import hm_envs
-from hm_envs._files import write_file
+from hm_envs._files import check_output, write_file
 from hm_envs.reporting.progress import reporting
 from hm_envs.reporting.progress_bar import progress_bar
 
@@ -24,11 +24,16 @@ def main():
     asked = parser.parse_args()
 
     recipe = CONFIGS / RECIPES[asked.policy].format(game=asked.game)
+    game = hm_envs.make_game(asked.game)
+    shipped = (asked.into or game.folder / "data") / f"{asked.game}-{asked.policy}.safetensors"
+    try:
+        check_output(shipped, f"a policy for {asked.game}", lambda path: bool(hm_envs.load_agent(path, game)))
+    except hm_envs.SettingsError as error:
+        parser.error(str(error))
     with progress_bar() as show, reporting(show):
         result = hm_envs.train(
             recipe, steps=asked.steps, on_progress=lambda done, total, _: show("training", done / total)
         )
-    shipped = (asked.into or hm_envs.make_game(asked.game).folder / "data") / f"{asked.game}-{asked.policy}.safetensors"
     write_file(shipped, result.policy.read_bytes())
     print(f"Wrote {shipped} after {result.seconds:.0f} s. Score it with: hm-envs bench {asked.game} --agent {shipped}")
 

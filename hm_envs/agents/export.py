@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hm_envs._extras import require
-from hm_envs._files import make_folder, write_file
+from hm_envs._files import check_output, make_folder, write_file
 from hm_envs.agents import policy_file
 from hm_envs.agents.loading import load_agent
 from hm_envs.agents.policy import Policy
@@ -30,7 +30,7 @@ def export(
     policy file knows its `game`. With `advice`, the file takes the three numbers of table talk, and speaks up.
     """
     require("onnx")
-    from hm_envs.agents.onnx_graph import to_onnx
+    from hm_envs.agents.onnx_graph import exported_for, to_onnx
 
     if (path := Path(out).expanduser()).suffix.lower() != ".onnx":
         raise SettingsError(f"the file's name should end in .onnx, which is how it is known as an agent, not {path}")
@@ -43,6 +43,8 @@ def export(
     if advice and not loaded.advises:
         raise AgentError(f"{name_of(policy)} was not trained to advise: export it without advice")
     make_folder(path.parent)
+    name = loaded.game.name
+    check_output(path, f"an export of ours for {name}", lambda earlier: exported_for(earlier) == name)
     write_file(path, to_onnx(loaded, advice))
     return path
 

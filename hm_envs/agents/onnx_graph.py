@@ -1,10 +1,12 @@
 """A policy as an ONNX graph, which plays as `Policy` does."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from google.protobuf.message import DecodeError
+from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 from hm_envs.agents.interface import ADVICE_LEFT, PROPOSAL, SEATS_AWAY, TALK
 from hm_envs.agents.onnx_agent import ACTION, FORMAT, KEY, MASK, OBSERVATION
@@ -51,6 +53,15 @@ def to_onnx(policy: Policy, advice: bool) -> bytes:
     about |= {"observation": list(game.observation_names), "actions": list(game.action_names)}
     helper.set_model_props(model, {KEY: json.dumps(about)})
     return model.SerializeToString()  # type: ignore[no-any-return]
+
+
+def exported_for(path: Path) -> str | None:
+    """The game of a file that `to_onnx` wrote."""
+    try:
+        described = {each.key: each.value for each in ModelProto.FromString(path.read_bytes()).metadata_props}
+    except DecodeError:
+        return None
+    return str(json.loads(described[KEY])["game"]) if KEY in described else None
 
 
 def _scores(node: _Graph, policy: Policy, seen: str, heads: int) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from hm_envs import _extras
+from hm_envs._files import check_output
 from hm_envs._global_state import restoring_global_state
 from hm_envs.agents import policy_file
 from hm_envs.agents.interface import HISTORY, TALK, talk_limits
@@ -76,6 +77,7 @@ def convert(
         raise SettingsError(f"{out} exists already: choose another name")
     if out.suffix.lower() in (".zip", ".py"):
         raise SettingsError(f"{out} would not be read as a policy file: end its name in .safetensors")
+    check_output(out, "a new file", lambda _: False)
     agent = load_zip(Path(model).expanduser(), game, trust)
     if not isinstance(agent, Policy):
         raise AgentError(

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from hm_envs._files import make_folder, write_file
+from hm_envs._files import check_output, make_folder, read_text, write_file
 from hm_envs.agents.fitted import ModelFile
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.spec import Kind, Spec
@@ -79,8 +79,10 @@ def balance(
     done: dict[Job[Any], Any] = {}
     with (
         Runner(cluster, workers, on_progress) as runner,
-        report_folder(None if out is None else Path(out), f"balance-{chosen.name}", "variants") as folder,
+        report_folder(None if out is None else Path(out), f"balance-{chosen.name}", "variants", chosen.name) as folder,
     ):
+        for variant in measured:
+            _check_rules_file(folder, variant)
         # Reports that get a new folder each time still share their results.
         for job, outcome in runner.run(jobs, SavedResults(REPORTS if out is None else folder), "solving"):
             if not isinstance(outcome, JobFailure):
@@ -137,9 +139,19 @@ def _name(variant: Game, game: Game) -> str:
     return changes(grid.differences(variant, game)) or ("starting rules" if game.changed_rules else "published rules")
 
 
+def _rules_file(variant: Game) -> str:
+    stem = re.sub(r"\W+", "-", changes(variant.changed_rules).replace("=-", "=minus-")).strip("-") or "published"
+    return f"rules/{stem if len(stem) <= 80 else f'{stem[:70]}-{digest(stem)[:8]}'}.toml"
+
+
+def _check_rules_file(folder: Path, variant: Game) -> None:
+    if (folder / "rules").exists():
+        what, text = "the rules file of this variant", rules_file_text(variant)
+        check_output(folder / _rules_file(variant), what, lambda path: read_text(path) == text)
+
+
 def _row(variant: Game, game: Game, figures: Measures, added: Added | None, folder: Path) -> VariantRow:
-    stem = re.sub(r"\W+", "-", changes(variant.changed_rules)).strip("-") or "published"
-    file = f"rules/{stem if len(stem) <= 80 else f'{stem[:70]}-{digest(stem)[:8]}'}.toml"
+    file = _rules_file(variant)
     make_folder(folder / "rules")
     write_file(folder / file, rules_file_text(variant))
     row: VariantRow = {

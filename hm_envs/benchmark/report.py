@@ -90,6 +90,6 @@ class BenchReport(Report):
 
     def save(self, folder: str | os.PathLike[str] | None = None) -> Path:
         """Write the JSON, the CSV and the HTML into `folder`, or else a new one in reports/, and return it."""
-        with report_folder(None if folder is None else Path(folder), self.game.name, OWN_KEY) as chosen:
+        with report_folder(None if folder is None else Path(folder), self.game.name, OWN_KEY, self.game.name) as chosen:
             self.write(chosen)
         return chosen

@@ -55,15 +55,20 @@ def bench(
     as_json: options.Json = False,
 ) -> None:
     """Score agents against the best possible, and write a report."""
-    from hm_envs._files import write_file
+    from hm_envs._files import check_output, write_file
     from hm_envs.benchmark.report import OWN_KEY
     from hm_envs.reporting.folder import report_folder
+    from hm_envs.reporting.latex import is_own
     from hm_envs.reporting.wording import plain
 
     if resume and not (out and (out.expanduser() / TRANSCRIPTS).is_dir()):
         raise hm_envs.SettingsError("--resume needs --out, with the folder of a run that has transcripts")
     chosen = options.chosen_rules(game, players, rules, changes)
-    with report_folder(out, hm_envs.make_game(game, **chosen).name, OWN_KEY) as folder:
+    played = hm_envs.make_game(game, **chosen)
+    with report_folder(out, played.name, OWN_KEY, played.name) as folder:
+        if latex:
+            title = f"scored at {played.title}"
+            check_output(latex.expanduser(), f"our tables of agents {title}", lambda path: is_own(path, title))
         hint = plain(f"To go on, run the same command with: {command_line('--out', folder, '--resume')}")
         try:
             # What an agent prints must not end up in the JSON.

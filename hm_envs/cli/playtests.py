@@ -39,7 +39,7 @@ def playtests(
     data: table_options.Data = None,
 ) -> None:
     """Report on all recorded games."""
-    from hm_envs._files import write_file
+    from hm_envs._files import check_output, make_folder, write_file
     from hm_envs._settings import plain_name, unknown
     from hm_envs.playtest import report_text
     from hm_envs.playtest.report import KINDS, kind_of
@@ -56,6 +56,14 @@ def playtests(
         raise SettingsError("--delete only deletes one game: leave out the other options")
     if forget is not None and more:
         raise SettingsError("--forget only makes the AI forget: leave out the other options")
+    if csv and notes_csv and csv.resolve() == notes_csv.resolve():
+        raise SettingsError("--csv and --notes-csv need a file each")
+    if export:
+        make_folder(export)  # first, since the CSV files may go in it
+    if csv:
+        check_output(csv, "our CSV of playtest figures", report_text.is_groups_csv)
+    if notes_csv:
+        check_output(notes_csv, "our CSV of playtest notes", report_text.is_notes_csv)
     with GameStore(data) as store:
         if forget is not None:
             store.forget(None if plain_name(forget) == "everyone" else forget)
@@ -98,14 +106,13 @@ def _complain(problem: object) -> None:
 
 def _export(store: "GameStore", folder: Path, name: str | None) -> dict[str, str]:
     """By id, why a game wasn't saved."""
-    from hm_envs._files import make_folder, write_file
+    from hm_envs.playtest.records import save_record
     from hm_envs.reporting.wording import counted
 
-    make_folder(folder)
     saved, unsaved = 0, dict[str, str]()
-    for id, file, record in store.export_all(name, unsaved):
+    for id, file, _ in store.export_all(name, unsaved):
         try:
-            write_file(folder / file, record)
+            save_record(store.table(id).history, folder / file)
             saved += 1
         except SettingsError as error:
             unsaved[id] = str(error)

@@ -35,8 +35,7 @@ def review(
         raise SettingsError("--export only saves the record: leave out --move and --step")
     if as_json and (step or move is not None or export):
         raise SettingsError("--json prints the whole review: leave out --move, --step and --export")
-    from hm_envs._files import write_file
-    from hm_envs.playtest.records import read_record_file, write_record
+    from hm_envs.playtest.records import read_record_file, save_record
     from hm_envs.playtest.review import review as review_of
     from hm_envs.playtest.store import GameStore
     from hm_envs.playtest.terminal import review_text
@@ -49,7 +48,7 @@ def review(
             table = store.find(record)
         history = read_record_file(Path(record)) if table is None else table.history
         if export:
-            write_file(export, write_record(history))
+            save_record(history, export)
             return options.show(f"Saved {export}.")
         with waiting():
             found = review_of(history) if table is None else table.review()

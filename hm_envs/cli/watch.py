@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hm_envs._files import check_output, replacing
 from hm_envs.cli import options
 from hm_envs.errors import SettingsError
 
@@ -29,12 +30,24 @@ def watch(
     changes: options.Changes = None,
 ) -> None:
     """Show an agent play one game."""
-    if gif and (gif.is_dir() or not gif.parent.is_dir()):
-        raise SettingsError(f"--gif takes a file in a folder that exists, not {gif}")
     chosen = options.chosen_game(game, players, rules, changes)
     if gif and not chosen.presenter.draws_pictures:
         raise SettingsError(f"{chosen.title} has no pictures: leave out --gif")
+    if gif:
+        check_output(gif, f"our animation of {chosen.title}", lambda path: _comment_in(path) == _comment(chosen))
     show_game(chosen, agent, seed, delay, gif, trust)
+
+
+def _comment(game: "Game") -> bytes:
+    """By this, a GIF is known to be ours."""
+    return f"hm-envs watch {game.name}".encode()
+
+
+def _comment_in(gif: Path) -> object:
+    from PIL import Image
+
+    with Image.open(gif) as image:
+        return image.info.get("comment")
 
 
 def show_game(
@@ -59,8 +72,14 @@ def show_game(
     if gif:
         from PIL import Image
 
-        from hm_envs._files import replacing
-
         first, *rest = (Image.fromarray(state.picture()) for state in states)
         with replacing(gif) as file:
-            first.save(file, "GIF", save_all=True, append_images=rest, duration=[900] * len(rest) + [3000], loop=0)
+            first.save(
+                file,
+                "GIF",
+                save_all=True,
+                append_images=rest,
+                duration=[900] * len(rest) + [3000],
+                loop=0,
+                comment=_comment(game),
+            )

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs._files import write_file
+from hm_envs._files import check_output, write_file
 from hm_envs._settings import unknown
 from hm_envs.agents.fitted import ModelFile
 from hm_envs.agents.played import PlayedGame
@@ -107,7 +107,7 @@ def fit(
         data: The database's folder. By default the usual one, unless there are `records`.
         out: Where to write the model. The file's name ends in `.json`, and is then an agent spec.
     """
-    path = None if out is None else _checked(Path(out).expanduser())
+    path = None if out is None else _checked(Path(out).expanduser(), game_type(game).name, player)
     found = histories(game, records, data)
     people = {same_name(seat.name): seat.name for each in found for seat in each.setup.seats if not seat.agent}
     if not people:
@@ -125,14 +125,15 @@ def fit(
     return model
 
 
-def _checked(out: Path) -> Path:
+def _checked(out: Path, game: str, player: str | None) -> Path:
     if out.suffix.lower() != ".json":
         raise SettingsError(f"{out} would not be read as a player model: end its name in .json")
-    if out.is_file():
-        try:
-            ModelFile.load(out)
-        except ValueError:
-            raise SettingsError(f"{out} exists, and is not a player model: choose another name") from None
+
+    def is_own(path: Path) -> bool:
+        earlier = ModelFile.load(path)
+        return (earlier.game, same_name(earlier.player or "")) == (game, same_name(player or ""))
+
+    check_output(out, f"a player model of {player or 'the group'} at {game}", is_own)
     return out
 
 

@@ -11,13 +11,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from hm_envs._files import read_text
+from hm_envs._files import check_output, read_text, write_file
 from hm_envs._settings import check_format
 from hm_envs.errors import HmEnvsError
 from hm_envs.playtest import limits
 from hm_envs.playtest.errors import RecordError
 from hm_envs.playtest.events import EVENT, Event, Setup, Stored, problem
 from hm_envs.playtest.history import History
+from hm_envs.playtest.merging import merged
 
 FORMAT = 2
 KIND = "hm-envs playtest"
@@ -83,6 +84,18 @@ def read_record_file(path: Path) -> History:
         return read_record(read_text(path, limits.RECORD_BYTES))
     except RecordError as error:
         raise RecordError(f"{path}: {error}") from None
+
+
+def save_record(history: History, path: Path) -> None:
+    """It replaces only a record of the same game that holds nothing more."""
+    text = write_record(history)
+
+    def is_own(path: Path) -> bool:
+        earlier = read_text(path, limits.RECORD_BYTES)
+        return earlier == text or merged(history, read_record(earlier)) is history
+
+    check_output(path, f"an earlier record of game {history.setup.id[:8]}", is_own)
+    write_file(path, text)
 
 
 def _split(entry: Any) -> tuple[Any, Any]:

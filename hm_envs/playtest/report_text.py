@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from hm_envs.playtest.report import GameGroup, PlaytestReport, Remark
 from hm_envs.playtest.review import points
@@ -16,6 +17,8 @@ _GROUP = ("game", "variant", "players", "ai_seats", "kind")
 _FIGURES = ["games", "wins", "win_rate", "win_rate_low", "win_rate_high", "median_seconds", "printed_games"]
 _FIGURES += ["printed_median_seconds", "corrected", "hints", "advice", "take_backs", "ratings", "mean_rating"]
 _TALK = ("speak_up", "proposals", "objections", "heeded", "kept", "heed_rate", "reopened", "reviewed_deals")
+_COUNTS = ("mistakes", "illegal", "notes", *_TALK)
+_NOTE_COLUMNS = (*_GROUP, "id", "name", "move", "score", "text", "about", "taken_back")
 _KINDS = (
     "A game counts as it first ended. In advised games the AI could speak up. Assisted games had a hint, advice on "
     "request, a move taken back, a corrected position, or a deal known from a review. Times are medians, without "
@@ -35,14 +38,28 @@ def groups_csv(report: PlaytestReport) -> str:
         row |= {thinking[entry["role"]]: entry["median_seconds"] for entry in group["thinking"]}
         row["mistakes"] = "; ".join(f"{m['move']} instead of {m['better']} ({m['count']})" for m in group["mistakes"])
         rows.append(row | {"illegal": _illegal(group), "notes": len(group["notes"])})
-    return to_csv([*_GROUP, *_FIGURES, *thinking.values(), "mistakes", "illegal", "notes", *_TALK], rows)
+    return to_csv([*_GROUP, *_FIGURES, *thinking.values(), *_COUNTS], rows)
 
 
 def notes_csv(report: PlaytestReport) -> str:
     """A row a note, or a rating that came with words."""
     rows: list[dict[str, object]] = [{**group, **note} for group in report["groups"] for note in group["notes"]]
     rows += map(dict, report["unfinished_notes"])
-    return to_csv([*_GROUP, "id", "name", "move", "score", "text", "about", "taken_back"], rows)
+    return to_csv(_NOTE_COLUMNS, rows)
+
+
+def is_groups_csv(path: Path) -> bool:
+    columns = [column for column in _columns(path) if column in _FIGURES or not column.endswith("_median_seconds")]
+    return columns == [*_GROUP, *_FIGURES, *_COUNTS]
+
+
+def is_notes_csv(path: Path) -> bool:
+    return tuple(_columns(path)) == _NOTE_COLUMNS
+
+
+def _columns(path: Path) -> list[str]:
+    with path.open(encoding="utf-8-sig") as file:
+        return file.readline(1 << 16).rstrip("\n").split(",")
 
 
 def duration(seconds: float) -> str:

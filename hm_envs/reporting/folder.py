@@ -4,7 +4,7 @@ import itertools
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,15 +13,16 @@ from hm_envs.errors import SettingsError
 
 REPORTS = Path("reports")
 _FILES = ("report.json", "report.csv", "report.html")
+_START = b'{\n "format": '
 _NO_COUNTS = {"jobs": None}  # how much a rerun reused makes no other report
 
 
 @contextmanager
-def report_folder(out: Path | None, stem: str, own_key: str) -> Iterator[Path]:
+def report_folder(out: Path | None, stem: str, own_key: str, game: str, more: Sequence[str] = ()) -> Iterator[Path]:
     """`out`, or else a new `reports/STEM-N`, known to take the report before the long work starts.
 
-    `own_key` is one that only this kind of report has in its JSON. The folders that this made are removed again if
-    they stay empty.
+    `own_key` is one that only this kind of report has in its JSON, and `more` names its further files. The folders
+    that this made are removed again if they stay empty.
     """
     wanted = REPORTS if out is None else out.expanduser()
     made: list[Path] = []
@@ -35,16 +36,35 @@ def report_folder(out: Path | None, stem: str, own_key: str) -> Iterator[Path]:
         except OSError as error:
             reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
             raise SettingsError(f"can't write the report to {wanted}: {reason}") from None
-        for name in _FILES:
-            if (wanted / name).is_dir():
-                raise SettingsError(f"can't write the report to {wanted}: {name} there is a folder")
-        if (found := _figures(wanted / "report.json")) is not None and own_key not in found:
-            raise SettingsError(f"{wanted} holds a report of another kind: choose another folder")
+        _check_earlier(wanted, (*_FILES, *more), own_key, game)
         yield wanted
     finally:
         for path in made:
             with suppress(OSError):
                 path.rmdir()
+
+
+def _check_earlier(folder: Path, names: Sequence[str], own_key: str, game: str) -> None:
+    """Files under our names must be of an earlier report of the same kind and game."""
+    for name in names:
+        if (folder / name).is_dir():
+            raise SettingsError(f"can't write the report to {folder}: {name} there is a folder")
+    found = _figures(folder / "report.json")
+    if found is None:
+        taken = [name for name in names if (folder / name).exists()]
+        if taken and not _starts_as_ours(folder / "report.json"):
+            raise SettingsError(f"{folder} holds a {taken[0]} that is not part of our report: choose another folder")
+    elif own_key not in found or "format" not in found:
+        raise SettingsError(f"{folder} holds a report of another kind: choose another folder")
+    elif found.get("game") != game:
+        raise SettingsError(f"{folder} holds a report on another game: choose another folder")
+
+
+def _starts_as_ours(path: Path) -> bool:
+    """As a report does that was cut short."""
+    with suppress(OSError), path.open("rb") as file:
+        return _START.startswith(file.read(len(_START)))
+    return False
 
 
 def write_report(folder: Path, as_json: str, as_csv: str, as_html: str) -> None:

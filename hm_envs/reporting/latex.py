@@ -1,5 +1,9 @@
 """A document's tables as LaTeX, for the booktabs and graphicx packages."""
 
+import re
+from pathlib import Path
+
+from hm_envs._files import read_text
 from hm_envs._settings import unknown
 from hm_envs.errors import SettingsError
 from hm_envs.reporting.blocks import Cell, Document, Grid
@@ -30,6 +34,15 @@ def to_latex(document: Document, title: str | None) -> str:
     if title is not None and not chosen:
         raise SettingsError(unknown("section", title, dict(grids)))
     return "\n".join(_table(f"{name}. {document.title}: {document.subtitle}.", grid) for name, grid in chosen)
+
+
+def is_own(path: Path, title: str) -> bool:
+    """Whether a file holds nothing but tables as we write them, of a document whose title ends so."""
+    table = (
+        rf"\\begin\{{table\}}\n\\centering\n\\caption\{{.*{re.escape(_escaped(title))}: .*\n\\resizebox.*\n"
+        r"\\toprule\n.*\n\\midrule\n(.* \\\\\n)+\\bottomrule\n\\end\{tabular\}\}\n\\end\{table\}\n"
+    )
+    return bool(re.fullmatch(rf"({table}\n?)+", read_text(path, 16 << 20)))
 
 
 def _escaped(text: str) -> str:

@@ -85,7 +85,7 @@ def sweep(
     partners = {spec: attach(spec, partner_files) for spec in plan.score}
     with (
         Runner(cluster, workers, on_progress) as runner,
-        report_folder(wanted, "", "groups") as folder,
+        report_folder(wanted, "", "groups", plan.groups[0].settings.game, ["curves.png"]) as folder,
     ):
         results, training, scoring = SavedResults(folder), {}, {}
         for run in runs:

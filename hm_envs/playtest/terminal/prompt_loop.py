@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from hm_envs._files import write_file
 from hm_envs.errors import AgentError, HmEnvsError, IllegalMoveError
 from hm_envs.playtest.cautions import unwinnable
 from hm_envs.playtest.errors import StaleError, TableError
 from hm_envs.playtest.history import History
+from hm_envs.playtest.records import save_record
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.terminal import printed, review_text, screen, typed
@@ -307,9 +307,7 @@ class PromptLoop:
 
     def _export(self, text: str) -> None:
         path = Path(text or f"{self.table.game.name}-{screen.short_id(self.table.id)}.json").expanduser()
-        if text and path.exists() and not ask(f"Replace {path}? (y/N) ").lower().startswith("y"):
-            return
-        write_file(path, self.store.export_record(self.table.id))
+        save_record(self.store.table(self.table.id).history, path)
         say(f"Saved {path}.")
 
     def _abandon(self, _: str) -> None:
