@@ -245,11 +245,12 @@ def test_training_seeds_are_summed_up_by_their_middle_half():
     report = small({"mine": ["random", "noisy:0.2", "perfect", "noisy:0.3"], "other": "random"}, ["self", *NOISY[1:]])
     alone, partnered = report.seed_summaries
     wins = {row.agent: row.score.win_probability for row in report.rows if row.partner == "self"}
-    shares = {each.agent: each.mean_share for each in report.summaries}
-    for summary, figures in ((alone, wins), (partnered, shares)):
+    shares = sorted(row.score.share for row in report.rows if row.partner != "self" and row.agent != "other")
+    assert len(shares) == 8
+    for summary, middle in ((alone, [wins["mine#2"], wins["mine#4"]]), (partnered, shares[2:6])):
         assert (summary.agent, summary.seeds) == ("mine", 4)
-        assert summary.interquartile_mean == pytest.approx((figures["mine#2"] + figures["mine#4"]) / 2)
-        assert figures["mine#1"] <= summary.interval[0] < summary.interquartile_mean < summary.interval[1]
+        assert summary.interquartile_mean == pytest.approx(sum(middle) / len(middle))
+        assert 0 <= summary.interval[0] < summary.interquartile_mean < summary.interval[1] <= 1
 
 
 def test_a_pattern_gives_the_seeds_of_one_agent():

@@ -2,12 +2,13 @@
 
 import json
 import re
+import runpy
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import stats
-from support import EASY, output
+from support import EASY, ROOT, output
 
 import hm_envs
 from hm_envs.evaluation.statistics import Figure, paired, spread
@@ -61,10 +62,10 @@ def test_training_seeds_give_welchs_interval_and_mann_and_whitneys_probability()
 
 
 def test_partners_are_resampled_only_within_their_group():
-    apart = spread([np.full((2, 3, 1), 0.2), np.full((2, 1, 1), 1.0)])
+    apart = spread([np.full((1, 3, 1), 0.2), np.full((1, 1, 1), 1.0)])
     assert (apart.mean, *apart.mean_interval) == pytest.approx([0.4] * 3)
-    assert [apart.profile[place][:2] for place in (20, 21, 100)] == [(0.2, 1), (0.21, 0.25), (1, 0.25)]
-    mixed = spread([np.array([[[0.2], [0.2], [0.2], [1.0]]] * 2)])
+    assert [apart.profile[place][:2] for place in (19, 20, 100)] == [(0.19, 1), (0.2, 0.25), (1, 0)]
+    mixed = spread([np.array([[[0.2], [0.2], [0.2], [1.0]]])])
     assert mixed.mean_interval[0] < 0.3 < 0.5 < mixed.mean_interval[1]
 
 
@@ -103,3 +104,71 @@ def test_latex_keeps_names_as_text(recipes, cli_here, tmp_path):
     small = ("--set", "distance=1", "--set", "rounds=3", "--partner", "self")
     output(cli_here("bench", "mountain", "--agent", "random", *small, "--latex", "tables.tex"))
     assert r"\toprule" in (tmp_path / "tables.tex").read_text()
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5])
+def test_intervals_over_few_seeds_cover_the_truth(seeds):
+    """Through a report, with each seed's exact scores beside two partners replaced by simulated ones."""
+    report = hm_envs.bench(GAME, {"mine": [f"noisy:0.{n + 1}" for n in range(seeds)]}, ["noisy:0.25", "noisy:0.5"])
+    rng, runs, covered = np.random.default_rng(0), 1000, 0
+    for _ in range(runs):
+        shares = (rng.normal(0.7, 0.05, (seeds, 1)) + rng.normal([-0.02, 0.02], 0.01, (seeds, 2))).ravel()
+        scores = [
+            replace(row.score, win_probability=share, ceiling=1) for row, share in zip(report.rows, shares, strict=True)
+        ]
+        rows = [replace(row, score=score) for row, score in zip(report.rows, scores, strict=True)]
+        low, high = replace(report, rows=rows).seed_summaries[0].interval
+        covered += low <= 0.7 <= high
+    assert 0.93 <= covered / runs <= 0.99
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seeds", [2, 3, 5])
+def test_intervals_over_few_seeds_cover_the_truth_for_skewed_scores(seeds):
+    script = runpy.run_path(str(ROOT / "benchmarks/seed_coverage.py"))
+    for draw in script["SCORES"].values():
+        assert min(script["coverage"](draw, seeds, 4000)[:2]) >= 0.93
+
+
+def test_seeds_that_agree_leave_doubt():
+    assert paired(figures([[0.6]] * 3), figures([[0.5]] * 3)).interval[0] < 0
+    assert paired(figures([[0.9], [0.8], [0.7]]), figures([[0.3], [0.2], [0.1]])).improvement_interval[0] < 0.5
+    few = spread([np.array([0.5, 0.6, 0.7]).reshape(3, 1, 1)])
+    for low, high in (few.mean_interval, few.interquartile_interval):
+        assert low < 0.5 and high > 0.7
+
+
+def test_runs_of_one_seed_count_once(tmp_path):
+    tiny = {"rules": EASY["mountain"], "hidden": [4], "envs": 16, "rollout_steps": 8, "batch_size": 64, "exact": False}
+    runs = [
+        hm_envs.train("mountain", tmp_path / f"{seed}-{steps}", seed=seed, steps=steps, **tiny).policy
+        for seed, steps in ((0, 128), (0, 1024), (1, 128))
+    ]
+    report = hm_envs.bench(GAME, {"one": runs[:2], "two": runs, "copies": ["noisy:0.5", "noisy:0.50"]}, "self")
+    assert [(each.agent, each.seeds) for each in report.seed_summaries] == [("two", 2)]
+    assert [each.seeds for each in report.comparisons] == [(1, 2), (1, 1)]
+    assert report.compare("one", "copies").interval is None
+    assert "count only one#1" in " ".join(str(report).split())
+
+
+def test_a_recipe_has_one_interquartile_mean_and_it_is_rliables():
+    report = hm_envs.bench(GAME, {"mine": ["noisy:0.1", "noisy:0.3", "random"]}, ["noisy:0.25", "noisy:0.5"])
+    expected = stats.trim_mean([row.score.share for row in report.rows], 0.25)
+    assert [each.interquartile_mean for each in (*report.seed_summaries, *report.profiles)] == pytest.approx(
+        [expected] * 2
+    )
+
+
+def test_perfects_share_is_of_the_silent_ceiling_and_beside_the_partner_that_its_row_names():
+    game, partners = hm_envs.make_game("mountain", 2, {"distance": 2, "rounds": 4}), ["style:fussy", "style:hasty"]
+    silent, advised = (hm_envs.bench(game, "random", partners, advice=pieces) for pieces in (0, 1))
+    assert any(a.score.ceiling < b.score.ceiling for a, b in zip(silent.rows, advised.rows, strict=True))
+    assert [row.perfect_share for row in advised.rows] == pytest.approx([row.perfect_share for row in silent.rows])
+
+    shares = ((0.2, 0.987), (0.4, 0.123))  # the agent's and perfect's
+    rows = [
+        replace(row, perfect_share=perfects, score=replace(row.score, win_probability=own, ceiling=1))
+        for row, (own, perfects) in zip(silent.rows, shares, strict=True)
+    ]
+    line = next(line for line in replace(silent, rows=rows).to_latex().splitlines() if "other (2)" in line)
+    assert re.search(r"20[.0]*\\% & 98\.70*\\% & style:fussy", line), line

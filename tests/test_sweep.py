@@ -66,7 +66,9 @@ def test_seeds_are_summed_up_with_intervals(swept):
     folder, (group,) = swept[0] / "sweeps/trial", swept[1]["groups"]
     low, high = sorted(run["win_rate"] for run in swept[1]["runs"])
     assert [point["steps"] for point in group["curve"]] == [256, 512] and low < high
-    assert group["curve"][-1]["win_rate"] == {"value": approx((low + high) / 2), "interval": [low, high], "seeds": 2}
+    last = group["curve"][-1]["win_rate"]
+    assert (last["value"], last["seeds"]) == (approx((low + high) / 2), 2)
+    assert 0 <= last["interval"][0] < low and high < last["interval"][1] <= 1
     assert len(Image.open(folder / "curves.png").getcolors(1 << 24)) > 10
     assert "=&lt;small&gt;" in (folder / "report.html").read_text(encoding="utf-8")
     with (folder / "report.csv").open(encoding="utf-8") as file:

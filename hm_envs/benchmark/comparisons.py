@@ -10,7 +10,7 @@ import numpy as np
 from hm_envs._settings import unknown
 from hm_envs.benchmark.results import POSITIONS
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
-from hm_envs.benchmark.summaries import latest
+from hm_envs.benchmark.summaries import latest, share_figure
 from hm_envs.errors import SettingsError
 from hm_envs.evaluation import statistics
 from hm_envs.evaluation.statistics import Difference, Figure, Spread
@@ -65,14 +65,14 @@ class Scoreboard:
         for row in latest(report.rows):
             score = row.score
             figures = {WINS: Figure(score.win_probability, score.results)}
-            if row.group != SELF and (ceiling := score.ceiling):
-                figures[SHARE] = Figure(score.win_probability / ceiling, [each / ceiling for each in score.results])
+            if row.group != SELF and (share := share_figure(score)):
+                figures[SHARE] = share
             if row.group != CROSS_PLAY and score.ceiling != 0:
                 self._figures[row.agent][_Table(row.group, row.partner, row.players, changes(row.rules))] = figures
         for each in report.positions:
             kept = Figure(1 - each.value_lost, [1 - loss for loss in each.losses])
             self._figures[each.agent][_Table(POSITIONS, POSITIONS, report.game.players, "")] = {KEPT: kept}
-        self._families = report.families
+        self._families = report.samples
         recipes = {seed: family for family, seeds in report.families.items() for seed in seeds}
         self.names = list(dict.fromkeys(recipes.get(agent, agent) for agent in self._figures))
 

@@ -165,19 +165,20 @@ def _partnered(report: "BenchReport") -> Section:
         if row.score.share is not None and row.perfect_share is not None:
             place = _table(row.players), row.partner.removeprefix("pool:")
             dots.append((row.agent, Dot(*place, row.score.share, row.score.share_interval)))
-            marks.append(Dot(*place, row.perfect_share))
+            if not row.advice:  # with it, the two are shares of different ceilings
+                marks.append(Dot(*place, row.perfect_share))
     summaries = [summary for summary in report.summaries if summary.partners > 1]
     cells: list[list[str | Cell]] = [
         [
             *(each.agent, f"{each.group} ({each.partners})", str(each.players)),
             *(_figure(each.mean_share, each.mean_interval), percent(each.perfect_mean_share)),
-            *(percent(each.worst_share), percent(each.perfect_worst_share)),
+            *(percent(each.worst_share), percent(each.perfect_share_beside_worst)),
             each.worst_partner.removeprefix(f"pool:{each.group}:"),
             each.method,
         ]
         for each in summaries
     ]
-    columns = (">Mean share", ">Perfect's", ">Worst share", ">Perfect's", "Worst with", "Method")
+    columns = (">Mean share", _perfects(rows), ">Worst share", _perfects(rows), "Worst with", "Method")
     # A suite's many rows fold away behind their summaries. Rows asked for by name, or in no summary, stay in view.
     summed = {(each.agent, each.group, each.players) for each in summaries if report.suite}
     loose = [row for row in rows if (row.agent, row.group, row.players) not in summed or row.score.share is None]
@@ -194,6 +195,10 @@ def _partnered(report: "BenchReport") -> Section:
     return Section("In one seat, beside partners", blocks if rows else [], explanation)
 
 
+def _perfects(rows: Sequence[Row]) -> str:
+    return ">Perfect's" + ", with no advice" * any(row.advice for row in rows)
+
+
 def _each_partner(rows: Sequence[Row]) -> Grid:
     cells: list[list[str | Cell]] = [
         [
@@ -202,7 +207,7 @@ def _each_partner(rows: Sequence[Row]) -> Grid:
         ]
         for row in rows
     ]
-    return Grid(("Agent", "Partner", ">Players", ">Wins", ">Ceiling", ">Share", ">Perfect's", "Method"), cells)
+    return Grid(("Agent", "Partner", ">Players", ">Wins", ">Ceiling", ">Share", _perfects(rows), "Method"), cells)
 
 
 def _seeds(report: "BenchReport") -> Section:
@@ -215,11 +220,9 @@ def _seeds(report: "BenchReport") -> Section:
     ]
     grid = Grid(("Agent", ">Seeds", "Partners", ">Players", "Rules", "Measure", ">Interquartile mean"), cells)
     blocks: list[Block] = [grid]
-    if any(each.seeds < 5 for each in report.seed_summaries):
-        blocks.append(Note("With fewer than five seeds, these intervals are too narrow."))
     names = [[name, report.specs.get(name, "")] for seeds in report.families.values() for name in seeds]
     blocks.append(More("Which seed is which", [Grid(("Name", "Agent"), names)]))
-    explanation = "The mean of the middle half of the seeds, with a 95% interval from resampling them."
+    explanation = "The mean of the middle half of all the seeds' scores, with a 95% interval for these partners."
     return Section("Over training seeds", blocks if cells else [], explanation)
 
 

@@ -74,9 +74,9 @@ def performance(profiles: Sequence[Profile]) -> Section:
     ]
     curves = [Curve("", each.agent, [(100 * share, *rest) for share, *rest in each.profile]) for each in profiles]  # type: ignore[misc]
     grid = Grid(("Agent", ">Seeds", ">Partners", ">Interquartile mean share", ">Mean share"), rows)
-    chart = Curves("scores that reach it", "share of the ceiling, in percent", curves)
+    chart = Curves("scores above it", "share of the ceiling, in percent", curves)
     explanation = (
-        "Over every partner, player count and training seed. The 95% intervals come from resampling the seeds, and the "
+        "Over every partner, player count and training seed. The 95% intervals cover the luck of the seeds, and of the "
         "partners within each group, so they speak of other partners like these."
     )
     return Section("Performance profile", [grid, chart] if rows else [], explanation)

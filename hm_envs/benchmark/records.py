@@ -40,6 +40,7 @@ def everything(report: "BenchReport") -> dict[str, Any]:
         "results": [_row(row) for row in report.rows],
         "summaries": [asdict(summary) for summary in report.summaries],
         "training_seeds": {name: list(seeds) for name, seeds in report.families.items()},
+        "repeated_seeds": dict(report.repeats),
         "seed_summaries": [asdict(summary) for summary in report.seed_summaries],
         "comparisons": [asdict(comparison) for comparison in report.comparisons],
         "profiles": [asdict(profile) for profile in report.profiles] if report.compares else [],
@@ -55,11 +56,12 @@ def notes(report: "BenchReport") -> list[str]:
     partnered = any(row.group != "self" for row in report.rows)
     simulated = "All partners are simulated. These scores don't show how an agent does beside people."
     heeding = "How often advice is heeded is an assumption, until a playtest measures it."
-    return [
-        note
-        for note in (simulated * partnered, heeding * any(row.advice for row in report.rows), report.game.caveat)
-        if note
+    repeated = [
+        f"{agent} has the training seed or the very scores of {first}, so figures over seeds count only {first}."
+        for agent, first in report.repeats.items()
     ]
+    caveats = simulated * partnered, heeding * any(row.advice for row in report.rows), report.game.caveat
+    return [note for note in (*repeated, *caveats) if note]
 
 
 def as_csv(report: "BenchReport") -> str:

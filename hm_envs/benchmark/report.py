@@ -34,6 +34,12 @@ class BenchReport(Report):
     specs: Mapping[str, str] = field(default_factory=dict)  # what each name stands for, if that was given as text
     reader: str | None = None  # the version of what read a text agent's answers
     tokens: Sequence[TokensUsed] = ()
+    repeats: Mapping[str, str] = field(default_factory=dict)  # an agent, and the earlier one with its training seed
+
+    @property
+    def samples(self) -> dict[str, list[str]]:
+        """Each recipe's agents, with one for each training seed."""
+        return {name: [each for each in own if each not in self.repeats] for name, own in self.families.items()}
 
     @cached_property
     def summaries(self) -> list[Summary]:
@@ -41,7 +47,7 @@ class BenchReport(Report):
 
     @cached_property
     def seed_summaries(self) -> list[SeedSummary]:
-        return summaries.over_seeds(self._whole_groups, self.families)
+        return summaries.over_seeds(self._whole_groups, self.samples)
 
     def compare(
         self,

@@ -18,7 +18,7 @@ class Row:
     players: int
     rules: dict[str, Any]  # those that differ from the published ones
     score: Score
-    perfect_share: float | None  # what `perfect` gets in the agent's place
+    perfect_share: float | None  # of `perfect` in the agent's place. It can't advise, so its ceiling has no advice
     advice: int = 0  # how often the agent could speak up in a game
     heed: float = HEED
     together: int = 0  # the games that it had already played with these partners
@@ -40,11 +40,12 @@ class Summary:
     perfect_worst_share: float
     method: str = "exact"  # "sampled" if any of the rows is
     together: int = 0
+    perfect_share_beside_worst: float | None = None  # beside `worst_partner`, who need not be its own worst
 
 
 @dataclass(frozen=True)
 class SeedSummary:
-    """Several training seeds of one agent, by their interquartile mean."""
+    """Several training seeds of one agent, by the interquartile mean of all their scores in one group."""
 
     agent: str
     group: str

@@ -11,6 +11,7 @@ from hm_envs._settings import unknown
 from hm_envs.agents import pools
 from hm_envs.agents.answers import READER
 from hm_envs.agents.interface import HEED
+from hm_envs.agents.policy import Policy
 from hm_envs.agents.text import ADVICE_PROMPT, PROMPT
 from hm_envs.benchmark.calls import Estimate
 from hm_envs.benchmark.games import MAX_GAMES, MAX_TOGETHER
@@ -30,6 +31,7 @@ from hm_envs.benchmark.suite import (
     matchups,
     suite,
 )
+from hm_envs.benchmark.summaries import repeats
 from hm_envs.errors import SettingsError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
@@ -127,6 +129,7 @@ def bench(
         found.failures,
         families,
         seed=seed,
+        repeats=repeats(found.rows, found.positions, families, _trained_from(participants, chosen)),
         gaps=found.gaps,
         pending=found.pending,
         positions=found.positions,
@@ -135,6 +138,13 @@ def bench(
         reader=READER if participants.transcripts else None,
         specs={name: str(spec) for name, spec in specs.items() if isinstance(spec, str | os.PathLike)},
     )
+
+
+def _trained_from(participants: Participants, game: Game) -> dict[str, str]:
+    """The seed and the starting policy of each agent whose file records them."""
+    agents = {name: each.source(game).agent for name, each in participants.agents.items()}
+    runs = {name: agent.network.about.training for name, agent in agents.items() if isinstance(agent, Policy)}
+    return {name: repr((run["seed"], run.get("start_from"))) for name, run in runs.items() if "seed" in run}
 
 
 def _check_number(name: str, value: object, least: int, most: int) -> None:

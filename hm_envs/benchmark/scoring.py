@@ -58,6 +58,15 @@ def _gather(
     return calls.gather(jobs, threads, transcripts, lambda done: show(f"{done} of {len(jobs)}", done / len(jobs)))
 
 
+def _perfect_share(evaluator: Evaluator) -> float | None:
+    """`perfect` never advises, so it is measured against the ceiling with no advice."""
+    game = evaluator.game
+    score = evaluator.score(evaluator.adviser(TabularPolicy(Perfect(game), game, evaluator.graph)), mistakes=0)
+    if by_advice := evaluator.by_advice(None, score.win_probability):
+        score = replace(score, ceiling=by_advice[0].ceiling)
+    return score.share
+
+
 class AtTables:
     def __init__(self, participants: Participants, options: Options, tables: list[Matchup]) -> None:
         self._participants, self._options, self._tables = participants, options, tables
@@ -119,8 +128,7 @@ class AtTables:
         if tabular:  # a pool's next member has most of the same parts
             self._kept = [tabular]
         swept = partner is None or tabular is not None
-        perfect = evaluator.adviser(TabularPolicy(Perfect(game), game, graph)) if swept else None
-        perfect_share = evaluator.score(perfect, mistakes=0).share if perfect else None
+        perfect_share = _perfect_share(evaluator) if swept else None
 
         for name, agent in list(self._agents.items()):
             options.show(f"{name} {where}", self._done)

@@ -2,15 +2,15 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from hm_envs.benchmark.results import Row, SeedSummary, Summary
+from hm_envs.benchmark.results import PositionScore, Row, SeedSummary, Summary
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
-from hm_envs.evaluation.statistics import interquartile_mean
-
-_RESAMPLES = 10_000
+from hm_envs.evaluation import statistics
+from hm_envs.evaluation.scores import Score
+from hm_envs.evaluation.statistics import Figure
 
 
 def latest(rows: Sequence[Row]) -> list[Row]:
@@ -46,37 +46,58 @@ def over_partners(rows: Sequence[Row]) -> list[Summary]:
                 perfect_worst_share=float(perfect.min()),
                 method="sampled" if sampled else "exact",
                 together=together,
+                perfect_share_beside_worst=float(perfect[shares.argmin()]),
             )
         )
     return found
 
 
+def share_figure(score: Score) -> Figure | None:
+    if not (ceiling := score.ceiling):
+        return None
+    return Figure(score.win_probability / ceiling, [each / ceiling for each in score.results])
+
+
 def over_seeds(rows: Sequence[Row], families: Mapping[str, Sequence[str]]) -> list[SeedSummary]:
     """`families` lists the agents that are training seeds of one recipe."""
-    rows = latest(rows)
-    figures = [
-        (row.agent, SELF, row.players, row.rules, row.score.win_probability) for row in rows if row.group == SELF
-    ]
-    rules = rows[0].rules if rows else {}
-    figures += [(each.agent, each.group, each.players, rules, each.mean_share) for each in over_partners(rows)]
     found = []
     for family, seeds in families.items():
-        groups: dict[tuple[str, int, str], list[float]] = defaultdict(list)
-        for agent, group, players, rules, figure in figures:
-            if agent in seeds:
-                groups[group, players, json.dumps(rules)].append(figure)
-        for (group, players, text), values in groups.items():
-            if len(values) > 1:
-                mean, low, high = seed_figures(values)
+        groups: dict[tuple[str, int, str], dict[str, list[Figure]]] = defaultdict(lambda: defaultdict(list))
+        for row in latest(rows):
+            score = row.score
+            figure = Figure(score.win_probability, score.results) if row.group == SELF else share_figure(score)
+            if row.agent in seeds and row.group != CROSS_PLAY and figure:
+                groups[row.group, row.players, json.dumps(row.rules)][row.agent].append(figure)
+        for (group, players, rules), by_seed in groups.items():
+            middle, interval = statistics.over_seeds(list(by_seed.values()))
+            if interval:
                 measure = "win_probability" if group == SELF else "mean_share"
                 found.append(
-                    SeedSummary(family, group, players, json.loads(text), measure, len(values), mean, (low, high))
+                    SeedSummary(family, group, players, json.loads(rules), measure, len(by_seed), middle, interval)
                 )
     return found
 
 
-def seed_figures(values: Sequence[float]) -> tuple[float, float, float]:
-    """The interquartile mean, and the ends of its 95% bootstrap interval."""
-    resampled = np.random.default_rng(0).choice(values, (_RESAMPLES, len(values)))
-    low, high = np.quantile(interquartile_mean(resampled), [0.025, 0.975]).tolist()
-    return float(interquartile_mean(np.array(values))), low, high
+def repeats(
+    rows: Sequence[Row],
+    positions: Sequence[PositionScore],
+    families: Mapping[str, Sequence[str]],
+    trained_from: Mapping[str, Hashable],
+) -> dict[str, str]:
+    """Each agent that is no new sample of its recipe, with the earlier one that it repeats.
+
+    `trained_from` has the seed of those that record it. The others are told apart by their scores.
+    """
+
+    def scores(agent: str) -> Hashable:
+        wins = [row.score.win_probability for row in rows if row.agent == agent and row.group != CROSS_PLAY]
+        return *wins, *(each.losses for each in positions if each.agent == agent)
+
+    found = {}
+    for agents in families.values():
+        first: dict[Hashable, str] = {}
+        for agent in filter(scores, agents):
+            key = ("seed", trained_from[agent]) if agent in trained_from else scores(agent)
+            if first.setdefault(key, agent) != agent:
+                found[agent] = first[key]
+    return found

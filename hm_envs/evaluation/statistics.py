@@ -5,6 +5,7 @@ SciPy's statistics take a second to load, so only the functions that need them i
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from hm_envs.games.core import Array
 THRESHOLDS = np.linspace(0, 1, 101)
 _RESAMPLES = 2000
 _TIE = 1e-9
+# Up to so many seeds can't show how skewed their scores are. A difference is less skewed than either side.
+_FEW, _FEW_IN_A_PAIR = 5, 3
 
 
 @dataclass(frozen=True)
@@ -35,41 +38,79 @@ class Difference:
     interval: Interval | None  # None where neither deals nor training seeds leave anything to chance
     beyond_chance: bool
     probability_of_improvement: float  # that a seed of the first beats one of the second at a table; a tie is half
-    improvement_interval: Interval | None  # from resampling the seeds, if there are several
+    improvement_interval: Interval | None  # None unless there are several seeds
 
 
 @dataclass(frozen=True)
 class Spread:
-    """The scores of one recipe over its seeds and partners, with intervals from a stratified bootstrap."""
+    """The scores of one recipe over its seeds and partners, with 95% intervals that cover the luck of both."""
 
     interquartile_mean: float
     interquartile_interval: Interval
     mean: float
     mean_interval: Interval
-    # A threshold, the part of the scores that reach it, and that part's interval.
+    # A threshold, the part of the scores above it, and that part's interval.
     profile: tuple[tuple[float, float, float, float], ...] = field(repr=False)
 
 
+class _Luck(NamedTuple):
+    """What one kind of chance adds to a figure's variance."""
+
+    variance: float
+    samples: int
+
+
 def paired(first: BySeedAndTable, second: BySeedAndTable) -> Difference:
-    own, other = (np.array([[figure.value for figure in seed] for seed in each]) for each in (first, second))
+    own, other = _values(first), _values(second)
     difference = float(own.mean() - other.mean())
-    # Each is a variance of the difference, with its degrees of freedom.
-    parts = [(each.mean(axis=1).var(ddof=1) / len(each), len(each) - 1) for each in (own, other) if len(each) > 1]
-    parts += _of_deals(first, second)
-    interval = None
-    if parts:
-        half = _half_width(*np.array(parts).T)
-        interval = max(-1.0, difference - half), min(1.0, difference + half)
+    seeds = [_of_seeds(each) for each in (own, other) if len(each) > 1]
+    lucks = [*seeds, *_of_deals(first, second)]
+    interval = _around(difference, _half_width(lucks, few=_FEW_IN_A_PAIR), least=-1) if lucks else None
     low, high = interval or (difference, difference)
 
     gaps = own[:, None] - other[None]
-    beats = (0.5 + 0.5 * np.sign(gaps) * (abs(gaps) > _TIE)).mean(axis=2)  # by pair of seeds
-    improvement, ends = _bootstrap(lambda i, j: beats[i[:, :, None], j[:, None]].mean(axis=(1, 2)), beats.shape)
-    spread = (float(ends[0]), float(ends[1])) if beats.size > 1 else None
-    return Difference(difference, interval, low > _TIE or high < -_TIE, float(improvement), spread)
+    improvement = float((0.5 + 0.5 * np.sign(gaps) * (abs(gaps) > _TIE)).mean())
+    ends = _of_a_part(improvement, min(each.samples for each in seeds)) if seeds else None
+    return Difference(difference, interval, low > _TIE or high < -_TIE, improvement, ends)
 
 
-def _of_deals(first: BySeedAndTable, second: BySeedAndTable) -> list[tuple[float, int]]:
+def over_seeds(figures: BySeedAndTable, most: float = 1.0) -> tuple[float, Interval | None]:
+    """The interquartile mean of all the figures, and with several seeds its 95% interval at these tables.
+
+    A figure lies between 0 and `most`.
+    """
+    values = _values(figures)
+    middle = float(interquartile_mean(values.ravel()))
+    if len(values) == 1:
+        return middle, None
+    half = _half_width([_of_seeds_in_the_middle(values), *_of_deals(figures, [])], most)
+    return middle, _around(middle, half, most=most)
+
+
+def _values(figures: BySeedAndTable) -> Array:
+    return np.array([[figure.value for figure in seed] for seed in figures])
+
+
+def _around(value: float, half_width: float, least: float = 0, most: float = 1) -> Interval:
+    return min(value, max(float(least), value - half_width)), max(value, min(float(most), value + half_width))
+
+
+def _of_seeds(values: Array) -> _Luck:
+    """For the mean of values by seed and table. A seed counts once, since its scores are not independent."""
+    return _Luck(float(values.mean(axis=1).var(ddof=1)) / len(values), len(values))
+
+
+def _of_seeds_in_the_middle(values: Array) -> _Luck:
+    """For their interquartile mean: Tukey and McLaughlin's variance, or the mean's if that is larger.
+
+    The middle half of a few seeds can lie close together by chance, so the outer ones must count too.
+    """
+    ordered, cut = np.sort(values, axis=None), values.size // 4
+    winsorized = values.clip(ordered[cut], ordered[-1 - cut]) / (1 - 2 * cut / values.size)
+    return max(_of_seeds(winsorized), _of_seeds(values))
+
+
+def _of_deals(first: BySeedAndTable, second: BySeedAndTable) -> list[_Luck]:
     """Every table plays the same deals, so all that a deal adds to the difference is summed before it is squared."""
     sampled = [
         (sign / len(each) / len(seed), np.array(figure.results))
@@ -84,54 +125,63 @@ def _of_deals(first: BySeedAndTable, second: BySeedAndTable) -> list[tuple[float
     for weight, results in sampled:
         by_deal[: len(results)] += weight * (results - results.mean()) / len(results)
     # As if one more deal had gone wholly each way, for a difference too rare to have shown up in these.
-    return [(float(by_deal @ by_deal) * deals / (deals - 1) + 2 / deals**2, deals - 1)]
+    return [_Luck(float(by_deal @ by_deal) * deals / (deals - 1) + 2 / deals**2, deals)]
 
 
-def _half_width(variances: Array, freedoms: Array) -> float:
-    """Of a 95% interval, by Welch and Satterthwaite."""
+def _half_width(lucks: Sequence[_Luck], span: float = 1.0, few: int = _FEW) -> float:
+    """Of a 95% interval, by Student, Welch and Satterthwaite. benchmarks/seed_coverage.py measures its coverage."""
     from scipy import stats
 
+    variances, samples = np.array(lucks).T
     if (total := variances.sum()) < _TIE**2:
-        return 0.0
-    return float(stats.t.ppf(0.975, total**2 / (variances**2 / freedoms).sum()) * np.sqrt(total))
+        # They all agree. So many would do that one time in twenty, even if this part of all seeds scored anything else.
+        return float(span * (1 - 0.05 ** (1 / samples.min())))
+    freedom = total**2 / (variances**2 / (samples - 1)).sum()
+    # Welch's count is too high when few seeds agree by chance.
+    freedom = min(freedom, (samples.min() - 1) ** 2)
+    return float(stats.t.ppf(0.985 if samples.min() <= few else 0.975, freedom) * np.sqrt(total))
+
+
+def _of_a_part(part: float, samples: int) -> Interval:
+    """Clopper and Pearson's interval, for a mean of figures from 0 to 1. Those vary at most as a coin does."""
+    from scipy.special import betaincinv
+
+    hits = part * samples
+    low = betaincinv(hits, samples - hits + 1, 0.025) if part > 0 else 0
+    high = betaincinv(hits + 1, samples - hits, 0.975) if part < 1 else 1
+    return float(low), float(high)
 
 
 def spread(strata: Sequence[Array]) -> Spread:
     """Each stratum is a group of partners, by seed, partner and player count.
 
-    A seed is drawn with all its scores, and a partner with all of its, since neither's are independent.
+    Partners are resampled within their group, each with all its scores. That would run narrow over a few seeds, so
+    the seeds' luck is worked out as in `over_seeds`, and added.
     """
+    values = np.hstack([each.reshape(len(each), -1) for each in strata])
+    rng = np.random.default_rng(0)
+    drawn = [each[:, rng.integers(each.shape[1], size=(_RESAMPLES, each.shape[1]))] for each in strata]
+    resampled = np.hstack([each.swapaxes(0, 1).reshape(_RESAMPLES, -1) for each in drawn])
 
-    def measures(seeds: Array, *partners: Array) -> Array:
-        drawn = zip(strata, partners, strict=True)
-        scores = np.hstack([each[seeds[:, :, None], own[:, None]].reshape(len(seeds), -1) for each, own in drawn])
-        reached = (scores >= THRESHOLDS[:, None, None] - _TIE).mean(axis=2)
-        return np.vstack([interquartile_mean(scores), scores.mean(axis=1), reached])
+    def estimate(measure: Callable[[Array], Array], of_seeds: Callable[[Array], _Luck]) -> tuple[float, Interval]:
+        found = float(measure(values.ravel()))
+        seeds = _half_width([of_seeds(values)]) if len(values) > 1 else 0
+        below, above = np.hypot(np.quantile(measure(resampled), [0.025, 0.975]) - found, seeds).tolist()
+        return found, (_around(found, below)[0], _around(found, above)[1])
 
-    found, ends = _bootstrap(measures, [len(strata[0]), *(each.shape[1] for each in strata)])
-    middle, mean, *reached = zip(found.tolist(), *ends.tolist(), strict=True)
-    profile = tuple((round(threshold, 2), *each) for threshold, each in zip(THRESHOLDS.tolist(), reached, strict=True))
-    return Spread(middle[0], middle[1:], mean[0], mean[1:], profile)
+    def point(threshold: float) -> tuple[float, float, float, float]:
+        part = float((values > threshold + _TIE).mean())
+        low, high = np.quantile((resampled > threshold + _TIE).mean(axis=1), [0.025, 0.975]).tolist()
+        least, most = _of_a_part(part, len(values)) if len(values) > 1 else (part, part)
+        return round(threshold, 2), part, min(low, least), max(high, most)
 
-
-def _bootstrap(measure: Callable[..., Array], sizes: Sequence[int]) -> tuple[Array, Array]:
-    """A measure and the ends of its 95% interval. It gets, for each size, the indices drawn in each resample."""
-    found = measure(*(np.arange(size)[None] for size in sizes))[..., 0]
-    if max(sizes) == 1:
-        return found, np.array([found, found])
-    from scipy import stats
-
-    def statistic(*drawn: Array, axis: int) -> Array:
-        values = measure(*(np.atleast_2d(each)[:, :size] for each, size in zip(drawn, sizes, strict=True)))
-        return values if drawn[0].ndim > 1 else values[..., 0]
-
-    # SciPy wants two of everything, so a lone one is given twice, and taken once.
-    samples = [np.arange(max(size, 2)) % size for size in sizes]
-    options = {"n_resamples": _RESAMPLES, "batch": 100, "method": "percentile", "rng": np.random.default_rng(0)}
-    return found, np.array(stats.bootstrap(samples, statistic, **options).confidence_interval)
+    middle = estimate(interquartile_mean, _of_seeds_in_the_middle)
+    mean = estimate(lambda scores: scores.mean(axis=-1), _of_seeds)
+    return Spread(*middle, *mean, tuple(map(point, THRESHOLDS.tolist())))
 
 
 def interquartile_mean(values: Array) -> Array:
-    """Of the last axis. A value that straddles a quartile counts for the part of it inside."""
-    edges = np.clip(np.linspace(0, 1, values.shape[-1] + 1), 0.25, 0.75)
-    return np.sort(values, axis=-1) @ (2 * np.diff(edges))  # type: ignore[no-any-return]
+    """Of the last axis, as rliable has it: a quarter of the values, rounded down, is left out at each end."""
+    from scipy import stats
+
+    return stats.trim_mean(values, 0.25, axis=-1)  # type: ignore[no-any-return]

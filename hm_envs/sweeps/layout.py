@@ -12,7 +12,7 @@ from hm_envs.sweeps.data import GroupRow, GroupScore, OverSeeds, SweepData
 from hm_envs.sweeps.ranking import Standing, rankings, standing, winners
 
 _METHOD = (
-    "Each figure is the interquartile mean over the seeds, with its 95% bootstrap interval, which runs narrow below "
+    "Each figure is the interquartile mean over the seeds, with its 95% interval, which is wide below "
     "five seeds. A share is the win probability over the most that any play could win beside the same partners."
 )
 _TOLD = 2  # rankings, in the answer

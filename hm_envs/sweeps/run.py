@@ -13,8 +13,8 @@ from hm_envs._shell import command_line
 from hm_envs.agents import policy_file
 from hm_envs.agents.spec import POLICY_NAME
 from hm_envs.benchmark.suite import SELF
-from hm_envs.benchmark.summaries import seed_figures
 from hm_envs.errors import AgentError, SettingsError
+from hm_envs.evaluation.statistics import Figure, over_seeds
 from hm_envs.games import game_type
 from hm_envs.jobs.attachments import Files, attach
 from hm_envs.jobs.job import Job, JobFailure
@@ -209,6 +209,7 @@ def _run_row(run: _Run) -> RunRow:
 
 def _group_row(runs: Sequence[_Run]) -> GroupRow:
     group, scored = runs[0].group, [run.scores for run in runs if run.scores]
+    deadline = group.settings.make_game().deadline
     return {
         "name": group.name,
         "label": group.label,
@@ -224,21 +225,22 @@ def _group_row(runs: Sequence[_Run]) -> GroupRow:
             for points in zip(*(run.curve for run in runs), strict=True)
         ],
         "scores": {
-            partner: _group_score([own[partner] for own in scored]) for partner in (scored[0] if scored else ())
+            partner: _group_score([own[partner] for own in scored], deadline)
+            for partner in (scored[0] if scored else ())
         },
     }
 
 
-def _group_score(scores: Sequence[PartnerScore]) -> GroupScore:
+def _group_score(scores: Sequence[PartnerScore], deadline: int) -> GroupScore:
     shares = [score["share"] for score in scores if score["share"] is not None]
     return {
         "win_probability": _over_seeds([score["win_probability"] for score in scores]),
         "share": _over_seeds(shares) if shares else None,
-        "pace": _over_seeds([score["pace"] for score in scores]),
+        "pace": _over_seeds([score["pace"] for score in scores], most=deadline + 1),
         "method": scores[0]["method"],
     }
 
 
-def _over_seeds(values: Sequence[float]) -> OverSeeds:
-    mean, *interval = seed_figures(values)
-    return {"value": mean, "interval": interval if len(values) > 1 else None, "seeds": len(values)}
+def _over_seeds(values: Sequence[float], most: float = 1.0) -> OverSeeds:
+    middle, interval = over_seeds([[Figure(value)] for value in values], most)
+    return {"value": middle, "interval": list(interval) if interval else None, "seeds": len(values)}
