@@ -23,6 +23,7 @@ from hm_envs.games import list_games, make_game, register_game
 if TYPE_CHECKING:
     from hm_envs.agents.export import export
     from hm_envs.agents.loading import load_agent
+    from hm_envs.agents.saving import save_policy
     from hm_envs.agents.sb3_zip import convert
     from hm_envs.balancing.run import balance
     from hm_envs.benchmark.run import bench
@@ -67,6 +68,7 @@ __all__ = [
     "make_sb3_vec_env",
     "read_games",
     "register_game",
+    "save_policy",
     "solve",
     "sweep",
     "train",
@@ -90,6 +92,7 @@ _LAZY = {
     "load_agent": "agents.loading",
     "make_aec": "envs.aec",
     "make_sb3_vec_env": "training",
+    "save_policy": "agents.saving",
     "solve": "evaluation.solution",
     "sweep": "sweeps.run",
     "train": "training",

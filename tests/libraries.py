@@ -1,18 +1,19 @@
 """TorchRL, Tianshou, Minari and the examples in train/, which CI has no room for: python3 start.py libraries"""
 
+import json
 import os
 import re
 import sys
 
 import numpy as np
 import pytest
-from support import ROOT, make, output, random_legal, run
+from support import EASY, IDS, ROOT, make, output, random_legal, run
 
 import hm_envs
 
 sys.path.append(str(ROOT / "train"))
 TABLES = [{}, {"seat": 0, "partners": "random", "advice": 2}]
-GAMES = pytest.mark.parametrize("game", ["HealingMountain", "BridgeToLanka"])
+GAMES = pytest.mark.parametrize("game", IDS.values())
 
 
 # The examples' environments raise at an illegal move.
@@ -79,18 +80,28 @@ def test_minari_collects_whole_games(name, table, tmp_path, monkeypatch):
 
 def share_won(script, *arguments):
     before, shown = os.times(), output(run(sys.executable, ROOT / "train" / script, *arguments))
-    print(f"{script}: {shown.splitlines()[-1]} {sum(os.times()[2:4]) - sum(before[2:4]):.0f} s of CPU time.")
+    print(f"{script}: {shown.splitlines()[-2]} {sum(os.times()[2:4]) - sum(before[2:4]):.0f} s of CPU time.")
     won, games = re.search(r"Won (\d+) of the last (\d+)", shown).groups()
     return int(won) / int(games)
 
 
 @pytest.mark.parametrize("script", ["torch_plain.py", "torchrl_ppo.py", "tianshou_dqn.py"])
-def test_an_example_learns_mountain(script):
-    assert share_won(script) >= 0.9
+def test_an_example_learns_mountain(script, tmp_path):
+    assert share_won(script, "--out", tmp_path) >= 0.9
+    assert hm_envs.bench("mountain", tmp_path, "self").rows[0].score.win_probability >= 0.9
+
+
+@pytest.mark.parametrize("script", ["torchrl_ppo.py", "tianshou_dqn.py"])
+def test_an_example_takes_a_game_a_seed_and_partners(script, tmp_path):
+    options = json.dumps({"rules": EASY["bridge"]})
+    share_won(
+        script, 1, "--game", "bridge", "--options", options, "--seed", 1, "--partners", "random", "--out", tmp_path
+    )
+    assert hm_envs.bench("bridge", tmp_path, "random", rules=EASY["bridge"]).rows
 
 
 def test_the_example_clones_a_policy_from_a_dataset(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     hm_envs.dataset("mountain", "mountain/ppo-v0", agent="ppo", games=300)
-    assert share_won("clone.py", "mountain/ppo-v0", tmp_path / "clone.onnx") >= 0.9
-    assert hm_envs.bench("mountain", tmp_path / "clone.onnx", "self").rows[0].score.win_probability >= 0.9
+    assert share_won("clone.py", "mountain/ppo-v0", "--out", tmp_path / "run") >= 0.9
+    assert hm_envs.bench("mountain", tmp_path / "run/clone.onnx", "self").rows[0].score.win_probability >= 0.9

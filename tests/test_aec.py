@@ -98,8 +98,9 @@ def test_a_copy_continues_the_same_game(name):
     assert go_on(copy.deepcopy(aec)) == go_on(aec)
 
 
-def test_the_example_learns(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["pettingzoo_selfplay.py", "400"])
+def test_the_example_learns(monkeypatch, capsys, tmp_path):
+    monkeypatch.syspath_prepend(ROOT / "train")
+    monkeypatch.setattr(sys, "argv", ["pettingzoo_selfplay.py", "400", "--out", str(tmp_path)])
     runpy.run_path(str(ROOT / "train" / "pettingzoo_selfplay.py"), run_name="__main__")
     first, *_, last = map(int, re.findall(r"(\d+)%", capsys.readouterr().out))
     assert last > max(80, first + 25)  # random play wins 5%

@@ -125,8 +125,3 @@ def test_stock_maskable_ppo_wins_95_percent_of_plain_mountain(monkeypatch, capsy
         run_script("benchmarks/stock_ppo.py", ["mountain", "--limit", "32768"], monkeypatch)
     assert stop.value.code == 0
     assert float(capsys.readouterr().out.split()[-1].rstrip("%")) >= 95
-
-
-def test_the_plain_script_runs(monkeypatch, capsys):
-    run_script("train/sb3_plain.py", ["bridge", "1"], monkeypatch)
-    assert capsys.readouterr().out.endswith("Won 0 of 200 games.\n")

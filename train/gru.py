@@ -5,10 +5,9 @@ hm-envs bench bridge --set windows=teaching --partner test --agent runs/gru/agen
 """
 
 import argparse
-import json
 import shutil
-from pathlib import Path
 
+import common
 import gru_agent
 import gymnasium as gym
 import torch
@@ -61,21 +60,18 @@ def learn(envs, network, optimizer):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("out", type=Path, help="a new folder")
-    parser.add_argument("--env", default="hm_envs/BridgeToLanka-v0")
-    parser.add_argument("--options", type=json.loads, default={"rules": {"windows": "teaching"}}, help="its, as JSON")
-    parser.add_argument("--partners", default="train")
+    parser = common.make_parser(__doc__, game="bridge", partners="train")
+    parser.add_argument("out", nargs="?", default=argparse.SUPPRESS, help="as --out")
     parser.add_argument("--rounds", type=int, default=200, help=f"of {GAMES} games each")
-    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--no-memory", action="store_true", help="the same recipe, shown only the table")
     asked = parser.parse_args()
-    if asked.out.exists():
-        parser.error(f"{asked.out} exists already")
+    if asked.game == "bridge" and not asked.options:
+        asked.options = {"rules": {"windows": "teaching"}}
+    common.prepare(parser, asked)
 
     torch.manual_seed(asked.seed)
     torch.set_num_threads(1)  # more only slow so small a network
-    envs = gym.make_vec(f"hm_envs:{asked.env}", GAMES, partners=asked.partners, shaping=True, **asked.options)
+    envs = gym.make_vec(asked.env_id, GAMES, **asked.env_options | {"shaping": True})
     envs.reset(seed=asked.seed * GAMES)
     network = gru_agent.Network(envs.unwrapped.game, remembers=not asked.no_memory)
     optimizer = torch.optim.Adam(network.parameters(), 3e-3)
@@ -86,7 +82,6 @@ def main():
         if done % 25 == 0:
             print(f"{done * GAMES:,} games: {reward:.2f} of the 2 that progress and a win pay", flush=True)
 
-    asked.out.mkdir(parents=True)
     save_file(network.state_dict(), asked.out / gru_agent.WEIGHTS)
     shutil.copy(gru_agent.__file__, asked.out / "agent.py")
     print(f"The agent is {asked.out / 'agent.py'}:Agent")

@@ -20,7 +20,9 @@ def main():
     parser.add_argument("game", choices=hm_envs.list_games())
     parser.add_argument("policy", choices=RECIPES)
     parser.add_argument("--steps", type=int, help="fewer than the recipe's, for a trial")
-    parser.add_argument("--into", type=Path, help="another folder than the package's")
+    parser.add_argument("--into", "--out", type=Path, help="another folder than the package's")
+    parser.add_argument("--seed", type=int, help="another than the recipe's")
+    parser.add_argument("--partners", help="others than the recipe's")
     asked = parser.parse_args()
 
     recipe = CONFIGS / RECIPES[asked.policy].format(game=asked.game)
@@ -32,7 +34,11 @@ def main():
         parser.error(str(error))
     with progress_bar() as show, reporting(show):
         result = hm_envs.train(
-            recipe, steps=asked.steps, on_progress=lambda done, total, _: show("training", done / total)
+            recipe,
+            steps=asked.steps,
+            seed=asked.seed,
+            partners=asked.partners,
+            on_progress=lambda done, total, _: show("training", done / total),
         )
     write_file(shipped, result.policy.read_bytes())
     print(f"Wrote {shipped} after {result.seconds:.0f} s. Score it with: hm-envs bench {asked.game} --agent {shipped}")

@@ -2,21 +2,26 @@
 
 import argparse
 
+import common
 import gymnasium as gym
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 
-IDS = {"mountain": "hm_envs:hm_envs/HealingMountain-v0", "bridge": "hm_envs:hm_envs/BridgeToLanka-v0"}
+import hm_envs
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("game", choices=IDS)
+parser = common.make_parser(__doc__)
+parser.add_argument("game", nargs="?", default=argparse.SUPPRESS, help="as --game")
 parser.add_argument("steps", type=int)
-asked = parser.parse_args()
+asked = common.prepare(parser, parser.parse_args())
 
-# Random play all but never wins Bridge, so it needs the reward for progress.
-env = gym.make(IDS[asked.game], shaping=asked.game == "bridge")
-model = MaskablePPO("MlpPolicy", env, seed=0, device="cpu", verbose=1).learn(asked.steps)
+env = gym.make(asked.env_id, **asked.env_options)
+model = MaskablePPO("MlpPolicy", env, seed=asked.seed, device="cpu", verbose=1).learn(asked.steps)
 
 returns, _ = evaluate_policy(model, model.get_env(), n_eval_episodes=200, return_episode_rewards=True)
 # Progress alone pays less than 1.
 print(f"Won {sum(total >= 1 for total in returns)} of {len(returns)} games.")
+
+model.save(asked.out / "model.zip")
+# The zip is a pickle, so a policy file is the one to share.
+hm_envs.convert(asked.table, asked.out / "model.zip", asked.out / "policy.safetensors", trust=True)
+print(f"The agent is {asked.out}")

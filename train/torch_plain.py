@@ -1,20 +1,19 @@
 """Masked PPO in plain PyTorch, on the native batch: python train/torch_plain.py"""
 
-import argparse
-
+import common
 import gymnasium as gym
 import torch
 from torch import nn
 
 GAMES, STEPS = 256, 32
 
-parser = argparse.ArgumentParser(description=__doc__)
+parser = common.make_parser(__doc__)
 parser.add_argument("rounds", type=int, nargs="?", default=25, help=f"of {GAMES * STEPS:,} steps each")
-rounds = parser.parse_args().rounds
+asked = common.prepare(parser, parser.parse_args())
 
-torch.manual_seed(0)
+torch.manual_seed(asked.seed)
 # With same-step reset, every step is a move.
-envs = gym.make_vec("hm_envs:hm_envs/HealingMountain-v0", GAMES, autoreset_mode="same_step", on_illegal="raise")
+envs = gym.make_vec(asked.env_id, GAMES, autoreset_mode="same_step", on_illegal="raise", **asked.env_options)
 inputs, actions = envs.single_observation_space.shape[0], int(envs.single_action_space.n)
 network = nn.Sequential(nn.Linear(inputs, 64), nn.Tanh(), nn.Linear(64, actions + 1))
 optimizer = torch.optim.Adam(network.parameters(), 3e-3)
@@ -26,8 +25,8 @@ def judge(seen, masks):
     return torch.distributions.Categorical(logits=scores[..., 1:].masked_fill(masks == 0, -1e9)), scores[..., 0]
 
 
-observations, info = envs.reset(seed=0)
-for _ in range(rounds):
+observations, info = envs.reset(seed=asked.seed * GAMES)
+for _ in range(asked.rounds):
     steps = []
     with torch.no_grad():
         for _ in range(STEPS):
@@ -54,4 +53,6 @@ for _ in range(rounds):
             (0.5 * (values - returns[part]) ** 2 - gain - 0.01 * policy.entropy()).mean().backward()
             optimizer.step()
 
-print(f"Won {rewards.sum():.0f} of the last {ended.sum()} games.")
+print(f"Won {(rewards >= 1).sum()} of the last {ended.sum()} games.")  # progress alone pays less than 1
+hidden, (weight, bias) = common.linear_layers(network)
+common.save(asked, [hidden, (weight[1:], bias[1:])], activation="tanh")  # without the value

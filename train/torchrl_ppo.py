@@ -1,5 +1,6 @@
 """Masked PPO with TorchRL, on the native batch: pip install torchrl, then python train/torchrl_ppo.py"""
 
+import common
 import gymnasium as gym
 import torch
 from tensordict.nn import InteractionType, TensorDictModule
@@ -11,10 +12,10 @@ from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 
-def make_env(games, game="HealingMountain", **options):
+def make_env(games, env_id, **options):
     # TorchRL resets finished games itself, and fixes the keys of `info` at the first reset.
     forms = {"autoreset_mode": "disabled", "dict_observation": True, "fixed_info": True}
-    batch = gym.make_vec(f"hm_envs:hm_envs/{game}-v0", games, on_illegal="raise", **forms, **options)
+    batch = gym.make_vec(env_id, games, on_illegal="raise", **forms, **options)
     casts = (
         DTypeCastTransform(torch.int8, torch.float32, in_keys=["obs"], in_keys_inv=[]),
         DTypeCastTransform(torch.int8, torch.bool, in_keys=["mask"], in_keys_inv=[]),
@@ -25,9 +26,12 @@ def make_env(games, game="HealingMountain", **options):
 
 
 def main():
-    torch.manual_seed(0)
-    env = make_env(256)
-    env.set_seed(0)
+    parser = common.make_parser(__doc__)
+    parser.add_argument("rounds", type=int, nargs="?", default=25, help="of 8,192 steps each")
+    asked = common.prepare(parser, parser.parse_args())
+    torch.manual_seed(asked.seed)
+    env = make_env(256, asked.env_id, **asked.env_options)
+    env.set_seed(asked.seed * 256)
     inputs, actions = (env.observation_spec[key].shape[-1] for key in ("obs", "mask"))
 
     def network(outputs):
@@ -45,7 +49,7 @@ def main():
     loss = ClipPPOLoss(actor, critic)
     optimizer = torch.optim.Adam(loss.parameters(), 3e-3)
 
-    for steps in Collector(env, actor, frames_per_batch=8192, total_frames=25 * 8192):
+    for steps in Collector(env, actor, frames_per_batch=8192, total_frames=asked.rounds * 8192):
         with torch.no_grad():
             flat = advantage(steps).reshape(-1)
         for _ in range(4):
@@ -54,7 +58,9 @@ def main():
                 optimizer.zero_grad()
                 (losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]).backward()
                 optimizer.step()
-    print(f"Won {steps['next', 'reward'].sum():.0f} of the last {steps['next', 'done'].sum()} games.")
+    wins = steps["next", "reward"] >= 1  # progress alone pays less
+    print(f"Won {wins.sum()} of the last {steps['next', 'done'].sum()} games.")
+    common.save(asked, common.linear_layers(actor), activation="tanh")
 
 
 if __name__ == "__main__":

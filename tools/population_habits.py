@@ -1,6 +1,6 @@
 """Fit a habit to each player of a game's `train` pool: the population that a player model shrinks towards.
 
-    python train/population_habits.py bridge > hm_envs/games/bridge/data/bridge-habits.json
+    python tools/population_habits.py bridge > hm_envs/games/bridge/data/bridge-habits.json
 
 Each style is fitted without the feature that names it, so that the population says what an unfamiliar habit looks like.
 """
