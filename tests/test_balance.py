@@ -6,6 +6,7 @@ import json
 import re
 from collections import Counter, defaultdict
 
+import onnx
 import pytest
 import reference
 from pytest import approx
@@ -36,8 +37,22 @@ def teaching(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def small(tmp_path_factory):
-    return hm_envs.balance("mountain", rules=SMALL, out=tmp_path_factory.mktemp("small")).data
+def split(tmp_path_factory):
+    """`ppo` as an ONNX file with its weights beside it, as PyTorch writes one."""
+    path = hm_envs.export("ppo", tmp_path_factory.mktemp("onnx") / "ppo.onnx", "mountain")
+    onnx.save(onnx.load(path), path, save_as_external_data=True, location="ppo.onnx.data")
+    return str(path)
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory, split):
+    return hm_envs.balance("mountain", rules=SMALL, tables=["ppo", split], out=tmp_path_factory.mktemp("small")).data
+
+
+def test_a_close_look_seats_a_shipped_agent_and_a_file_whose_weights_lie_beside_it(small, split):
+    wins = small["variants"][0]["win_probability"]
+    assert wins[split] == approx(wins["ppo"])
+    assert 0 < wins["ppo"] < wins["perfect"]
 
 
 def test_mountains_design_findings_come_out_of_the_report(mountain):
@@ -107,8 +122,9 @@ def test_a_blanked_window_is_compared_order_by_order(tmp_path):
 def test_each_table_wins_what_its_agent_scores(teaching, small):
     for data in (teaching.data, small):
         solution = hm_envs.solve(data["game"], rules=data["rules"])
-        assert len(data["variants"][0]["win_probability"]) == 5 + len(solution.game.styles)
-        for spec, wins in data["variants"][0]["win_probability"].items():
+        simulated = {spec: wins for spec, wins in data["variants"][0]["win_probability"].items() if "ppo" not in spec}
+        assert len(simulated) == 5 + len(solution.game.styles)
+        for spec, wins in simulated.items():
             table = data["study"]["tables"][spec]
             assert wins == approx(solution.score(spec).win_probability, rel=1e-9, abs=0) == table["win_probability"]
             assert sum(table["wins_at"].values()) + sum(table["losses_at"].values()) == approx(1)

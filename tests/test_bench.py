@@ -2,11 +2,13 @@
 
 import json
 import time
+import tracemalloc
+from itertools import count
 from typing import ClassVar
 
 import numpy as np
 import pytest
-from support import EASY, ROOT, make, play
+from support import EASY, ROOT, make, play, random_legal
 
 import hm_envs
 
@@ -221,13 +223,47 @@ def test_a_zero_ceiling_has_no_share(agent, partner):
     assert "<table>" in report.to_html()
 
 
-def test_a_slow_agent_is_sampled():
-    class Slow(Evenly):
-        def probabilities(self, observations, masks):
-            time.sleep(0.003 * len(masks))
-            return super().probabilities(observations, masks)
+def test_the_method_does_not_depend_on_the_machines_load(monkeypatch):
+    expected, clock = only_score(Evenly, "self"), count(step=100)
+    monkeypatch.setattr(time, "perf_counter", lambda: next(clock))
+    with pytest.warns(UserWarning, match="minutes to answer for every position"):
+        assert only_score(Evenly, "self") == expected
+    assert expected.method == "exact"
 
-    assert hm_envs.bench("mountain", Slow, "self", games=2).rows[0].score.method == "sampled"
+
+class DrawsLots(Acts):
+    act = None
+
+    def probabilities(self, observations, masks):
+        return np.eye(masks.shape[1])[random_legal(masks, self.random)]
+
+
+class CountsRows(Evenly):
+    def probabilities(self, observations, masks):
+        chances = masks * (1 + np.arange(masks.shape[1])) ** np.log(len(masks))
+        return chances / chances.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(("agent", "words"), [(DrawsLots, "asked again"), (CountsRows, "rest of its batch")])
+def test_an_agent_whose_answers_depend_on_more_than_the_position_gets_no_exact_score(agent, words):
+    report = small(agent, "self")
+    assert not report.rows
+    assert words in report.failures[0].message
+    with pytest.raises(hm_envs.AgentError, match=words):
+        hm_envs.solve("mountain", **SMALL).ceiling(agent)
+
+
+def test_memory_grows_by_a_few_numbers_a_game_and_not_by_its_moves():
+    def peak(games):
+        tracemalloc.start()
+        try:
+            small("random", "self", rules=EASY["mountain"], method="sampled", games=games)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(2)  # the solve
+    assert (peak(4 * 4096) - peak(2 * 4096)) / (2 * 4096) < 500  # bytes
 
 
 def test_cross_play_pairs_every_agent_with_every_other():

@@ -5,8 +5,9 @@ import json
 
 import numpy as np
 import onnx
+import psutil
 import pytest
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, numpy_helper
 from support import EASY, ROOT, assert_refused, make, output, play, positions
 
 import hm_envs
@@ -147,3 +148,42 @@ def test_a_damaged_file_a_sampling_one_and_an_illegal_move_are_errors(tmp_path):
     foreign(path, [helper.make_node("ArgMin", ["legal"], ["action"], axis=1)])
     with pytest.raises(hm_envs.AgentError, match="illegal move"):
         list(play(make("mountain"), 0, hm_envs.load_agent(path, "mountain")))
+
+
+def constant(name, value):
+    return helper.make_node("Constant", [], [name], value=numpy_helper.from_array(np.array(value)))
+
+
+def test_a_file_that_hardly_ever_strays_from_its_best_move_still_draws_lots(tmp_path):
+    sharp = [
+        constant("fifty", np.float32([50 * np.arange(ACTIONS)])),
+        helper.make_node("Mul", ["legal", "fifty"], ["x"]),
+    ]
+    path = foreign(tmp_path / "a.onnx", [*sharp, helper.make_node("Multinomial", ["x"], ["action"], dtype=7)])
+    with pytest.raises(hm_envs.AgentError, match="draws lots, with Multinomial"):
+        hm_envs.load_agent(path, "mountain")
+
+    def with_dropout(training):
+        settings = [constant("ratio", np.float32(1e-9)), constant("training", training)]
+        dropout = helper.make_node("Dropout", ["legal", "ratio", "training"], ["x"])
+        return foreign(path, [*settings, dropout, helper.make_node("ArgMax", ["x"], ["action"], axis=1)])
+
+    hm_envs.load_agent(with_dropout(False), "mountain")
+    with pytest.raises(hm_envs.AgentError, match="draws lots, with Dropout"):
+        hm_envs.load_agent(with_dropout(True), "mountain")
+
+
+def test_it_starts_no_thread_where_the_process_has_one_core(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    agents = [hm_envs.load_agent(path := foreign(tmp_path / "a.onnx"), "mountain")]
+    before = psutil.Process().num_threads()
+    agents += [hm_envs.load_agent(path, "mountain") for _ in range(3)]
+    assert psutil.Process().num_threads() <= before
+
+
+def test_a_file_without_its_weights_is_refused_before_any_solve(cli_here, tmp_path):
+    model = onnx.load(hm_envs.export(SMALL, tmp_path / "whole.onnx"))
+    onnx.save(model, tmp_path / "split.onnx", save_as_external_data=True, location="split.onnx.data")
+    (tmp_path / "split.onnx.data").unlink()
+    assert_refused(cli_here("balance", "mountain", "--table", "split.onnx"), "split.onnx.data")

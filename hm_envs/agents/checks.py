@@ -11,6 +11,8 @@ from hm_envs.games.game import Game
 
 # A float32 softmax misses 1 by about 1e-7, and a masked one may leak as much.
 TOLERANCE = 1e-4
+_ASKED_AGAIN = 256  # positions of each batch
+_TIES = 0.02  # rounding differs with a batch's size, which may tip a near tie in at most this share of the positions
 
 
 def read_observations(game: Game, observations: Array, masks: Array) -> tuple[Array, Array, Array]:
@@ -77,6 +79,31 @@ def checked_probabilities(agent: Any, game: Game, observations: Array, masks: Ar
                 checked_probabilities(agent, game, observations[half], masks[half])
         raise fault(game, observations[0], f"the agent raised {type(error).__name__}: {error}") from error
     return legal_probabilities(answer, game, observations, masks)
+
+
+def repeatable_probabilities(agent: Any, game: Game, observations: Array, masks: Array) -> Array:
+    """As `checked_probabilities`, for an exact score, which takes them to depend on the position alone."""
+
+    def ask(rows: Array | slice) -> Array:
+        return checked_probabilities(agent, game, observations[rows], masks[rows])
+
+    def differing(first: Array, second: Array) -> Array:
+        return np.flatnonzero((abs(first - second) > TOLERANCE).any(axis=1))
+
+    every, some = slice(None), np.arange(len(masks))[:: -max(2, len(masks) // _ASKED_AGAIN)]
+    answer, again = ask(every), ask(some)
+    if len(moved := differing(answer[some], again)):
+        advice = "An agent that draws lots, or keeps notes, needs act() in place of probabilities(). That was"
+        if len(differing(again, ask(some))) or len(differing(answer, ask(every))):
+            raise fault(
+                game, observations[some[moved[0]]], f"the agent answered differently when asked again. {advice}"
+            )
+        if len(moved) > max(2, _TIES * len(some)):
+            problem = (
+                "the agent's answer depends on the rest of its batch, as with batch normalisation left in training,"
+            )
+            raise fault(game, observations[some[moved[0]]], problem)
+    return answer
 
 
 def legal_probabilities(answer: Array, game: Game, observations: Array, masks: Array) -> Array:

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from hm_envs._machine import threads
 from hm_envs._settings import check_format
 from hm_envs.agents.interface import TALK
+from hm_envs.agents.onnx_file import one_line, random_operators
 from hm_envs.errors import AgentError
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
@@ -24,6 +26,11 @@ class OnnxNetwork:
         self._path, self._game, self._session = path.absolute(), game, _open(path)
         _check_description(path, self._session.get_modelmeta().custom_metadata_map.get(KEY), game)
         self.advises = _check_signature(path, self._session, game)
+        if operators := random_operators(path):
+            raise AgentError(
+                f"{path} draws lots, with {' and '.join(operators)}: export its likeliest legal action, with any "
+                "dropout turned off"
+            )
         self._try(path)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -46,15 +53,12 @@ class OnnxNetwork:
         return answer.ravel()  # type: ignore[no-any-return]
 
     def _try(self, path: Path) -> None:
-        """An exact score would take a sampled move for the only one that it plays."""
-        rows = np.stack([self._game.deal(seed).row for seed in range(8)]).repeat(16, axis=0)
+        rows = np.stack([self._game.deal(seed).row for seed in range(8)])
         seen = np.pad(self._game.observe(rows), ((0, 0), (0, TALK * self.advises)))
         try:
-            first, again = (self._actions(seen, self._game.masks(rows)) for _ in range(2))
+            self._actions(seen, self._game.masks(rows))
         except Exception as error:  # onnxruntime's have no base of their own
-            raise AgentError(f"{path} fails on a batch of positions: {_one_line(error)}") from None
-        if (first != again).any():
-            raise AgentError(f"{path} draws lots: export its likeliest legal action, with any dropout turned off")
+            raise AgentError(f"{path} fails on a batch of positions: {one_line(error)}") from None
 
 
 def _open(path: Path) -> Any:
@@ -65,16 +69,14 @@ def _open(path: Path) -> Any:
         raise AgentError(f"there is no file {path}")
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # its errors are raised too
+    # Left to itself, it pins a thread to each of the machine's cores, whichever the process may use.
+    options.intra_op_num_threads = threads()
     # Idle threads would otherwise spin, on the cores that the solver needs between calls.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     except Exception as error:
-        raise AgentError(f"{path} is damaged, or is not an ONNX model that runs here: {_one_line(error)}") from None
-
-
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:400]
+        raise AgentError(f"{path} is damaged, or is not an ONNX model that runs here: {one_line(error)}") from None
 
 
 def _check_description(path: Path, text: str | None, game: Game) -> None:

@@ -10,8 +10,10 @@ from numpy.typing import DTypeLike
 
 from hm_envs._machine import in_threads
 from hm_envs.agents.built_in import Perfect, UniformPolicy, parts_of
-from hm_envs.agents.checks import checked_probabilities
+from hm_envs.agents.checks import checked_probabilities, repeatable_probabilities
 from hm_envs.agents.interface import Decisions, advises
+from hm_envs.agents.memoryless import Memoryless
+from hm_envs.agents.own import FromProbabilities
 from hm_envs.errors import AgentError
 from hm_envs.games.core import Array, bits_of
 from hm_envs.games.game import Game
@@ -28,6 +30,17 @@ def chunks(positions: Array) -> Iterator[Array]:
 
 def reached(layer: Layer, reach: Array | None) -> Array:
     return np.arange(len(layer)) if reach is None else np.flatnonzero(reach > 0)
+
+
+def is_ours(agent: object) -> bool:
+    """Whether it is an agent without memory whose code is this package's."""
+    return isinstance(agent, Memoryless) and not isinstance(agent, FromProbabilities)
+
+
+def exact_probabilities(agent: Any, decisions: Decisions) -> Array:
+    """The agent's answers for an exact score. A user's agent has to show that it gives the same again."""
+    ask = checked_probabilities if is_ours(agent) else repeatable_probabilities
+    return ask(agent, decisions.game, decisions.observations, decisions.masks)
 
 
 class Answers:
@@ -113,7 +126,7 @@ class TabularPolicy:
 
     def probabilities(self, rows: Array) -> Array:
         decisions = Decisions.own(self.game, rows, self._advice_left if advises(self.agent) else None)
-        return checked_probabilities(self.agent, self.game, decisions.observations, decisions.masks)
+        return exact_probabilities(self.agent, decisions)
 
 
 def seated(game: Game, seat: int, own: Play | None, partners: Sequence[Play]) -> Play:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from hm_envs._files import check_output, make_folder, read_text, write_file
 from hm_envs.agents.fitted import ModelFile
 from hm_envs.agents.interface import HEED
+from hm_envs.agents.loading import load_agent
 from hm_envs.agents.spec import Kind, Spec
 from hm_envs.balancing import grid
 from hm_envs.balancing.added import Added
@@ -16,7 +18,7 @@ from hm_envs.balancing.data import BalanceData, Measures, TargetData, VariantRow
 from hm_envs.balancing.players import all_specs, built_in
 from hm_envs.balancing.report import BalanceReport
 from hm_envs.balancing.study import CloseLook, job_for, measuring
-from hm_envs.errors import SettingsError, TooLargeError
+from hm_envs.errors import RulesWarning, SettingsError, TooLargeError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
 from hm_envs.games.rules_file import rules_file_text
@@ -115,12 +117,15 @@ def _added_jobs(game: Game, variants: Sequence[Game], tables: Sequence[str], adv
     if advice.pieces and game.players == 1:
         raise SettingsError("advice needs two players or more")
     for spec in map(Spec.parse, tables):  # what can be refused without a solve is refused before any job starts
-        if spec.kind in (Kind.ADAPTIVE, Kind.TEXT) or spec.is_pickle:
+        if spec.kind in (Kind.ADAPTIVE, Kind.TEXT, Kind.CHAT) or spec.is_pickle:
             raise SettingsError(
                 f"the table {spec.text} can't be used: a table needs exact probabilities, and no pickle"
             )
         if spec.kind is Kind.FILE and spec.path.suffix.lower() == ".json":
             ModelFile.load(spec.path).check_game(game)
+        elif spec.kind in (Kind.FILE, Kind.PPO, Kind.TEAMMATE):
+            with warnings.catch_warnings(action="ignore", category=RulesWarning):  # other rules are the point here
+                load_agent(spec.text, game)
     files: dict[str, str] = {}
     more = {"tables": {spec: attach(spec, files) for spec in tables}, "advice": advice.pieces, "heed": advice.heed}
     function = "hm_envs.balancing.added:measure_added"

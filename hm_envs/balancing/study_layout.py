@@ -1,10 +1,10 @@
 """The close look at one set of rules, section by section."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from hm_envs.balancing.data import AblationRow, DealRow, Measures, SlipsRow, StudyData, VariantRow, finish_when_won
-from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
+from hm_envs.balancing.players import SKILLS, TYPICAL, title_of
 from hm_envs.games.game import Game
 from hm_envs.reporting.blocks import Bars, Block, Cell, Dot, DotChart, Grid, More, Note, Section
 from hm_envs.reporting.wording import counted, decimal, percent, signed
@@ -21,10 +21,11 @@ _EXTREMES, _FEW_FINISHES = 3, 8
 class StudyLayout:
     def __init__(self, game: Game, own: VariantRow, figures: StudyData) -> None:
         self.game, self.own, self.figures = game, own, figures
-        self.wins: Mapping[str, float] = own["win_probability"]
+        # The designer's own tables have a section to themselves.
+        self.wins = {spec: wins for spec, wins in own["win_probability"].items() if title_of(spec, game) != spec}
         self.endings = figures["tables"]
         self.slips = {"roles": figures["roles"], "seats": figures["seats"], "turns": figures["turns"]}
-        self.titles = {spec: SimulatedPlayer.of(spec, game).title for spec in self.wins}
+        self.titles = {spec: title_of(spec, game) for spec in self.wins}
         self.styles = sorted((spec for spec in self.wins if spec not in SKILLS), key=lambda spec: -self.wins[spec])
         self.deals = sorted(figures["deals"], key=lambda deal: deal["win_probability"][TYPICAL])
 

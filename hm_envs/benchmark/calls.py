@@ -1,6 +1,6 @@
 """Calls to text agents cost money: how many a run will make, and making them side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
@@ -50,9 +50,9 @@ class Unfinished(Exception):
 
 def gather(
     jobs: Sequence[Callable[[], Result]], threads: int, transcripts: Sequence[Transcript], show: Callable[[int], None]
-) -> list[Result]:
-    """Each job's result. A service error doesn't keep the other jobs from running, but then there are no results."""
-    results, errors = [], []
+) -> Iterator[Result]:
+    """Each job's result, in order. A service error lets the other jobs run, and is raised at the end."""
+    errors = []
     with ThreadPoolExecutor(threads) as pool:
         try:
             # Only calls leave this thread: users' other agents may not expect to.
@@ -60,7 +60,7 @@ def gather(
             for done, wait in enumerate(waits):
                 show(done)
                 try:
-                    results.append(wait())
+                    yield wait()
                 except ServiceError as error:
                     errors.append(error)
         except BaseException as error:
@@ -72,4 +72,3 @@ def gather(
             raise
     if errors:
         raise Unfinished(errors, len(jobs))
-    return results

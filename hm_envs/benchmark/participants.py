@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 
 from hm_envs.agents.adapters import Adapter
-from hm_envs.agents.built_in import parts_of
 from hm_envs.agents.interface import advises, is_memoryless
 from hm_envs.agents.policy_file import DamagedFileError
 from hm_envs.agents.source import Source, name_of
 from hm_envs.agents.spec import Kind, Spec
-from hm_envs.agents.tabular import TabularPolicy
+from hm_envs.agents.tabular import TabularPolicy, is_ours
 from hm_envs.agents.text import RETRIES, TextAgent, TextSeats
 from hm_envs.benchmark.transcript import Transcript
 from hm_envs.errors import AgentError, RulesWarning, SettingsError
@@ -27,7 +26,7 @@ from hm_envs.evaluation.exact import Evaluator
 from hm_envs.games.game import Game
 from hm_envs.solver.graph import Graph
 
-SWEEP_SECONDS = 180  # an agent that would take longer to answer for every position plays seeded games instead
+_SLOW_SECONDS = 180  # to answer for every position, beyond which the user is warned
 
 
 class Participant:
@@ -38,7 +37,7 @@ class Participant:
         self._sources = {game: Source(spec, game, trust)}
         self._tabular: dict[int | None, TabularPolicy] = {}
         self._advisers: dict[Game, TabularAdviser] = {}
-        self._quick_enough: bool | None = None
+        self._timed = False
         self.transcript: Transcript | None = None  # a text agent's
 
     @property
@@ -69,11 +68,17 @@ class Participant:
         count = game.players if getattr(agent, "counts_players", True) else None
         if count not in self._tabular or self._tabular[count].graph is not graph:
             self._tabular[count] = TabularPolicy(agent, game, graph)
-        if self._quick_enough is None:
+        if not (self._timed or is_ours(agent) or self._method == "exact"):
             # One that advises is asked about each proposal with each amount of advice left.
             times = 1 + advises(agent) * advice * (1 + (game.players - 1) * float(graph.choices.mean()))
-            self._quick_enough = self._method == "exact" or bool(parts_of(agent)) or _quick(self._tabular[count], times)
-        return self._tabular[count] if self._quick_enough else None
+            self._timed = True
+            if (seconds := _sweep_seconds(self._tabular[count], times)) > _SLOW_SECONDS:
+                warnings.warn(
+                    f"{self.name} may take {seconds / 60:,.0f} minutes to answer for every position. For seeded games "
+                    "instead, use the method sampled, or give a partner act() in place of probabilities()",
+                    stacklevel=2,
+                )
+        return self._tabular[count]
 
     def adviser(self, evaluator: Evaluator) -> TabularAdviser | None:
         game, pieces = evaluator.game, evaluator.advice.pieces
@@ -131,18 +136,16 @@ class Participants:
         return participant
 
 
-def _quick(policy: TabularPolicy, times: float) -> bool:
+def _sweep_seconds(policy: TabularPolicy, times: float) -> float:
     """Time ever larger batches of opening positions, so that neither a slow start nor a call's overhead decides."""
     graph, rates = policy.graph, []
     for size in (1, 16, 256, 4096):
         began = time.perf_counter()
         policy.probabilities(graph.starts[np.arange(size) % len(graph.starts)])
         rates.append((seconds := time.perf_counter() - began) / size)
-        if min(rates) * len(graph) * times < SWEEP_SECONDS:
-            return True
-        if size > 1 and seconds > 0.5:
+        if (whole := min(rates) * len(graph) * times) < _SLOW_SECONDS or (size > 1 and seconds > 0.5):
             break
-    return False
+    return whole
 
 
 def name_agents(agents: Any) -> tuple[dict[str, Any], dict[str, list[str]]]:

@@ -1,7 +1,7 @@
 """Scoring agents at a list of tables, or on a set of positions."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import cycle
@@ -20,7 +20,6 @@ from hm_envs.evaluation import sampled
 from hm_envs.evaluation.exact import Evaluator
 from hm_envs.evaluation.scores import Score
 from hm_envs.games.game import Game
-from hm_envs.play.match import Played
 from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter
 from hm_envs.solver.solved import solved
@@ -50,7 +49,7 @@ class Results:
 
 def _gather(
     jobs: Sequence[Callable[[], Result]], game: Game, seated: Sequence[Participant], options: Options, show: Reporter
-) -> list[Result]:
+) -> Iterator[Result]:
     transcripts = [participant.transcript for participant in seated if participant.transcript is not None]
     # Any other agent may keep notes, so games beside one go one at a time.
     safe = all(participant.text or parts_of(participant.source(game).agent) for participant in seated)
@@ -166,7 +165,11 @@ class AtTables:
         jobs = games.jobs(game, agent, partner, schedule, options.advice, together)
         seated = [agent, partner] if partner else [agent]
         played = _gather(jobs, game, seated, options, lambda done, _: options.show(f"{doing}: {done}", self._done))
-        return [sampled.estimate(evaluator, Played.joined(parts)) for parts in zip(*played, strict=True)]
+        estimators = [sampled.Estimator(evaluator) for _ in games.milestones(together)]
+        for batches in played:
+            for estimator, batch in zip(estimators, batches, strict=True):
+                estimator.add(batch)
+        return [estimator.score() for estimator in estimators]
 
     def _fail(self, agent: Participant, matchup: Matchup, game: Game, error: AgentError) -> None:
         """The agent keeps the rows that it has, and plays no more. A partner's fault costs only this row."""
@@ -202,4 +205,4 @@ class OnPositions:
         exact = agent.source(game).exact and options.method != "sampled"
         jobs = [partial(positions.answer, agent, position, exact, options.seed) for position in self._positions]
         answers = _gather(jobs, game, [agent], options, lambda text, done: options.show(f"{agent.name}: {text}", done))
-        return positions.score(agent.name, self._positions, answers, exact)
+        return positions.score(agent.name, self._positions, list(answers), exact)

@@ -26,6 +26,7 @@ from hm_envs.cli import (
     train,
     watch,
 )
+from hm_envs.reporting.wording import plain
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
@@ -49,7 +50,7 @@ def _root(
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(plain(f"warning: {message}", lines=True), file=sys.stderr)
 
 
 def main() -> None:
@@ -63,5 +64,5 @@ def main() -> None:
     try:
         app(prog_name="hm-envs")
     except hm_envs.HmEnvsError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(plain(f"error: {error}", lines=True), file=sys.stderr)
         sys.exit(2)

@@ -83,7 +83,7 @@ def bench(
                     games=games,
                     seed=seed,
                     trust=trust,
-                    on_progress=lambda text, done: dialogue.show(plain(text), done),
+                    on_progress=lambda text, done: dialogue.show(text, done),
                     positions=positions,
                     confirm=dialogue.confirm,
                     concurrency=concurrency,
@@ -96,8 +96,6 @@ def bench(
         except KeyboardInterrupt:
             print("Stopped." + f" {hint}" * (folder / TRANSCRIPTS).is_dir(), file=sys.stderr)
             raise typer.Exit(130) from None
-        except hm_envs.AgentError as error:  # it may quote the user's own exception
-            raise hm_envs.AgentError(plain(str(error), lines=True)) from None
         try:
             report.save(folder)
             if latex:

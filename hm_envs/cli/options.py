@@ -7,6 +7,7 @@ import typer
 
 from hm_envs.errors import SettingsError
 from hm_envs.games import list_games, make_game
+from hm_envs.reporting.wording import plain
 
 if TYPE_CHECKING:
     from hm_envs.games.game import Game
@@ -24,7 +25,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
 def show(text: str) -> None:
-    print(text, flush=True)
+    """It may hold a rulebook's words, which must not steer the terminal."""
+    print(plain(text, lines=True), flush=True)
 
 
 def named_game(game: str | None, file: Path | None) -> str | None:

@@ -44,14 +44,14 @@ def solve(
         print(json.dumps(answer | details))
         return
     changed = ", ".join(f"{key}={value}" for key, value in chosen.changed_rules.items()) or "published rules"
-    print(f"{chosen.title} ({changed}). Deals: {solution.deals:,}. Decisions: {solution.decisions:,}.")
-    print(f"  Perfect play wins   {solution.win_probability:.9g}")
-    print(f"  Random play wins    {solution.random_win_probability:.9g}")
-    print(f"  Expected finish     {chosen.finish_unit} {solution.expected_finish:.6g}", end="")
-    print(f" (a loss counts as {chosen.deadline + 1})")
-    if chosen.caveat:
-        print(chosen.caveat)
-    print("", *lines, sep="\n")
+    figures = [
+        f"{chosen.title} ({changed}). Deals: {solution.deals:,}. Decisions: {solution.decisions:,}.",
+        f"  Perfect play wins   {solution.win_probability:.9g}",
+        f"  Random play wins    {solution.random_win_probability:.9g}",
+        f"  Expected finish     {chosen.finish_unit} {solution.expected_finish:.6g}"
+        f" (a loss counts as {chosen.deadline + 1})",
+    ]
+    options.show("\n".join([*figures, *filter(None, [chosen.caveat]), "", *lines]))
 
 
 def _position(solution: "Solution", state: "State") -> tuple[dict[str, Any], list[str]]:

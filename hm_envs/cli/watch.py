@@ -64,10 +64,10 @@ def show_game(
     delay = 0.7 * sys.stdout.isatty() if delay is None else delay
     moves = self_play(spec, game, seed, trust)
     states = [game.deal(seed)]
-    print(f"{spec} plays the deal of seed {seed}.\n\n{states[0]}\n", flush=True)
+    options.show(f"{spec} plays the deal of seed {seed}.\n\n{states[0]}\n")
     for seat, action, state in moves:
         time.sleep(delay)
-        print(f"> Seat {seat + 1}: {game.action_names[action]}\n\n{state}\n", flush=True)
+        options.show(f"> Seat {seat + 1}: {game.action_names[action]}\n\n{state}\n")
         states.append(state)
     if gif:
         from PIL import Image

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.checks import checked_probabilities
 from hm_envs.agents.interface import Decisions, advises
 from hm_envs.agents.policy import PLAN, Policy
-from hm_envs.agents.tabular import Answers, TabularPolicy, chunks, reached
+from hm_envs.agents.tabular import Answers, TabularPolicy, chunks, exact_probabilities, reached
 from hm_envs.games.core import SEAT, Array, kernel
 from hm_envs.games.game import Game
 from hm_envs.solver import kernels
@@ -82,7 +81,7 @@ class TabularAdviser:
             return np.eye(len(game.action_names))[same(proposal)]  # type: ignore[no-any-return]
         seats = (game.status(rows)[SEAT] - away) % game.players
         asked = Decisions(game, rows, seats, same(proposal), same(left) if advises(agent) else None)
-        return checked_probabilities(agent, game, asked.observations, asked.masks)
+        return exact_probabilities(agent, asked)
 
     def _with(self, left: int) -> TabularPolicy:
         if left not in self._moves:

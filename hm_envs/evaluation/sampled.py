@@ -4,6 +4,9 @@ A game's result is the ceiling, less the value that each of the agent's moves ga
 of the partners' moves. The luck is zero on average and known for each game, so subtracting it adds no bias.
 """
 
+from array import array
+from typing import NamedTuple
+
 import numpy as np
 
 from hm_envs.agents.interface import NO_PROPOSAL
@@ -11,10 +14,11 @@ from hm_envs.evaluation.exact import Evaluator
 from hm_envs.evaluation.scores import MISTAKES, Interval, Mistake, Score, mistake
 from hm_envs.games.core import NOBODY, WAIT, Array
 from hm_envs.games.game import Game
-from hm_envs.play.match import NO_MOVE, Log, Played
+from hm_envs.play.match import NO_MOVE, Played
 from hm_envs.solver.kernels import TIE, WIN
 
 Z = 1.959964
+_JUDGED_TOGETHER = 1024  # games, at least
 
 
 def schedule(game: Game, alone: bool, games: int, seed: int) -> list[tuple[int, int]]:
@@ -25,62 +29,130 @@ def schedule(game: Game, alone: bool, games: int, seed: int) -> list[tuple[int, 
     return [(first + i, i % game.players) for i in range(-(-games // game.players) * game.players)]
 
 
-def estimate(evaluator: Evaluator, played: Played) -> Score:
-    """`evaluator` has the partners if they have no memory. If not, their moves count as the agent's: only the cards'
+class _Games(NamedTuple):
+    """What is kept of each game."""
+
+    won: Array
+    ceilings: Array
+    given_away: Array
+    finishes: Array
+
+
+class _Costly(NamedTuple):
+    """Words that gave value away, in the order first seen. The same word in the same position is one entry."""
+
+    positions: Array
+    said: Array  # the word, the proposal that it answered, and the advice left
+    seats: Array  # of the first time, as is the row
+    rows: Array
+    times: Array
+    regrets: Array
+
+    @classmethod
+    def merged(cls, parts: list["_Costly"]) -> "_Costly":
+        whole = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        keys = whole.positions.astype(np.int64) << 24 | whole.said.view(np.uint8) @ np.array([1 << 16, 1 << 8, 1])
+        _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+        order = first.argsort()
+        totals = (np.bincount(same, each)[order] for each in (whole.times, whole.regrets))
+        return cls(*(each[first[order]] for each in whole[:4]), *totals)
+
+
+class Estimator:
+    """The score of games that come in batch by batch. It keeps a few numbers a game, and not their moves.
+
+    `evaluator` has the partners if they have no memory. If not, their moves count as the agent's: only the cards'
     luck can be taken out, and there is no ceiling.
     """
-    game, count, won = evaluator.game, len(played.won), played.won.astype(float)
-    log = played.log.take(np.argsort(played.log.games, kind="stable"))
-    seats, positions = played.seats[log.games], evaluator.graph.find(log.rows)
-    own = (seats == NOBODY) | (log.speakers == seats)
-    spoke = own & (log.proposals != NO_PROPOSAL) & (log.words != log.proposals) & (log.words != NO_MOVE)
-    values = np.zeros((len(own), len(game.action_names)))
-    if evaluator.partners:
-        words, ceilings = log.words, np.array([evaluator.ceilings[seat] for seat in played.seats.tolist()])
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+        self._waiting: list[Played] = []
+        self._games: list[_Games] = []
+        self._costly: list[_Costly] = []
+        self._forfeits = self._spoken = 0
+        self._alone = False
+
+    def add(self, played: Played) -> None:
+        self._waiting.append(played)
+        if len(self._waiting) * len(played.won) >= _JUDGED_TOGETHER:
+            self._judge()
+
+    def _judge(self) -> None:
+        evaluator, played, self._waiting = self._evaluator, Played.joined(self._waiting), []
+        game, count = evaluator.game, len(played.won)
+        log = played.log.take(np.argsort(played.log.games, kind="stable"))
+        seats, positions = played.seats[log.games], evaluator.graph.find(log.rows)
+        own = (seats == NOBODY) | (log.speakers == seats)
+        spoke = own & (log.proposals != NO_PROPOSAL) & (log.words != log.proposals) & (log.words != NO_MOVE)
+        if evaluator.partners:
+            words, judged = log.words, own
+            ceilings = np.array([evaluator.ceilings[seat] for seat in played.seats.tolist()])
+        else:
+            words, judged, ceilings = log.played, log.played != WAIT, np.full(count, evaluator.ceiling)
+            own = own & (log.proposals == NO_PROPOSAL)
+        values = np.zeros((len(own), len(game.action_names)))
+        values[judged] = self._values(*(each[judged] for each in (seats, positions, log.proposals, log.advice_left)))
+        regrets = values.max(axis=1) - np.where(words == NO_MOVE, 0, values[np.arange(len(words)), words.clip(0)])
+        last = np.flatnonzero(np.diff(log.games, append=count))
+        finishes = np.where(played.won, game.finishes(log.rows[last]), game.deadline + 1)
+        self._games.append(_Games(played.won, ceilings, np.bincount(log.games, regrets, count), finishes))
+        self._forfeits += int((log.words == NO_MOVE).sum())
+        self._spoken += int((spoke & (positions > WIN)).sum())
+        self._alone = played.seats[0] == NOBODY
+
+        said = np.column_stack([log.words, log.proposals, log.advice_left]).astype(np.int8)
+        parts = (positions, said, seats.astype(np.int8), log.rows, np.ones(len(own)), regrets)
+        self._costly.append(_Costly(*(each[own & (regrets > TIE)] for each in parts)))
+        # Only when the new entries outnumber the old, so that none is sorted very often.
+        if sum(len(part.times) for part in self._costly[1:]) > len(self._costly[0].times):
+            self._costly = [_Costly.merged(self._costly)]
+
+    def _values(self, seats: Array, positions: Array, proposals: Array, advice_left: Array) -> Array:
+        """By word and action: what saying that would have been worth."""
+        evaluator = self._evaluator
+        if not evaluator.partners:
+            return evaluator.graph.action_values(positions, evaluator.graph.win)
+        values = np.zeros((len(seats), len(evaluator.game.action_names)))
         for seat in evaluator.values:
-            its = np.flatnonzero(own & (seats == seat))
-            values[its] = evaluator.word_values(seat, positions[its], log.proposals[its], log.advice_left[its])
-    else:
-        words, ceilings, moved = log.played, np.array(evaluator.ceiling), log.played != WAIT
-        values[moved] = evaluator.graph.action_values(positions[moved], evaluator.graph.win)
-        own &= log.proposals == NO_PROPOSAL
-    regrets = values.max(axis=1) - np.where(words == NO_MOVE, 0, values[np.arange(len(words)), words.clip(0)])
-    given_away = np.bincount(log.games, regrets, count)
-    luck = won - (ceilings - given_away)
-    results = won - _luck_weights(won, luck, given_away, game.players) * luck
-    last = np.flatnonzero(np.diff(log.games, append=count))
-    costly = np.flatnonzero(own & (regrets > TIE))
-    return Score(
-        float(np.clip(results.mean(), 0, evaluator.ceiling)),
-        evaluator.ceiling if evaluator.partners or played.seats[0] == NOBODY else None,
-        float(np.where(played.won, game.finishes(log.rows[last]), game.deadline + 1).mean()),
-        "sampled",
-        count,
-        _interval(results, evaluator.ceiling),
-        float(won.mean()),
-        wilson(won.mean(), count),
-        _mistakes(game, log.take(costly), positions[costly], values[costly], regrets[costly], count),
-        forfeits=int((log.words == NO_MOVE).sum()),
-        advice_spent=float((spoke & (positions > WIN)).sum() / count),
-        by_advice=evaluator.by_advice(None, 0),
-        results=tuple(results.tolist()),
-    )
+            its = np.flatnonzero(seats == seat)
+            values[its] = evaluator.word_values(seat, positions[its], proposals[its], advice_left[its])
+        return values
 
+    def score(self) -> Score:
+        if self._waiting:
+            self._judge()
+        evaluator, games = self._evaluator, _Games(*map(np.concatenate, zip(*self._games, strict=True)))
+        count, won = len(games.won), games.won.astype(float)
+        luck = won - (games.ceilings - games.given_away)
+        results = won - _luck_weights(won, luck, games.given_away, evaluator.game.players) * luck
+        return Score(
+            float(np.clip(results.mean(), 0, evaluator.ceiling)),
+            evaluator.ceiling if evaluator.partners or self._alone else None,
+            float(games.finishes.mean()),
+            "sampled",
+            count,
+            _interval(results, evaluator.ceiling),
+            float(won.mean()),
+            wilson(won.mean(), count),
+            self._mistakes(count),
+            forfeits=self._forfeits,
+            advice_spent=self._spoken / count,
+            by_advice=evaluator.by_advice(None, 0),
+            results=array("d", results.tobytes()),
+        )
 
-def _mistakes(game: Game, log: Log, positions: Array, values: Array, regrets: Array, games: int) -> tuple[Mistake, ...]:
-    """The same word in the same position counts as one mistake."""
-    if not len(regrets):
-        return ()
-    keys = np.column_stack([positions, log.words, log.proposals, log.advice_left])
-    _, first, same, times = np.unique(keys, axis=0, return_index=True, return_inverse=True, return_counts=True)
-    losses, found = np.bincount(same.ravel(), regrets) / games, []
-    kinds = np.where(log.proposals == NO_PROPOSAL, 0, 1 + (log.words != log.proposals))[first]
-    order = np.lexsort((first, -losses))
-    for j in (j for kind in range(3) for j in order[kinds[order] == kind][:MISTAKES]):
-        i, figures = first[j], (int(times[j]) / games, float(losses[j]))
-        talk = int(log.proposals[i]), int(log.advice_left[i])
-        found.append(mistake(game, log.rows[i], values[i], int(log.words[i]), *figures, *talk))
-    return tuple(sorted(found, key=lambda each: -each.loss))
+    def _mistakes(self, games: int) -> tuple[Mistake, ...]:
+        costly, found = _Costly.merged(self._costly), []
+        words, proposals, left = costly.said.T
+        kinds = np.where(proposals == NO_PROPOSAL, 0, 1 + (words != proposals))
+        order = np.argsort(-costly.regrets, kind="stable")
+        for i in (i for kind in range(3) for i in order[kinds[order] == kind][:MISTAKES]):
+            (values,) = self._values(*(each[[i]] for each in (costly.seats, costly.positions, proposals, left)))
+            figures = float(costly.times[i]) / games, float(costly.regrets[i]) / games
+            said = int(proposals[i]), int(left[i])
+            found.append(mistake(self._evaluator.game, costly.rows[i].copy(), values, int(words[i]), *figures, *said))
+        return tuple(sorted(found, key=lambda each: -each.loss))
 
 
 def _luck_weights(won: Array, luck: Array, given_away: Array, players: int) -> Array:

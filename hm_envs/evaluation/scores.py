@@ -1,5 +1,6 @@
 """A score, exact or sampled, and the mistakes behind it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -55,7 +56,7 @@ class Score:
     mistakes: tuple[Mistake, ...] = field(default=(), repr=False)
     forfeits: int = 0  # the games lost because a text agent gave no legal answer
     advice_spent: float = 0.0  # pieces a game, while it can still be won
-    results: tuple[float, ...] = field(default=(), repr=False)  # each sampled game's, for paired comparisons
+    results: Sequence[float] = field(default=(), repr=False, hash=False)  # each sampled game's, for paired comparisons
     by_advice: tuple[AdviceValue, ...] = field(default=(), repr=False)
 
     @property

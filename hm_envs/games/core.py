@@ -10,6 +10,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from hm_envs._numba_cache import forgiving
+
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -78,7 +80,7 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
         # Kernels allocate nothing, so they can go without reference counts, which would triple their cost.
         settings = {"nogil": True, "_nrt": False, "error_model": "numpy", **options}
         try:
-            return cast(Function, numba.njit(cache=True, **settings)(function))
+            return cast(Function, forgiving(numba.njit(cache=True, **settings)(function)))
         except RuntimeError:  # no folder is writable: compile in each process
             return cast(Function, numba.njit(**settings)(function))
 

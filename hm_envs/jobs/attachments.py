@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from hm_envs._extras import require
 from hm_envs._files import make_folder, read_bytes, write_file
 from hm_envs.agents.spec import Kind, Spec
 from hm_envs.errors import SettingsError
@@ -42,7 +43,7 @@ def _attach(spec: Spec, files: dict[str, str]) -> str:
         return spec.text
     if (path := spec.path).suffix.lower() not in (".safetensors", ".json", ".onnx", ".py"):
         return spec.text
-    content = packed(read_bytes(path, _LIMIT))
+    content = packed(_whole(path))
     # Named by content, so that an edited file makes another job, and a moved one the same.
     is_code = path.suffix.lower() == ".py"
     ending = f"-{path.stem}.py" if is_code else path.suffix.lower()
@@ -50,6 +51,17 @@ def _attach(spec: Spec, files: dict[str, str]) -> str:
     if is_code:
         _attach_imports(path, path.parent, files)
     return f"{place}:{spec.text.rpartition(':')[2]}" if is_code else place
+
+
+def _whole(path: Path) -> bytes:
+    content = read_bytes(path, _LIMIT)
+    if path.suffix.lower() == ".onnx":
+        require("onnx")
+        from hm_envs.agents.onnx_file import as_one_file
+
+        if len(content := as_one_file(path)) > _LIMIT:
+            raise SettingsError(f"{path} and its weights are larger than the limit of {_LIMIT >> 20} MiB")
+    return content
 
 
 def _attach_imports(path: Path, folder: Path, files: dict[str, str]) -> None:

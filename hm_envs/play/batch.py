@@ -11,6 +11,7 @@ from hm_envs._machine import threads
 from hm_envs.games.core import STREAMS, Array
 from hm_envs.games.game import Game
 from hm_envs.games.state import State
+from hm_envs.reporting.wording import plain
 
 _LEAST_PART = 16_384  # games; with fewer, handing some to a thread costs more than it saves
 
@@ -64,5 +65,5 @@ class Batch:
         """`human` prints, which also works in a notebook and over SSH."""
         state = self.state(index)
         if mode == "human":
-            print(state, end="\n\n", flush=True)
+            print(plain(str(state), lines=True), end="\n\n", flush=True)
         return str(state) if mode == "ansi" else state.picture() if mode == "rgb_array" else None

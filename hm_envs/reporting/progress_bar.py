@@ -8,6 +8,8 @@ from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from hm_envs.reporting.wording import plain
+
 _SECONDS_BETWEEN_LINES = 10
 _COMPILING = "(compiling, for the first run only) "
 
@@ -43,6 +45,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 
     def show(description: str, fraction: float) -> None:
         nonlocal printed
+        description = plain(description)
         if console.is_terminal:
             bar.start()
             bar.update(task, description=description, completed=fraction)

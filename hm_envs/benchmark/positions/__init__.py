@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hm_envs.agents.built_in import evenly
-from hm_envs.agents.checks import checked_probabilities
 from hm_envs.agents.interface import Decisions, advises
 from hm_envs.agents.one_game import Seat
+from hm_envs.agents.tabular import exact_probabilities
 from hm_envs.agents.text import Forfeit
 from hm_envs.benchmark.participants import Participant
 from hm_envs.benchmark.results import PositionScore
@@ -51,7 +51,7 @@ def answer(agent: Participant, position: ScoredPosition, exact: bool, seed: int)
     state, game = position.state, position.state.game
     if exact:
         asked = Decisions.own(game, state.row[None], 0 if advises(own := agent.source(game).agent) else None)
-        return checked_probabilities(own, game, asked.observations, asked.masks)[0]  # type: ignore[no-any-return]
+        return exact_probabilities(own, asked)[0]  # type: ignore[no-any-return]
     # One with memory comes to each position fresh.
     adapter = agent.adapter(game, {"set": SET, "position": position.number}, retries=0)
     try:
