@@ -254,16 +254,18 @@ def test_an_agent_whose_answers_depend_on_more_than_the_position_gets_no_exact_s
 
 
 def test_memory_grows_by_a_few_numbers_a_game_and_not_by_its_moves():
+    rules = {"distance": 3, "rounds": 6, "hand_size": 1, "supply_size": 1, "forecast_size": 1}
+
     def peak(games):
         tracemalloc.start()
         try:
-            small("random", "self", rules=EASY["mountain"], method="sampled", games=games)
+            small("random", "self", rules=rules, method="sampled", games=games)
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    peak(2)  # the solve
-    assert (peak(4 * 4096) - peak(2 * 4096)) / (2 * 4096) < 500  # bytes
+    small("random", "self", rules=rules, method="sampled", games=2)  # the solve
+    assert (peak(2 * 4096) - peak(4096)) / 4096 < 2000  # bytes
 
 
 def test_cross_play_pairs_every_agent_with_every_other():

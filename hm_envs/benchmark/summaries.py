@@ -1,6 +1,7 @@
 """Many rows in a few figures: over partners, and over training seeds."""
 
 import json
+from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
@@ -55,7 +56,7 @@ def over_partners(rows: Sequence[Row]) -> list[Summary]:
 def share_figure(score: Score) -> Figure | None:
     if not (ceiling := score.ceiling):
         return None
-    return Figure(score.win_probability / ceiling, [each / ceiling for each in score.results])
+    return Figure(score.win_probability / ceiling, array("d", (each / ceiling for each in score.results)))
 
 
 def over_seeds(rows: Sequence[Row], families: Mapping[str, Sequence[str]]) -> list[SeedSummary]:

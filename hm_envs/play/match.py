@@ -1,7 +1,9 @@
 """Whole games between agents, each dealt by its seed, with a log of every word."""
 
+import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,7 +65,8 @@ class Match:
         self._batch, self._seats = Batch(game, len(seats)), np.array(seats)
         talking = advice.pieces and agent.advises and partner
         self._talk = Talk(self._batch, advice.heed) if talking else None
-        self.driver = Driver(self._batch, [agent, partner] if partner else [agent], self._talk, self._note)
+        note = partial(Match._note, weakref.proxy(self))  # a cycle would keep every finished batch until a collection
+        self.driver = Driver(self._batch, [agent, partner] if partner else [agent], self._talk, note)
         self._own = (np.arange(game.players) == self._seats[:, None]) | (partner is None)
         self.driver.cast[:] = ~self._own
         self._pieces, self._together = advice.pieces, False
