@@ -97,8 +97,8 @@ def test_training_improves_the_policy_and_reports_its_win_rate(tmp_path):
     assert rates[1] > max(0.8, rates[0] + 0.2)
 
 
-def test_the_default_settings_win_mountain(tmp_path):
-    assert hm_envs.train("mountain", tmp_path).win_rate >= 0.995
+def test_the_default_settings_win_mountain_in_two_fifths_of_their_steps(tmp_path):
+    assert hm_envs.train("mountain", tmp_path, steps=200_000).win_rate >= 0.995
 
 
 def test_the_same_seed_gives_the_same_policy(cli_here, config, unbroken, tmp_path):

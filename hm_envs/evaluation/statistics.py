@@ -1,11 +1,10 @@
-"""Whether one agent or recipe is better than another, and how its scores are spread. See docs/statistics.md.
+"""Whether one agent or recipe is better than another, and how its scores are spread. See docs/statistics.md."""
 
-SciPy's statistics take a second to load, so only the functions that need them import them.
-"""
-
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -130,8 +129,6 @@ def _of_deals(first: BySeedAndTable, second: BySeedAndTable) -> list[_Luck]:
 
 def _half_width(lucks: Sequence[_Luck], span: float = 1.0, few: int = _FEW) -> float:
     """Of a 95% interval, by Student, Welch and Satterthwaite. benchmarks/seed_coverage.py measures its coverage."""
-    from scipy import stats
-
     variances, samples = np.array(lucks).T
     if (total := variances.sum()) < _TIE**2:
         # They all agree. So many would do that one time in twenty, even if this part of all seeds scored anything else.
@@ -139,14 +136,12 @@ def _half_width(lucks: Sequence[_Luck], span: float = 1.0, few: int = _FEW) -> f
     freedom = total**2 / (variances**2 / (samples - 1)).sum()
     # Welch's count is too high when few seeds agree by chance.
     freedom = min(freedom, (samples.min() - 1) ** 2)
-    return float(stats.t.ppf(0.985 if samples.min() <= few else 0.975, freedom) * np.sqrt(total))
+    return float(_special().stdtrit(freedom, 0.985 if samples.min() <= few else 0.975) * np.sqrt(total))
 
 
 def _of_a_part(part: float, samples: int) -> Interval:
     """Clopper and Pearson's interval, for a mean of figures from 0 to 1. Those vary at most as a coin does."""
-    from scipy.special import betaincinv
-
-    hits = part * samples
+    hits, betaincinv = part * samples, _special().betaincinv
     low = betaincinv(hits, samples - hits + 1, 0.025) if part > 0 else 0
     high = betaincinv(hits + 1, samples - hits, 0.975) if part < 1 else 1
     return float(low), float(high)
@@ -182,6 +177,13 @@ def spread(strata: Sequence[Array]) -> Spread:
 
 def interquartile_mean(values: Array) -> Array:
     """Of the last axis, as rliable has it: a quarter of the values, rounded down, is left out at each end."""
-    from scipy import stats
+    cut = (count := values.shape[-1]) // 4
+    return np.sort(values, axis=-1)[..., cut : count - cut].mean(axis=-1)  # type: ignore[no-any-return]
 
-    return stats.trim_mean(values, 0.25, axis=-1)  # type: ignore[no-any-return]
+
+@cache
+def _special() -> Any:
+    """SciPy's special functions, which are slow to load and add to the caller's warning filters as they do."""
+    with warnings.catch_warnings():
+        from scipy import special
+    return special

@@ -130,8 +130,8 @@ def sweep(
 def _default_algorithm(folder: Path) -> str:
     """A sweep goes on as it began, and in one from 0.1.0 a recipe that named no algorithm meant MaskablePPO."""
     for record in folder.glob("runs/*/run.json"):
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            if json.loads(record.read_bytes())["versions"]["hm-envs"] == "0.1.0":
+        with suppress(OSError, ValueError, TypeError):
+            if "algorithm" not in json.loads(record.read_bytes()):  # which 0.1.0 didn't record there
                 return "ppo"
     return NATIVE
 

@@ -8,7 +8,6 @@ from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from hm_envs._global_state import restoring_global_state
 from hm_envs.agents import policy_file
@@ -38,6 +37,8 @@ class _Unsaved(NamedTuple):
 def learn(run: Run, on_progress: Callable[[int, int, Point | None], None]) -> Result:
     with ExitStack() as stack:
         if run.settings.algorithm == NATIVE:
+            with restoring_global_state():  # it sets an environment variable as it loads
+                from threadpoolctl import threadpool_limits
             # The thread count changes the order of sums, and so the policy that a seed gives.
             stack.enter_context(threadpool_limits(run.settings.threads, "blas"))
         else:

@@ -98,6 +98,7 @@ class Run:
     def record(self, curve: list[Point], solver: SolverUse) -> None:
         summary = {
             "format": FORMAT,
+            "algorithm": self.settings.algorithm,
             "seed": self.settings.seed,
             "versions": _versions(),
             "solver": solver,
