@@ -15,7 +15,7 @@ def restoring_global_state() -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state(legacy=False))
-        stack.callback(_restore_environment, dict(os.environ))
+        stack.enter_context(restoring_environment())
         stack.enter_context(warnings.catch_warnings())
         import torch  # only now, since loading it changes some of those
 
@@ -31,7 +31,13 @@ def restoring_global_state() -> Iterator[None]:
         yield
 
 
-def _restore_environment(before: dict[str, str]) -> None:
-    for name in os.environ.keys() - before.keys():
-        del os.environ[name]
-    os.environ.update(before)
+@contextmanager
+def restoring_environment() -> Iterator[None]:
+    """Only the environment variables, which takes no torch."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs._global_state import restoring_global_state
+from hm_envs._global_state import restoring_environment, restoring_global_state
 from hm_envs.agents import policy_file
 from hm_envs.agents.policy_file import Network
 from hm_envs.games.core import Array
@@ -37,7 +37,7 @@ class _Unsaved(NamedTuple):
 def learn(run: Run, on_progress: Callable[[int, int, Point | None], None]) -> Result:
     with ExitStack() as stack:
         if run.settings.algorithm == NATIVE:
-            with restoring_global_state():  # it sets an environment variable as it loads
+            with restoring_environment():  # it sets an environment variable as it loads
                 from threadpoolctl import threadpool_limits
             # The thread count changes the order of sums, and so the policy that a seed gives.
             stack.enter_context(threadpool_limits(run.settings.threads, "blas"))
