@@ -248,6 +248,7 @@ def test_a_failing_agent_is_reported_and_tried_again(server):
     assert "OSError" in table.settled()["problem"]
     assert "idle.py" not in table.view(table.keys()[0])["problem"]
     broken.unlink()
+    answer(table.send("retry", table.keys()[0]))
     assert until(table.moves) == ["pass"]
 
 

@@ -9,6 +9,7 @@ import types
 
 import numpy as np
 import pytest
+from outside_games import Harbour
 from support import ROOT, SAMPLES, assert_refused, output
 
 import hm_envs
@@ -99,6 +100,13 @@ def test_the_prompt_shows_the_real_table_and_its_legal_moves(model):
         ("**Final Answer**\n\\[\n\\boxed{\\text{collect 1 stone}}\n\\]", "collect 1 stone"),
         ("$\\boxed{Move: collect\\ 1\\ stone}$", "collect 1 stone"),
         ('```json\n{\n  "move": "collect 1 stone"\n}\n```', "collect 1 stone"),
+        ('{"move": "pass", "reason": "Actually, wait: the depot is full."}', "pass"),
+        (
+            '```json\n{"thought": {"move": "pass"}, "why": "no?", "final_move": "collect 1 stone"}\n```',
+            "collect 1 stone",
+        ),
+        ('{"move": "pass"}\n{"move": "collect 1 stone"}', None),
+        ('{"move": "fly", "reason": "pass"}', None),
         ("Stone is short. Move: collect 1 stone", "collect 1 stone"),
         ("Move: collect 1 stone (the depot has room)", "collect 1 stone"),
         ("Options:\n- pass\n- collect 1 stone\n\nMove: pass", "pass"),
@@ -136,6 +144,51 @@ def test_an_answer_is_read_but_never_guessed(model, answer, move):
     else:
         with pytest.raises(hm_envs.AgentError, match="no legal move"):
             agent.act(state.observation(), state.action_mask())
+
+
+class Marked(Harbour):
+    """Make any move."""
+
+    name = "marked"
+    moves = (
+        "rest",
+        "rest (long)",
+        "rest - briefly",
+        "pay $2",
+        "pay 2",
+        "go",
+        "go*",
+        "go!",
+        "1. aim",
+        "+",
+        "{wait}",
+        "ask: why?",
+    )
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Move: %s",
+        "%s",
+        "**Move:** `%s`",
+        "**Move: %s**",
+        "Move:\n- %s",
+        "Move: %s (it is best)",
+        '{"move": "%s", "reason": "none"}',
+    ],
+)
+def test_a_name_that_is_copied_from_the_prompt_is_that_move(model, own_games, form):
+    hm_envs.register_game(Marked)
+    state = hm_envs.make_game("marked").deal(0)
+    agent, played = hm_envs.load_agent(SPEC, state.game), []
+    for move in Marked.moves:
+        model.reply = lambda prompt, move=move: form % move
+        played.append(Marked.moves[agent.act(state.observation(), state.action_mask())])
+    assert tuple(played) == Marked.moves
+    model.reply = lambda prompt: "Move: rest (long) looks slow"
+    with pytest.raises(hm_envs.AgentError, match="no legal move"):
+        agent.act(state.observation(), state.action_mask())
 
 
 def test_a_retry_gives_the_reason_and_costs_no_score(model):
@@ -306,8 +359,8 @@ def test_an_unfinished_command_says_how_to_go_on(cli_here, model, error, code):
 def test_the_example_plays_and_the_report_names_its_reader():
     report = bench(f"{EXAMPLE}:first_move", games=2)
     assert report.rows[0].score.forfeits == 0
-    assert json.loads(report.to_json())["reader"] == "reader-v2"
-    assert "prompt-v1, reader-v2" in str(report)
+    assert json.loads(report.to_json())["reader"] == "reader-v3"
+    assert "prompt-v1, reader-v3" in str(report)
 
 
 def test_resuming_asks_again_where_a_transcript_kept_no_text(model, tmp_path):

@@ -1,13 +1,16 @@
 """Finding the move that a language model settled on. docs/text-agents.md lists what is read, and what is refused."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from hm_envs.errors import UnknownMoveError
-from hm_envs.games.state import State
+from hm_envs.games.state import State, letters
 
-READER = "reader-v2"  # any change to what is read gets a new version
+READER = "reader-v3"  # any change to what is read gets a new version
 
 # How models' templates fence their reasoning. Many put the opening mark in the prompt, so an answer may lack it.
 _TAGS = r"(?:\w+:)?(?:think|thinking|thought|reasoning|reflection|scratchpad)"
@@ -39,6 +42,9 @@ _OFFERS_ANOTHER = re.compile(
     re.IGNORECASE,
 )
 _RULES_OUT = re.compile(r".*(?:\bnot\b|n['\u2019]t\b|\bnever\b|\bavoid|\bworst\b)[^.,;]*:$", re.IGNORECASE)
+_OBJECT = re.compile(r"^[ \t]*(?:```\w*|`|<answer>)?[ \t]*(?=\{\s*\")", re.MULTILINE)
+_LONGEST_OBJECT = 20_000  # characters
+_TOKEN = "\ue000"  # with a move's number after it, this stands for a name whose marks must not be read as markup
 _NONE, _SEVERAL = 'it does not end with "Move: " and the name of one move', "it gives more than one move"
 
 
@@ -55,9 +61,11 @@ class _Statement(NamedTuple):
 
 def read_move(state: State, answer: str) -> int:
     """Raises UnknownMoveError if the answer settles on no move, and IllegalMoveError if the rules forbid it."""
-    text = re.sub(r"\\boxed\s*\{\s*(?![^\n]{0,12}move)", "\nAnswer: ", _after_reasoning(answer), flags=re.IGNORECASE)
+    text = _without_json(_after_reasoning(answer))
+    text = re.sub(r"\\boxed\s*\{\s*(?![^\n]{0,12}move)", "\nAnswer: ", text, flags=re.IGNORECASE)
     # Plain text is matched by the line, and no move's line is long.
-    lines = [line.strip()[-2000:] for line in text.replace("\\boxed", "").splitlines() if re.search(r"\w", _bare(line))]
+    lines = [_with_token(state, line.strip()[-2000:]) for line in text.replace("\\boxed", "").splitlines()]
+    lines = [line for line in lines if re.search(r"\w", _bare(line))]
     move = _settled(list(_statements(state, lines)), [_bare(line) for line in lines])
     if move is None:
         raise UnknownMoveError(_NONE)
@@ -77,6 +85,46 @@ def _after_reasoning(answer: str) -> str:
             kept = f"{kept}{answer[start : fence.start()]}\n" if fence["opens"] else ""
         start, reasoning = fence.end(), bool(fence["opens"])
     return "" if reasoning else kept + answer[start:]
+
+
+def _without_json(text: str) -> str:
+    """Each JSON object that begins a line and has a key such as `move` gives way to a line for each such key."""
+    parts, done = [], 0
+    for start in _OBJECT.finditer(text):
+        if start.start() < done:
+            continue
+        with suppress(ValueError, RecursionError):
+            data, length = json.JSONDecoder(strict=False).raw_decode(text[start.end() : start.end() + _LONGEST_OBJECT])
+            said = {f"{key.replace('_', ' ')}:": value for key, value in data.items() if isinstance(value, str)}
+            if lines := [f"{key} {' '.join(value.split())}" for key, value in said.items() if _LABEL.fullmatch(key)]:
+                parts += [text[done : start.start()], *lines]
+                done = start.end() + length
+    return "\n".join([*parts, text[done:]])
+
+
+@lru_cache(maxsize=32)
+def _spellings(names: tuple[str, ...]) -> re.Pattern[str]:
+    """Each name in a group of its own, the longest first. Markdown may put a backslash before a mark."""
+
+    def spelt(name: str) -> str:
+        return r"[\s_,]{0,3}".join(rf"\\?{re.escape(letter)}" for letter in name if letters(letter))
+
+    longest_first = sorted(range(len(names)), key=lambda move: -len(letters(names[move])))
+    return re.compile("|".join(f"(?P<m{move}>{spelt(names[move])})" for move in longest_first), re.IGNORECASE)
+
+
+def _with_token(state: State, line: str) -> str:
+    """The line with a token for the move that it gives, so that `pay $2` and `rest (long)` are read as written."""
+    for name in reversed(list(_spellings(state.game.action_names).finditer(line))[-8:]):
+        move = int(str(name.lastgroup)[1:])
+        marked = f"{line[: name.start()]}{_TOKEN}{move}{_TOKEN}{line[name.end() :]}"
+        bare = _bare(rest := marked[bullet.end() :] if (bullet := _BULLET.match(marked)) else marked)
+        after_label = bare[max((label.end() for label in _LABEL.finditer(bare)), default=0) :]
+        # In `**Move: go**`, the stars are emphasis, even if there is a move `go*`.
+        splits_a_pair = any(mark in (name[0][0], name[0][-1]) and rest.count(mark) % 2 for mark in "*`$\"'")
+        if _TOKEN in after_label and not splits_a_pair and _named(state, after_label, remarks=True) == move:
+            return marked
+    return line
 
 
 def _statements(state: State, lines: list[str]) -> Iterator[_Statement]:
@@ -101,10 +149,15 @@ def _named(state: State, text: str, remarks: bool) -> int | None:
     name, *remark = _REMARK.split(text.strip(), maxsplit=1) if remarks else [text]
     if remark and (_WITHDRAWS.search(remark[0]) or re.search(r"^(?:or|if|unless|maybe)\b|\?", remark[0], re.I)):
         return None
+    if token := re.fullmatch(rf"{_TOKEN}(\d{{1,9}}){_TOKEN}", name := name.strip(_DECORATION)):
+        return int(token[1]) if int(token[1]) < len(state.game.action_names) else None
     try:
-        return state._read(name.strip(_DECORATION))
+        move = state._read(name)
     except UnknownMoveError:
         return None
+    # What looks like a remark may be the rest of a longer name.
+    longest = _spellings(state.game.action_names).match(text.strip().lstrip(_DECORATION)) if remark else None
+    return None if longest and longest.lastgroup != f"m{move}" else move
 
 
 def _settled(statements: list[_Statement], lines: list[str]) -> int | None:

@@ -61,13 +61,8 @@ def _load(spec: Spec, game: Game, seed: int | None = None, trust: bool = False) 
         case Kind.POOL:
             member = pools.member(game, spec.detail)
             return Mixture(game, [(weight, _pool_part(part, game)) for part, weight in member.items()], seed)
-        case Kind.TEXT:
-            return TextAgent(game, own.find(spec.detail))
-        case Kind.CHAT:
-            require("chat")
-            from hm_envs.agents.chat import ChatModel
-
-            return TextAgent(game, ChatModel(spec.detail))
+        case Kind.TEXT | Kind.CHAT:
+            return load_text_agent(spec.text, game)
         case Kind.CODE:
             return own.adopt(own.find(spec.detail), game, seed)
         case Kind.FILE if spec.is_pickle:
@@ -86,6 +81,15 @@ def _load(spec: Spec, game: Game, seed: int | None = None, trust: bool = False) 
     if (style := spec.detail.lower()) in game.styles:
         raise AgentError(f"unknown agent {spec.detail!r}: did you mean 'style:{style}'?")
     raise AgentError(unknown("agent", spec.detail, (*_EXAMPLES, "a policy file")))
+
+
+def load_text_agent(text: str, game: Game) -> TextAgent:
+    if (spec := Spec.parse(text)).kind is Kind.TEXT:
+        return TextAgent(game, own.find(spec.detail))
+    require("chat")
+    from hm_envs.agents.chat import ChatModel
+
+    return TextAgent(game, ChatModel(spec.detail))
 
 
 def load_shipped(game: Game, name: str, warn: bool = False) -> Policy:

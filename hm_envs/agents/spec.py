@@ -59,6 +59,11 @@ class Spec:
         return path / POLICY_NAME if self.kind is Kind.FILE and path.is_dir() else path
 
     @property
+    def is_text(self) -> bool:
+        """Whether it names a text agent, whose calls may cost money."""
+        return self.kind in (Kind.TEXT, Kind.CHAT)
+
+    @property
     def is_pickle(self) -> bool:
         return self.kind is Kind.FILE and self.path.suffix.lower() == ".zip"
 

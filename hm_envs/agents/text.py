@@ -19,6 +19,7 @@ from hm_envs.games.state import State
 PROMPT = "prompt-v1"
 ADVICE_PROMPT = "prompt-v2"  # the same for its own moves, and another text for a partner's proposal
 RETRIES = 2
+UNCONFIRMED_CALLS = 1000  # the most that a Python program makes without saying so
 Ask = Callable[[str], str]
 
 _QUOTED = 200  # characters of a refused answer
@@ -76,6 +77,12 @@ class TextAgent:
         raise Forfeit(f"the agent named no legal move. Its last answer, {refusal}, in this position:\n{state}")
 
     def ask(self, text: str) -> str:
+        """A call that nobody has seen an estimate for. A paid service allows only so many."""
+        if count := getattr(self.function, "count_unconfirmed_call", None):
+            count()
+        return self.call(text)
+
+    def call(self, text: str) -> str:
         try:
             answer = self.function(text)
         except ServiceError:

@@ -117,7 +117,7 @@ def _added_jobs(game: Game, variants: Sequence[Game], tables: Sequence[str], adv
     if advice.pieces and game.players == 1:
         raise SettingsError("advice needs two players or more")
     for spec in map(Spec.parse, tables):  # what can be refused without a solve is refused before any job starts
-        if spec.kind in (Kind.ADAPTIVE, Kind.TEXT, Kind.CHAT) or spec.is_pickle:
+        if spec.kind is Kind.ADAPTIVE or spec.is_text or spec.is_pickle:
             raise SettingsError(
                 f"the table {spec.text} can't be used: a table needs exact probabilities, and no pickle"
             )

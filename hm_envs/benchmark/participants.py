@@ -19,7 +19,7 @@ from hm_envs.agents.source import Source, name_of
 from hm_envs.agents.spec import Kind, Spec
 from hm_envs.agents.tabular import TabularPolicy, is_ours
 from hm_envs.agents.text import RETRIES, TextAgent, TextSeats
-from hm_envs.benchmark.transcript import Transcript
+from hm_envs.agents.transcript import Transcript
 from hm_envs.errors import AgentError, RulesWarning, SettingsError
 from hm_envs.evaluation.advising import TabularAdviser
 from hm_envs.evaluation.exact import Evaluator

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,12 @@ from hm_envs.agents.answers import READER
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.text import ADVICE_PROMPT, PROMPT
-from hm_envs.benchmark.calls import Estimate
+from hm_envs.agents.transcript import Transcript
 from hm_envs.benchmark.games import MAX_GAMES, MAX_TOGETHER
 from hm_envs.benchmark.participants import Participants, listed, name_agents
 from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.report import BenchReport
-from hm_envs.benchmark.results import UNLOADED, Failure
+from hm_envs.benchmark.results import UNLOADED, Failure, TokensUsed
 from hm_envs.benchmark.scoring import AtTables, OnPositions, Options
 from hm_envs.benchmark.suite import (
     ADVICE_FULL,
@@ -35,11 +35,11 @@ from hm_envs.benchmark.summaries import repeats
 from hm_envs.errors import SettingsError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
+from hm_envs.play.paid import Confirm, ask_first
 from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter, reporting
 
 MAX_CONCURRENCY = 256
-UNCONFIRMED_CALLS = 1000
 METHODS = ("auto", "exact", "sampled")
 
 
@@ -58,7 +58,7 @@ def bench(
     trust: bool = False,
     on_progress: Reporter | None = None,
     positions: bool = False,
-    confirm: bool | Callable[[Estimate], bool] | None = None,
+    confirm: Confirm = None,
     concurrency: int = 4,
     transcripts: str | os.PathLike[str] | None = None,
     resume: bool = False,
@@ -115,7 +115,7 @@ def bench(
             name = (ADVICE_QUICK if quick else ADVICE_FULL) if advice else QUICK if quick else FULL
             scoring = AtTables(participants, options, tables)
         if participants.transcripts:
-            _ask_first(scoring.estimate(), confirm)
+            ask_first(scoring.estimate(), confirm)
         elif resume:
             raise SettingsError("only text agents have transcripts to resume from")
         for transcript in participants.transcripts:
@@ -134,7 +134,7 @@ def bench(
         pending=found.pending,
         positions=found.positions,
         prompt=prompt if participants.transcripts else None,
-        tokens=[used for transcript in participants.transcripts for used in transcript.tokens_used()],
+        tokens=[_tokens_used(transcript) for transcript in participants.transcripts if transcript.tokens],
         reader=READER if participants.transcripts else None,
         specs={name: str(spec) for name, spec in specs.items() if isinstance(spec, str | os.PathLike)},
     )
@@ -147,13 +147,10 @@ def _trained_from(participants: Participants, game: Game) -> dict[str, str]:
     return {name: repr((run["seed"], run.get("start_from"))) for name, run in runs.items() if "seed" in run}
 
 
+def _tokens_used(transcript: Transcript) -> TokensUsed:
+    return TokensUsed(transcript.name, len(transcript.tokens), *map(sum, zip(*transcript.tokens, strict=True)))
+
+
 def _check_number(name: str, value: object, least: int, most: int) -> None:
     if type(value) is not int or not least <= value <= most:
         raise SettingsError(f"{name} should be a whole number from {least} to {most:,}, not {value!r}")
-
-
-def _ask_first(estimate: Estimate, confirm: bool | Callable[[Estimate], bool] | None) -> None:
-    if confirm is None and estimate.calls > UNCONFIRMED_CALLS:
-        raise SettingsError(f"{estimate} Pass confirm=True to make them")
-    if confirm is not None and not (confirm(estimate) if callable(confirm) else confirm):
-        raise SettingsError(f"no calls were made. {estimate}")

@@ -11,7 +11,7 @@ from hm_envs.agents.interface import has_memory
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.agents.text import RETRIES
 from hm_envs.benchmark import calls, games, positions
-from hm_envs.benchmark.calls import Estimate, Result, Unfinished
+from hm_envs.benchmark.calls import Result, Unfinished
 from hm_envs.benchmark.participants import Participant, Participants
 from hm_envs.benchmark.results import POSITIONS, Failure, Pending, PositionScore, Row
 from hm_envs.benchmark.suite import CROSS_PLAY, Matchup
@@ -20,6 +20,8 @@ from hm_envs.evaluation import sampled
 from hm_envs.evaluation.exact import Evaluator
 from hm_envs.evaluation.scores import Score
 from hm_envs.games.game import Game
+from hm_envs.play import paid
+from hm_envs.play.paid import Estimate
 from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter
 from hm_envs.solver.solved import solved
@@ -78,7 +80,7 @@ class AtTables:
         self._kept: list[TabularPolicy] = []
 
     def estimate(self) -> Estimate:
-        lengths = {game: calls.decisions(game) for game in {game for table in self._tables for game in table.games}}
+        lengths = {game: paid.decisions(game) for game in {game for table in self._tables for game in table.games}}
         count = 0.0
         for matchup, partner in zip(self._tables, self._partners, strict=True):
             for game in matchup.games:
@@ -94,7 +96,7 @@ class AtTables:
                         / game.players
                     )
         recorded = sum(map(len, self._participants.transcripts))
-        return Estimate(round(count), RETRIES, recorded, calls.prompt_size(self._tables[0].games[0]))
+        return Estimate(round(count), RETRIES, recorded, paid.prompt_size(self._tables[0].games[0]))
 
     def run(self) -> Results:
         places = [(matchup.group, game.players) for matchup in self._tables for game in matchup.games]
@@ -187,7 +189,7 @@ class OnPositions:
 
     def estimate(self) -> Estimate:
         kept = self._participants.transcripts
-        return Estimate(len(kept) * len(self._positions), 0, sum(map(len, kept)), calls.prompt_size(self._game))
+        return Estimate(len(kept) * len(self._positions), 0, sum(map(len, kept)), paid.prompt_size(self._game))
 
     def run(self) -> Results:
         found, players = Results(), self._game.players

@@ -1,7 +1,7 @@
 """`hm-envs bench`."""
 
 import sys
-from contextlib import ExitStack, closing, redirect_stdout
+from contextlib import closing, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +9,7 @@ import typer
 
 import hm_envs
 from hm_envs._shell import command_line
-from hm_envs.cli import options
+from hm_envs.cli import options, paying
 
 FAILED, PENDING = 1, 3
 TRANSCRIPTS = "transcripts"
@@ -40,7 +40,7 @@ def bench(
     positions: Annotated[
         bool, typer.Option("--positions", help="Score one move in each of 100 fixed positions.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Call text agents without asking first.")] = False,
+    yes: paying.Yes = False,
     concurrency: Annotated[int, typer.Option(metavar="N", help="Calls to text agents at a time.")] = 4,
     resume: Annotated[bool, typer.Option("--resume", help="Reuse the answers in the transcripts in --out.")] = False,
     advice: options.Advice = None,
@@ -72,7 +72,7 @@ def bench(
         hint = plain(f"To go on, run the same command with: {command_line('--out', folder, '--resume')}")
         try:
             # What an agent prints must not end up in the JSON.
-            with redirect_stdout(sys.stderr), closing(_Dialogue(yes, folder)) as dialogue:
+            with redirect_stdout(sys.stderr), closing(paying.Dialogue(yes, folder / TRANSCRIPTS)) as dialogue:
                 report = hm_envs.bench(
                     game,
                     agent,
@@ -83,7 +83,7 @@ def bench(
                     games=games,
                     seed=seed,
                     trust=trust,
-                    on_progress=lambda text, done: dialogue.show(text, done),
+                    on_progress=dialogue.show,
                     positions=positions,
                     confirm=dialogue.confirm,
                     concurrency=concurrency,
@@ -107,30 +107,3 @@ def bench(
         print(f"Some rows are pending. {hint}", file=sys.stderr)
     if report.failures or report.pending:
         raise typer.Exit(FAILED if report.failures else PENDING)
-
-
-class _Dialogue:
-    """The progress bar, and the one question that has to interrupt it."""
-
-    def __init__(self, yes: bool, folder: Path) -> None:
-        self._yes, self._folder, self._bar = yes, folder, ExitStack()
-        self._open()
-
-    def _open(self) -> None:
-        from hm_envs.reporting.progress_bar import progress_bar
-
-        self.show = self._bar.enter_context(progress_bar())
-
-    def close(self) -> None:
-        self._bar.close()
-
-    def confirm(self, estimate: object) -> bool:
-        if not (self._yes or sys.stdin.isatty()):
-            raise hm_envs.SettingsError(f"{estimate} There is no terminal to ask in, so add --yes to make them")
-        self.close()
-        print(estimate, f"Transcripts go in {self._folder / TRANSCRIPTS}.", file=sys.stderr)
-        if not (self._yes or typer.confirm("Go on?", err=True)):
-            print("No calls were made.", file=sys.stderr)
-            raise typer.Exit(2)
-        self._open()
-        return True

@@ -3,14 +3,14 @@
 import json
 import sys
 import warnings
-from contextlib import redirect_stdout
+from contextlib import closing, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import hm_envs
-from hm_envs.cli import options, table_options
+from hm_envs.cli import options, paying, table_options
 from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import LeftOutWarning
 
@@ -31,6 +31,7 @@ def dataset(
     games: Annotated[int | None, typer.Option(metavar="N", help="How many to simulate. Default: 1,000.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Which deals they play.")] = 0,
     trust: Annotated[bool, typer.Option("--trust", help="Load SB3 zips, which can run any code.")] = False,
+    yes: paying.Yes = False,
     players: options.Players = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
@@ -40,8 +41,8 @@ def dataset(
 
     It goes in Minari's folder, which MINARI_DATASETS_PATH sets.
     """
+    from hm_envs.playtest.dataset import transcripts_of
     from hm_envs.reporting.progress import reporting
-    from hm_envs.reporting.progress_bar import progress_bar
     from hm_envs.reporting.wording import counted, plain
 
     chosen = options.chosen_rules(game, players, rules, changes)
@@ -49,9 +50,10 @@ def dataset(
     with (
         warnings.catch_warnings(record=True) as warned,
         redirect_stdout(sys.stderr),
-        progress_bar() as show,
-        reporting(show),
+        closing(paying.Dialogue(yes, transcripts_of(dataset_id))) as dialogue,
+        reporting(dialogue.show),
     ):
+        chosen["confirm"] = dialogue.confirm
         written = hm_envs.dataset(game, dataset_id, records, data=data, names=names, notes=notes, **chosen)
     folder, played, moves = Path(written.storage.data_path).parent, written.total_episodes, int(written.total_steps)
     if as_json:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hm_envs._shell import command_line
-from hm_envs.cli import options, table_options
+from hm_envs.cli import options, paying, table_options
 from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import SettingsError
 from hm_envs.games import game_type, list_games, make_game
@@ -38,6 +38,7 @@ def play(
     rules: options.RulesFile = None,
     changes: options.Changes = None,
     agents: table_options.OwnAgents = None,
+    yes: paying.Yes = False,
     data: table_options.Data = None,
 ) -> None:
     """Play in the terminal. AIs take the other seats, and every game is recorded."""
@@ -57,6 +58,7 @@ def play(
     with waiting():
         store = GameStore(data, agents or ())
     with store:
+        paying.confirm_offers(store.catalog, yes)
         old = None if stored is None else store.find(stored) if resume is None else store.resume(resume)
         name = str(game) if old is None else old.game.name
         if game is not None and game_type(game) is not game_type(name):

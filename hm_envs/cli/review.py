@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from hm_envs.cli import options, table_options
+from hm_envs.cli import options, paying, table_options
 from hm_envs.cli.play import sit, waiting
 from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import SettingsError
@@ -24,6 +24,7 @@ def review(
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Only save the game's record.")] = None,
     as_json: options.Json = False,
     agents: table_options.OwnAgents = None,
+    yes: paying.Yes = False,
     data: table_options.Data = None,
 ) -> None:
     """Show what decided one recorded game."""
@@ -69,6 +70,7 @@ def review(
             review_text.show_position(found, history, place)
         if chosen:
             store = store or stack.enter_context(GameStore(data, agents or ()))
+            paying.confirm_offers(store.catalog, yes)
             seated = None if seats is None else read_seats(seats, store.catalog.labels(history.game))
             sit(store, store.play_on_from(history, chosen.steps, seated, chosen.take_seat), data, agents)
     return None

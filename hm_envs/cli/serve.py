@@ -1,12 +1,13 @@
 """`hm-envs serve`."""
 
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from hm_envs._extras import require
-from hm_envs.cli import options, table_options
+from hm_envs.cli import options, paying, table_options
 from hm_envs.cli.stopping import stopping_in_order
 from hm_envs.errors import SettingsError
 from hm_envs.games import list_games
@@ -22,6 +23,7 @@ def serve(
         str | None, typer.Option(metavar="IP", help="With --lan: which of this computer's addresses to use.")
     ] = None,
     agents: table_options.OwnAgents = None,
+    yes: paying.Yes = False,
     pace: Annotated[float, typer.Option(min=0, max=30, metavar="S", help="Seconds before each AI move.")] = 1.2,
     players: options.Players = None,
     rules: options.RulesFile = None,
@@ -45,4 +47,5 @@ def serve(
         address, *others = found
         if others:
             print(f"If phones can't connect, try --address {' or '.join(others)}.", file=sys.stderr)
-    server.serve(port, data, address and network.checked_address(address), agents or [], pace, offered)
+    lan_address = address and network.checked_address(address)
+    server.serve(port, data, lan_address, agents or [], pace, offered, partial(paying.confirm_offers, yes=yes))

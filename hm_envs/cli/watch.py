@@ -3,13 +3,15 @@
 import secrets
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hm_envs._files import check_output, replacing
-from hm_envs.cli import options
+from hm_envs.cli import options, paying
 from hm_envs.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ def watch(
     ] = None,
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save the game as an animation.")] = None,
     trust: Annotated[bool, typer.Option("--trust", help="Load an SB3 zip, which can run any code.")] = False,
+    yes: paying.Yes = False,
     players: options.Players = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
@@ -35,7 +38,7 @@ def watch(
         raise SettingsError(f"{chosen.title} has no pictures: leave out --gif")
     if gif:
         check_output(gif, f"our animation of {chosen.title}", lambda path: _comment_in(path) == _comment(chosen))
-    show_game(chosen, agent, seed, delay, gif, trust)
+    show_game(chosen, agent, seed, delay, gif, trust, yes)
 
 
 def _comment(game: "Game") -> bytes:
@@ -50,6 +53,26 @@ def _comment_in(gif: Path) -> object:
         return image.info.get("comment")
 
 
+@contextmanager
+def _paid_for(spec: str, game: "Game", seed: int, yes: bool) -> Iterator[object]:
+    """The spec itself, or a text agent whose calls are agreed to and kept."""
+    from hm_envs.agents.spec import Spec
+
+    if not Spec.parse(spec).is_text:
+        yield spec
+        return
+    from hm_envs.agents.loading import load_text_agent
+    from hm_envs.agents.text import PROMPT
+    from hm_envs.agents.transcript import Transcript, new_folder_in
+    from hm_envs.play.paid import for_games
+    from hm_envs.playtest.database import default_folder
+
+    transcript = Transcript(spec, load_text_agent(spec, game), folder := new_folder_in(default_folder()), False, PROMPT)
+    paying.confirm(for_games(game), yes, folder)
+    with transcript.recording():
+        yield transcript.agent(game, {"game": game.name, "rules": game.changed_rules, "seed": seed})
+
+
 def show_game(
     game: "Game",
     spec: str,
@@ -57,18 +80,20 @@ def show_game(
     delay: float | None = None,
     gif: Path | None = None,
     trust: bool = False,
+    yes: bool = False,
 ) -> None:
     from hm_envs.play.match import self_play
 
     seed = secrets.randbelow(100_000) if seed is None else seed
     delay = 0.7 * sys.stdout.isatty() if delay is None else delay
-    moves = self_play(spec, game, seed, trust)
     states = [game.deal(seed)]
-    options.show(f"{spec} plays the deal of seed {seed}.\n\n{states[0]}\n")
-    for seat, action, state in moves:
-        time.sleep(delay)
-        options.show(f"> Seat {seat + 1}: {game.action_names[action]}\n\n{state}\n")
-        states.append(state)
+    with _paid_for(spec, game, seed, yes) as agent:
+        moves = self_play(agent, game, seed, trust)
+        options.show(f"{spec} plays the deal of seed {seed}.\n\n{states[0]}\n")
+        for seat, action, state in moves:
+            time.sleep(delay)
+            options.show(f"> Seat {seat + 1}: {game.action_names[action]}\n\n{state}\n")
+            states.append(state)
     if gif:
         from PIL import Image
 

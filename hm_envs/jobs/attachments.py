@@ -37,6 +37,8 @@ def attach(spec: str, files: dict[str, str]) -> str:
 
 
 def _attach(spec: Spec, files: dict[str, str]) -> str:
+    if spec.is_text:
+        raise SettingsError(f"{spec.text} is a text agent, and a job can't ask before it makes paid calls: use bench")
     if spec.kind is Kind.MIX:
         return "mix:" + "+".join(f"{weight}*{_attach(term, files)}" for weight, term in spec.terms)
     if spec.kind not in (Kind.FILE, Kind.CODE) or spec.text.lower() in _NAMES:

@@ -1,18 +1,26 @@
 """The AIs that a table may seat. Only the host's command line adds to them, so a label never names a file."""
 
 import re
+import threading
 import warnings
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from hm_envs._settings import unknown
 from hm_envs.agents.interface import Agent
-from hm_envs.agents.loading import load_agent, load_shipped
+from hm_envs.agents.loading import load_agent, load_shipped, load_text_agent
 from hm_envs.agents.policy import Policy
+from hm_envs.agents.spec import Spec
+from hm_envs.agents.text import ADVICE_PROMPT
+from hm_envs.agents.transcript import Transcript
 from hm_envs.errors import AgentError, HmEnvsError, RulesWarning, SettingsError
 from hm_envs.games import list_games, make_game
 from hm_envs.games.game import Game
+from hm_envs.play.paid import Estimate, for_games
 from hm_envs.playtest.events import LABEL
 
 DEFAULT = "ai"  # asks for the default AI of the rules
@@ -53,9 +61,12 @@ def _shipped(game: Game, name: str) -> Policy:
 
 
 class AgentCatalog:
-    def __init__(self, own: Iterable[str] = ()) -> None:
+    def __init__(self, own: Iterable[str] = (), transcripts: Path | None = None) -> None:
         """`own` holds the host's `NAME=SPEC`s. Each is loaded now, so that a bad one stops the command at its start."""
         self._offers = dict(_BUILT_IN)
+        self.transcripts = transcripts  # the folder for the calls to text agents
+        self._recording: dict[str, Transcript] = {}
+        self._files, self._opening = ExitStack(), threading.Lock()
         for text in own:
             label, _, spec = (part.strip() for part in text.partition("="))
             if not spec or not re.fullmatch(LABEL, label):
@@ -66,6 +77,20 @@ class AgentCatalog:
             if label.lower() in (DEFAULT, PERSON, *map(str.lower, self._offers)):
                 raise SettingsError(f"--agent: the name {label!r} is taken")
             self._offers[label] = Offer(spec, "the host's own", _games_played(spec))
+
+    def estimate(self) -> Estimate | None:
+        """For the longest game, if the host offers a text agent."""
+        if not any(Spec.parse(offer.spec).is_text for offer in self._offers.values()):
+            return None
+        estimates = []
+        for game in playable_games()[0]:
+            with suppress(HmEnvsError):  # a game with no text of its rules has no prompt, and so costs nothing
+                estimates.append(for_games(game))
+        longest = max(estimates, key=lambda estimate: estimate.calls)
+        return replace(longest, subject="Each game with a text agent in every seat")
+
+    def close(self) -> None:
+        self._files.close()
 
     def offers(self, game: Game) -> list[dict[str, str]]:
         """A `label` and an `about` for each AI that plays this game, the default first."""
@@ -96,7 +121,14 @@ class AgentCatalog:
 
     def load(self, label: str, game: Game, seed: int) -> Agent:
         """It may solve."""
-        return load_agent(self._offers[self.check(label, game)].spec, game, seed)
+        if not Spec.parse(spec := self._offers[self.check(label, game)].spec).is_text:
+            return load_agent(spec, game, seed)
+        with self._opening:  # all tables share the transcript, and so its limit on errors
+            if label not in self._recording:
+                transcript = Transcript(label, load_text_agent(spec, game), self.transcripts, False, ADVICE_PROMPT)
+                self._files.enter_context(transcript.recording())
+                self._recording[label] = transcript
+        return self._recording[label].agent(game, {"game": game.name, "rules": game.changed_rules, "seed": seed})
 
     def shipped(self, label: str, game: Game) -> Policy | None:
         """The game's own trained network, if that is what the label names. All tables share it."""

@@ -20,6 +20,7 @@ from hm_envs.errors import SettingsError
 from hm_envs.games import gymnasium_id, make_game
 from hm_envs.games.core import OUTCOME, PLAYING, SEAT, WON
 from hm_envs.games.game import Game
+from hm_envs.play.paid import Confirm, ask_first
 from hm_envs.playtest import episodes
 from hm_envs.playtest.episodes import Episode
 from hm_envs.playtest.learning import Paths, whole_histories
@@ -44,6 +45,7 @@ def dataset(
     trust: bool = False,
     players: int | None = None,
     rules: Mapping[str, Any] | None = None,
+    confirm: Confirm = None,
 ) -> Any:
     """Write games as a Minari dataset, in Minari's own folder, and return it. It needs the `data` extra.
 
@@ -63,6 +65,7 @@ def dataset(
         trust: Whether to load SB3 zips.
         players: The player count to simulate, or the only one to keep.
         rules: The changed rules to simulate, or the only ones to keep.
+        confirm: As in `bench`, for a text agent. Its answers are kept, so a second run pays only for the rest.
     """
     require("data")
     folder, chosen = _free_folder(dataset_id), make_game(game, players, rules)
@@ -78,7 +81,10 @@ def dataset(
             raise SettingsError(f"games should be a whole number from 1 to {MAX_GAMES:,}, not {games!r}")
         if type(seed) is not int or not 0 <= seed < 1 << 31:
             raise SettingsError(f"seed should be a whole number from 0 to {(1 << 31) - 1:,}, not {seed!r}")
-        played, about = episodes.simulated(chosen, agent, partner, games, seed, trust), "Simulated games"
+        simulation = episodes.Simulation(chosen, agent, partner, games, seed, trust, transcripts_of(dataset_id))
+        if estimate := simulation.estimate():
+            ask_first(estimate, confirm)
+        played, about = iter(simulation), "Simulated games"
     import minari
 
     with _claimed(dataset_id, folder), new_folder(folder) as partial:
@@ -87,6 +93,13 @@ def dataset(
         with suppress(ValueError):  # it exists already
             minari.namespace.create_namespace(namespace)
     return minari.MinariDataset(folder / "data")
+
+
+def transcripts_of(dataset_id: str) -> Path:
+    """Beside the dataset, under a name that Minari passes over."""
+    require("data")
+    folder = _free_folder(dataset_id)
+    return folder.with_name(f".{folder.name}.transcripts")
 
 
 def _free_folder(dataset_id: str) -> Path:

@@ -4,20 +4,24 @@ import json
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hm_envs.agents import pools
-from hm_envs.agents.adapters import GameByGame
+from hm_envs.agents.adapters import Adapter, GameByGame
 from hm_envs.agents.source import Source, name_of
-from hm_envs.agents.text import TextSeats
+from hm_envs.agents.text import PROMPT, ServiceError, TextAgent, TextSeats
+from hm_envs.agents.transcript import Transcript
 from hm_envs.errors import SettingsError
 from hm_envs.evaluation.sampled import schedule
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.play.match import Match
+from hm_envs.play.paid import Estimate, for_games
 from hm_envs.playtest import events as e
 from hm_envs.playtest.history import History
 from hm_envs.playtest.learning import moves_of
@@ -78,25 +82,81 @@ def recorded(found: Sequence[History], names: bool, notes: bool) -> Iterator[Epi
             )
 
 
-def simulated(game: Game, agent: Any, partner: Any, games: int, seed: int, trust: bool) -> Iterator[Episode]:
-    """The agent takes each seat in turn beside a partner, and a pool's members take the games in turn."""
-    if partner is not None and game.players == 1:
-        raise SettingsError(f"a table of one has no seat for {name_of(partner)}: choose more players")
-    members = pools.members(game, partner) or [partner]
-    planned, source = schedule(game, partner is None, games, seed)[:games], Source(agent, game, trust)
-    for turn, member in enumerate(members):
-        seated = source.adapter(), None if member is None else Source(member, game, trust).adapter()
-        own = [each for i, each in enumerate(planned) if i // game.players % len(members) == turn]
-        size = 1 if any(isinstance(each, GameByGame | TextSeats) for each in seated) else _BATCH
-        for start in range(0, len(own), size):
-            seeds, seats = zip(*own[start : start + size], strict=True)
-            match = Match(game, *seated, seats)
-            log = match.play(seeds).log
-            log = log.take(np.flatnonzero(log.played >= 0))  # a text agent may have given up
-            order, ends = np.argsort(log.games, kind="stable"), np.bincount(log.games, minlength=len(seeds)).cumsum()
-            for i, its in enumerate(np.split(order, ends[:-1])):
-                names = [name_of(agent if member is None or at == seats[i] else member) for at in range(game.players)]
-                rows, nobody = np.vstack([log.rows[its], match.rows[i]]), np.zeros(len(its), bool)
-                about: dict[str, str | int | bool] = {"agents": json.dumps(names), "players": game.players}
-                if len(its):
-                    yield Episode(rows, log.played[its], nobody, nobody, about, seeds[i])
+class Simulation:
+    """The agent takes each seat in turn beside a partner, and a pool's members take the games in turn.
+
+    The calls to text agents are kept in the folder `transcripts`, and a second run pays only for the rest.
+    """
+
+    def __init__(
+        self, game: Game, agent: Any, partner: Any, games: int, seed: int, trust: bool, transcripts: Path
+    ) -> None:
+        if partner is not None and game.players == 1:
+            raise SettingsError(f"a table of one has no seat for {name_of(partner)}: choose more players")
+        self._game, self._trust, self._folder = game, trust, transcripts
+        self._planned = schedule(game, partner is None, games, seed)[:games]
+        self._transcripts: dict[Source, Transcript] = {}
+        self._agent, self._members = self._source(agent), pools.members(game, partner) or [partner]
+        self._partner = None if partner is None or len(self._members) > 1 else self._source(self._members[0])
+
+    def _source(self, spec: Any) -> Source:
+        if isinstance((source := Source(spec, self._game, self._trust)).agent, TextAgent):
+            name = name_of(spec) + " as a partner" * bool(self._transcripts)
+            self._transcripts[source] = Transcript(name, source.agent, self._folder, True, PROMPT)
+        return source
+
+    def estimate(self) -> Estimate | None:
+        """None without a text agent."""
+        if not self._transcripts:
+            return None
+        game, others = self._game, self._agent if self._members == [None] else self._partner
+        own, theirs = (each is not None and isinstance(each.agent, TextAgent) for each in (self._agent, others))
+        share = (own + theirs * (game.players - 1)) / game.players
+        return for_games(game, share * len(self._planned), sum(map(len, self._transcripts.values())))
+
+    def __iter__(self) -> Iterator[Episode]:
+        """A service's error lets the other games go on, and is raised at the end."""
+        errors, finished = [], 0
+        with ExitStack() as stack:
+            for transcript in self._transcripts.values():
+                stack.enter_context(transcript.recording())
+            for partner, planned in self._batches():
+                try:
+                    yield from self._play(partner, planned)
+                    finished += len(planned)
+                except ServiceError as error:
+                    errors.append(error)
+                    if any(transcript.stopped for transcript in self._transcripts.values()):
+                        break
+        if errors:
+            raise ServiceError(
+                f"only {finished:,} of {len(self._planned):,} games were finished: {errors[-1]}. The answers so far "
+                f"are in {self._folder}, and the same command asks only for the rest"
+            )
+
+    def _batches(self) -> Iterator[tuple[Source | None, list[tuple[int, int]]]]:
+        for turn, member in enumerate(self._members):
+            partner = self._partner or (None if member is None else self._source(member))
+            own = [each for i, each in enumerate(self._planned) if i // self._game.players % len(self._members) == turn]
+            singly = any(each and isinstance(each.adapter(), GameByGame | TextSeats) for each in (self._agent, partner))
+            size = 1 if singly else _BATCH
+            yield from ((partner, own[start : start + size]) for start in range(0, len(own), size))
+
+    def _adapter(self, source: Source, place: dict[str, Any]) -> Adapter:
+        if isinstance(source.agent, TextAgent):
+            return TextSeats(source.agent, self._transcripts[source].asker(place))
+        return source.adapter()
+
+    def _play(self, partner: Source | None, planned: list[tuple[int, int]]) -> Iterator[Episode]:
+        game, agent, (seeds, seats) = self._game, self._agent, zip(*planned, strict=True)
+        place = {"game": game.name, "rules": game.changed_rules, "seed": seeds[0], "seat": seats[0]}
+        match = Match(game, self._adapter(agent, place), self._adapter(partner, place) if partner else None, seats)
+        log = match.play(seeds).log
+        log = log.take(np.flatnonzero(log.played >= 0))  # a text agent may have given up
+        order, ends = np.argsort(log.games, kind="stable"), np.bincount(log.games, minlength=len(seeds)).cumsum()
+        for i, its in enumerate(np.split(order, ends[:-1])):
+            names = [name_of((agent if at == seats[i] else partner or agent).spec) for at in range(game.players)]
+            rows, nobody = np.vstack([log.rows[its], match.rows[i]]), np.zeros(len(its), bool)
+            about: dict[str, str | int | bool] = {"agents": json.dumps(names), "players": game.players}
+            if len(its):
+                yield Episode(rows, log.played[its], nobody, nobody, about, seeds[i])

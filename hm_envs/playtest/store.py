@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self, TypedDict
 
 from hm_envs._settings import unknown
+from hm_envs.agents.transcript import new_folder_in
 from hm_envs.errors import HmEnvsError
 from hm_envs.games import make_game
 from hm_envs.games.game import Game
@@ -53,14 +54,16 @@ class GameStore:
     """
 
     def __init__(self, folder: Path | None = None, agents: Iterable[str] = ()) -> None:
-        self.catalog = AgentCatalog(agents)
-        self.database = Database(default_folder() if folder is None else folder)
+        folder = default_folder() if folder is None else folder
+        self.catalog = AgentCatalog(agents, new_folder_in(folder.expanduser()))
+        self.database = Database(folder)
         self._open: weakref.WeakValueDictionary[str, Table] = weakref.WeakValueDictionary()
         self._recent: OrderedDict[str, Table] = OrderedDict()
         self._lock = threading.Lock()
         self._damaged: dict[str, str] = {}  # found on replaying them, which lists and reports don't do
 
     def close(self) -> None:
+        self.catalog.close()
         self.database.close()
 
     def __enter__(self) -> Self:

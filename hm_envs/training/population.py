@@ -34,6 +34,8 @@ def fixed_partners(settings: RunSettings) -> list[tuple[str, float]]:
     partners = weighted(settings.make_game(), settings.partners)
     if any("test" in Spec.parse(spec).pools for spec, _ in partners):
         raise SettingsError(f"partners: {_HELD_OUT}")
+    if spec := next((spec for spec, _ in partners if Spec.parse(spec).is_text), None):
+        raise SettingsError(f"partners: {spec} is a text agent, and training would call it at every step, unasked")
     return [(spec, weight) for spec, weight in partners if spec != EARLIER]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from hm_envs.errors import HmEnvsError
+from hm_envs.errors import AgentError, HmEnvsError
 from hm_envs.games.game import Game
 from hm_envs.playtest.errors import StaleError
 from hm_envs.playtest.limits import BREAK_SECONDS
@@ -27,6 +27,7 @@ class Room:
         self._told = self.stamp
         self._prepared: Game | None = None
         self._judged = -1
+        self._failed_at: int | None = None  # the position in which an agent failed
         self.closed = False  # the game was deleted, or the server is stopping
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
@@ -39,10 +40,10 @@ class Room:
     def stir(self) -> None:
         """Call it after anything that may have changed the table."""
         table, history = self.table, self.table.history
-        if table.ai_to_move:
-            self._start("ai", self._play_ai)
-        else:
+        if not table.ai_to_move:
             self.problem = None
+        elif self._failed_at != history.changed:
+            self._start("ai", self._play_ai)
         if table.over and self._judged != history.changed:
             self._judged = history.changed
             self._start("judge", lambda: self._in_background(table.judge))
@@ -50,6 +51,11 @@ class Room:
             self._prepared = history.dealt_game
             self._start("prepare", self._prepare)
         self._tell()
+
+    def retry(self) -> None:
+        """A person asks for it. An agent's call may cost money, so a page that is merely open repeats none."""
+        self.problem = self._failed_at = None
+        self.stir()
 
     def _tell(self) -> None:
         if self._told != (stamp := self.stamp):
@@ -82,10 +88,12 @@ class Room:
     async def _play_ai(self) -> None:
         while self.table.ai_to_move and not self.closed:
             await asyncio.sleep(self._pace)
+            position = self.table.history.changed
             try:
                 await self.run(self.table.play_ai)
             except HmEnvsError as error:
-                self.problem = error  # the next request from a page tries again
+                self.problem = error  # after any but an agent's, the next request from a page tries again
+                self._failed_at = position if isinstance(error, AgentError) else None
                 self._tell()
                 return
             self.problem = None

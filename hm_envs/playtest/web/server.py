@@ -5,6 +5,7 @@ import io
 import os
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from hm_envs._machine import cores, threads
 from hm_envs.errors import HmEnvsError
 from hm_envs.games.game import Game
 from hm_envs.playtest import view
-from hm_envs.playtest.catalog import playable_games
+from hm_envs.playtest.catalog import AgentCatalog, playable_games
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.web.app import make_app
 from hm_envs.playtest.web.keys import HOST
@@ -49,14 +50,22 @@ class _Server(uvicorn.Server):
 
 
 def serve(
-    port: int, folder: Path | None, lan_address: str | None, agents: list[str], pace: float, offered: Game | None
+    port: int,
+    folder: Path | None,
+    lan_address: str | None,
+    agents: list[str],
+    pace: float,
+    offered: Game | None,
+    confirm: Callable[[AgentCatalog], None],
 ) -> None:
+    """`confirm` raises unless the host agrees to pay for the AIs on offer."""
     with ExitStack() as stack:
         listeners = [stack.enter_context(listen(LOOPBACK, port))]
         port = listeners[0].getsockname()[1]
         if lan_address not in (None, LOOPBACK):
             listeners.append(stack.enter_context(listen(str(lan_address), port)))
         store = stack.enter_context(GameStore(folder, agents))
+        confirm(store.catalog)
         site = Site(store, pace, lan_address and f"http://{lan_address}:{port}", offered)
         print("Getting the games ready...", file=sys.stderr, flush=True)
         _warm_up()

@@ -70,6 +70,13 @@ async def act(request: Request) -> Response:
     return _view(room, viewer)
 
 
+async def retry(request: Request) -> Response:
+    site, viewer = admit(request, id := request.path_params["id"])
+    room = await site.rooms.enter(id)
+    room.retry()
+    return _view(room, viewer)
+
+
 async def rules(request: Request) -> Response:
     site, _ = admit(request, id := request.path_params["id"])
     history = (await quickly(site.store.table, id)).history
@@ -120,6 +127,7 @@ async def links(request: Request) -> Response:
 
 ROUTES = [
     Route("/api/tables/{id}", watch, methods=["GET"]),
+    Route("/api/tables/{id}/retry", retry, methods=["POST"]),
     Route("/api/tables/{id}/{name}", act, methods=["POST"]),
     Route("/api/tables/{id}/rules", rules, methods=["GET"]),
     Route("/api/tables/{id}/review", review, methods=["GET"]),

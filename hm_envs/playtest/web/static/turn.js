@@ -71,7 +71,7 @@ function help(page) {
 export function drawDecision(page) {
   const { view } = page;
   if (view.objection) return view.can_move && objection(page);
-  const retry = () => attempt(page.problem, () => page.api.get(page.path));
+  const retry = () => attempt(page.problem, () => page.send("retry", {}));
   return [
     view.problem && h("p.problem", { role: "alert" }, `The AI can't move. ${sentence(view.problem)} `, button("Try again", "retry", retry)),
     view.chance && page.board.drawChance(view, (outcome) => page.act("draw", { outcome })),

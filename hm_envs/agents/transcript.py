@@ -6,7 +6,10 @@ import inspect
 import json
 import os
 import re
+import secrets
 import threading
+import time
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -16,8 +19,8 @@ from filelock import FileLock, Timeout
 
 from hm_envs._settings import check_format
 from hm_envs.agents.text import Answer, Ask, ServiceError, TextAgent, Tokens
-from hm_envs.benchmark.results import TokensUsed
 from hm_envs.errors import SettingsError
+from hm_envs.games.game import Game
 
 FORMAT = 1
 ERRORS_IN_A_ROW = 8  # then the service is taken to be down, and gets no more calls
@@ -27,39 +30,39 @@ class Transcript:
     """A file of JSON lines: a header, then a line a call. Without a folder, nothing is kept."""
 
     def __init__(self, name: str, agent: TextAgent, folder: Path | None, resume: bool, prompt: str) -> None:
-        self._name, self._agent, self._resume, self._prompt = name, agent, resume, prompt
+        self.name, self._agent, self._resume, self._prompt = name, agent, resume, prompt
         self._version = version_of(agent.function)
+        self._service: str | None = getattr(agent.function, "service", None)
         stem = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[-40:]
         self._path = folder / f"{stem}-{_digest(name)[:8]}.jsonl" if folder else None
         self._file: BinaryIO | None = None
         self._lock = threading.Lock()
         self._errors = 0
-        self._stopped = ""  # the reason, once no more calls may be made
-        self._tokens: list[Tokens] = []  # of each call whose service counted them, earlier runs' too
+        self.stopped = ""  # the reason, once no more calls may be made
+        self.tokens: list[Tokens] = []  # of each call whose service counted them, earlier runs' too
         self._answers = self._read()
 
     def __len__(self) -> int:
         return len(self._answers)
 
-    def tokens_used(self) -> list[TokensUsed]:
-        """Nothing, if no call said what it cost."""
-        prompt, completion = sum(each.prompt for each in self._tokens), sum(each.completion for each in self._tokens)
-        return [TokensUsed(self._name, len(self._tokens), prompt, completion)] if self._tokens else []
-
     def stop(self, reason: str) -> None:
-        self._stopped = reason
+        self.stopped = reason
 
     def asker(self, place: Mapping[str, Any]) -> Ask:
         """For one game or position. A kept answer is used only for the very same prompt in the very same place."""
         return functools.partial(self._ask, place)
 
+    def agent(self, game: Game, place: Mapping[str, Any]) -> TextAgent:
+        """The agent for one game, with its calls kept here."""
+        return TextAgent(game, self.asker(place))
+
     def _ask(self, place: Mapping[str, Any], prompt: str) -> str:
         if (known := self._answers.get(_digest([place, prompt]))) is not None:
             return known
-        if self._stopped:
-            raise ServiceError(self._stopped)
+        if self.stopped:
+            raise ServiceError(self.stopped)
         try:
-            answer = self._agent.ask(prompt)
+            answer = self._agent.call(prompt)
         except ServiceError as error:
             with self._lock:
                 self._errors += 1
@@ -90,16 +93,18 @@ class Transcript:
                     raise SettingsError(f"can't write {path}: {error.strerror}") from None
                 if not whole:
                     self._write(
-                        {"format": FORMAT, "agent": self._name, "version": self._version, "prompt": self._prompt}
+                        {"format": FORMAT, "agent": self.name, "version": self._version, "prompt": self._prompt}
                     )
             yield
 
     def _write(self, record: Mapping[str, Any], tokens: Tokens | None = None) -> None:
         if tokens:
-            self._tokens.append(tokens)
+            self.tokens.append(tokens)
             record = {**record, "tokens": tokens._asdict()}
         if self._file is None:
             return
+        if self._service:  # on every line, since a transcript may have begun without it
+            record = {**record, "service": self._service}
         try:
             with self._lock:
                 self._file.write(json.dumps(record).encode() + b"\n")
@@ -116,13 +121,14 @@ class Transcript:
         if not lines:
             return {}
         if not self._resume:
-            raise SettingsError(f"{path} has earlier calls to {self._name}: add --resume, or choose another folder")
-        answers, self._tokens = {}, []
+            raise SettingsError(f"{path} has earlier calls to {self.name}: add --resume, or choose another folder")
+        answers, self.tokens, services = {}, [], set()
         for number, line in enumerate(lines, 1):
             try:
                 record = json.loads(line)
+                services.add(record.get("service"))
                 if "tokens" in record:
-                    self._tokens.append(Tokens(int(record["tokens"]["prompt"]), int(record["tokens"]["completion"])))
+                    self.tokens.append(Tokens(int(record["tokens"]["prompt"]), int(record["tokens"]["completion"])))
                 if number == 1:
                     self._check(record)
                 elif "error" not in record and record["answer"].strip():  # no text is no answer
@@ -131,6 +137,13 @@ class Transcript:
                 raise
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 raise SettingsError(f"line {number} of {path} is damaged: mend or delete it") from None
+        if others := services - {None, self._service}:
+            raise SettingsError(
+                f"{path} has the answers of {others.pop()}, and {self.name} now calls {self._service}: set "
+                "OPENAI_BASE_URL as it was, or choose another folder"
+            )
+        if self._service and services == {None}:
+            warnings.warn(f"{path} doesn't name its service, so it is taken to be {self._service}", stacklevel=2)
         return answers
 
     def _check(self, header: Mapping[str, Any]) -> None:
@@ -139,9 +152,14 @@ class Transcript:
             raise SettingsError(f"{self._path} is of {header['prompt']!r}, not {self._prompt!r}: choose another folder")
         if header["version"] != self._version:
             raise SettingsError(
-                f"{self._name} has changed since {self._path} was written. Choose another folder, or if it is still "
+                f"{self.name} has changed since {self._path} was written. Choose another folder, or if it is still "
                 f"the same player, set its function's attribute: version = {header['version']!r}"
             )
+
+
+def new_folder_in(parent: Path) -> Path:
+    """A name for the transcripts of a run that is never resumed."""
+    return parent / "transcripts" / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{secrets.token_hex(2)}"
 
 
 def version_of(function: Any) -> str:
