@@ -107,7 +107,6 @@ def install(_):
 
 
 def test(arguments):
-    set_up(EVERYTHING)
     set_up_chromium()
     # A file's tests stay on one worker, since they share trained runs and installs.
     checks = {**CHECKS, "pytest": ("-m", "pytest", "-n", "2", "--dist", "loadfile", *arguments)}
@@ -152,6 +151,8 @@ def main(arguments):
     if command is None:
         print(__doc__)
         return 0 if arguments in (["-h"], ["--help"]) else 2
+    if command is test:
+        set_up(EVERYTHING)
     return command(arguments[1:])
 
 

@@ -67,6 +67,7 @@ def test_watch():
 
 def test_train():
     command(f"train {SMALL} --steps 4096 --partner noisy:0.25 --out run")
+    command(f"train {SMALL} --steps 4096 --algorithm ppo --out stock")
     assert list(Path("run/tensorboard").iterdir())
     command(f"watch {SMALL} --agent run")
 
