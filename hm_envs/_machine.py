@@ -4,12 +4,17 @@ import ctypes
 import math
 import os
 import platform
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, TypeVar
 
 import proclimits
 import psutil
+
+from hm_envs._global_state import restoring_environment
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -43,6 +48,34 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     # Three long items on two cores end soonest with a thread each.
     with ThreadPoolExecutor(len(items) if len(items) < 2 * count else count) as pool:
         return list(pool.map(work, items))
+
+
+@cache
+def _thread_pools() -> Any:
+    with restoring_environment():  # it sets an environment variable as it loads
+        from threadpoolctl import ThreadpoolController
+    return ThreadpoolController()
+
+
+_blas_lock, _blas_limit = threading.Lock(), ExitStack()
+_blas_users = 0
+
+
+@contextmanager
+def blas_threads(count: int) -> Iterator[None]:
+    """Limit the threads of NumPy's matrix product. The limit is the whole process's, so the first of several stands."""
+    global _blas_users
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(_thread_pools().limit(limits=count, user_api="blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()
 
 
 def free_memory() -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hm_envs.agents.model_response import Region, Response
+from hm_envs.agents.model_response import FeaturedRegion, Response
 from hm_envs.agents.move_features import Choices
 from hm_envs.agents.player_model import PERFECT, SLIP, WAYS, Posterior, Prior, fitted
 from hm_envs.games.core import Array
@@ -48,7 +48,7 @@ class Acquaintance:
         odds = self.posterior.evidence - np.logaddexp.reduce(self.by_type.sum(axis=0) + np.log(type_prior))
         self.trust = float(np.exp(-np.logaddexp(0, -odds))) * self.fitted_to / (self.fitted_to + _HALF_TRUSTED)
 
-    def response_to(self, region: Callable[[int], Region], seat: int, advice: int) -> Response:
+    def response_to(self, region: Callable[[int], FeaturedRegion], seat: int, advice: int) -> Response:
         """To the fitted model, in this game's region."""
         assert self.posterior and self.opening is not None
         if not self.response or self.response[:2] != (self.opening, seat) or len(self.response[2].values) <= advice:

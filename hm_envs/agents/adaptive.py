@@ -9,7 +9,7 @@ import numpy as np
 from hm_envs.agents.acquaintance import Acquaintance
 from hm_envs.agents.adapters import objects
 from hm_envs.agents.interface import HEED, NO_PROPOSAL, Decisions, Moves, Places
-from hm_envs.agents.model_response import Region
+from hm_envs.agents.model_response import FeaturedRegion
 from hm_envs.agents.move_features import MoveFeatures
 from hm_envs.agents.one_game import Stepwise
 from hm_envs.agents.partner_types import PLANNED_ADVICE, PartnerTypes
@@ -19,10 +19,11 @@ from hm_envs.agents.tabular import best_of
 from hm_envs.games.core import Array, masks_of
 from hm_envs.games.game import Game
 from hm_envs.solver.kernels import EMPTY, WIN
+from hm_envs.solver.plays import heeded
 
 _ALIKE = 0.7  # the belief, before any move, that all partners are of one type
 _FADING = 0.5  # what a game's evidence for the types counts for in the next, since no one is exactly of a type
-_LEAST_TRUST = 0.05  # with less, the fitted model isn't worth a sweep
+_LEAST_TRUST = 0.05  # with less, the fitted model isn't worth a pass
 _ANY_DEAL = -2
 _RETICENCE = 1.002  # speaking must gain this part of the value, so that it leaves people their game
 
@@ -37,7 +38,7 @@ class BayesianResponse:
 
     def __init__(self, game: Game) -> None:
         self.game, self.types = game, PartnerTypes.shared(game)
-        self._latest: tuple[int, Region] | None = None
+        self._latest: tuple[int, FeaturedRegion] | None = None
 
     @cached_property
     def _features(self) -> MoveFeatures:
@@ -98,7 +99,7 @@ class BayesianResponse:
             if asked.any():
                 each = np.arange(len(its)), proposed
                 silence, own = self._shares(*here, left)[each], shares[each]
-                speaks[its] = HEED * shares.max(axis=1) + (1 - HEED) * own > _RETICENCE * silence
+                speaks[its] = heeded(HEED, shares.max(axis=1), own) > _RETICENCE * silence
             picks[its] = best_of(shares * decisions.masks[its], picks[its])
         lowest = (decisions.masks * (1 + masks_of(picks, decisions.masks.shape[1]))).argmax(axis=1)
         return np.where(asked & ~speaks, decisions.proposals, lowest)
@@ -130,10 +131,10 @@ class BayesianResponse:
         if known.opening is None:
             known.opening = position if self.game.deal_keys and len(self.types.solved.graph.starts) > 1 else _ANY_DEAL
 
-    def _region(self, opening: int) -> Region:
+    def _region(self, opening: int) -> FeaturedRegion:
         if self._latest is None or self._latest[0] != opening:
             roots = self.types.solved.graph.roots if opening == _ANY_DEAL else np.array([opening])
-            self._latest = opening, Region(self._features, roots[roots != EMPTY])
+            self._latest = opening, FeaturedRegion(self._features, roots[roots != EMPTY])
         return self._latest[1]
 
     def posteriors(self, evidence: Array, seat: int) -> Array:

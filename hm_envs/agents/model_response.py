@@ -9,14 +9,13 @@ from hm_envs._machine import in_threads
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.move_features import Choices, MoveFeatures
 from hm_envs.agents.player_model import chances
-from hm_envs.agents.tabular import chunks
 from hm_envs.games.core import Array
-from hm_envs.solver import budget, kernels
+from hm_envs.solver import budget
 from hm_envs.solver.graph import Layer
-from hm_envs.solver.kernels import WIN
+from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.pauses import pause
-
-_EVERY_MOVE = -1
+from hm_envs.solver.region import Region
+from hm_envs.solver.seating import Seating, seated_values
 
 
 class Response(NamedTuple):
@@ -28,62 +27,37 @@ class Response(NamedTuple):
         return self.values[:, found] * (self.positions[found] == positions)  # type: ignore[no-any-return]
 
 
-class Region:
-    """The part of a game's graph that follows from some positions, with the features of every move in it.
-
-    Its positions have numbers of their own, in the graph's order, and one more stands for every loss.
-    """
+class FeaturedRegion:
+    """A region of a game's graph, with the features of every move in it."""
 
     def __init__(self, features: MoveFeatures, roots: Array) -> None:
-        self._features, self._graph = features, features.solved.graph
-        reach = np.zeros(len(self._graph), np.int8)
-        reach[roots], reach[WIN] = 1, 1
-        for layer in self._graph.layers:
-            kernels.mark(layer.ends, layer.children, reach[layer.span], reach)
-        self.positions = np.flatnonzero(reach).astype(np.int32)
-        self._roots = self.positions.searchsorted(roots)
+        self._features, self._region = features, Region(features.solved.graph, roots)
 
     @cached_property
-    def _layers(self) -> list[tuple[Layer, slice, Array, Array, Array | Choices]]:
-        """Each layer's span, ends and children here, with its draws' chances or its moves."""
-        graph, found = self._graph, []
-        numbers = np.full(len(graph) + 1, len(self.positions), np.int32)  # EMPTY reads the last
-        numbers[self.positions] = np.arange(len(self.positions))
-        size = int(graph.choices[self.positions].sum()) * (len(self._features.names) + 16)
+    def _choices(self) -> dict[Layer, Choices]:
+        """By block of decisions."""
+        region, graph = self._region, self._region.graph
+        size = int(graph.choices[region.positions].sum()) * (len(self._features.names) + 16)
+        found: dict[Layer, Choices] = {}
         with budget.claiming() as claim:
             if not claim.grow(size):
                 raise claim.refusal(f"a response to a player model takes {size >> 20:,} MiB")
-            for layer in graph.layers:
-                span = slice(*self.positions.searchsorted(np.array([layer.span.start, layer.span.stop], np.int32)))
-                if not len(own := self.positions[span]):
-                    continue
+            for blocks in (layer.blocks for layer in region.layers if layer.chances is None):
                 pause()
-                moves: Array | Choices
-                if layer.chances is None:
-                    moves = Choices.joined(in_threads(lambda some: self._features.of(graph.rows(some)), [*chunks(own)]))
-                    sizes, children = moves.sizes, moves.children
-                else:
-                    edges, owners = layer.edges_of(own - layer.span.start)
-                    sizes, children, moves = np.bincount(owners), layer.children[edges], layer.chances[edges]
-                found.append((layer, span, sizes.cumsum(dtype=np.int32), numbers[children], moves))
+                choices = in_threads(lambda block: self._features.of(graph.rows(region.positions[block.span])), blocks)
+                found |= zip(blocks, choices, strict=True)
         budget.hold(graph.game, self, size)
         return found
 
     def response(self, model: Array, seat: int, advice: int) -> Response:
         """What the seat can win at best, with the model in every other seat."""
-        values = np.zeros((advice + 1, len(self.positions) + 1))
-        values[:, WIN] = 1
-        for layer, span, ends, children, moves in reversed(self._layers):
-            own = isinstance(moves, Choices) and layer.seat(self._features.game) == seat
-            weights = moves if not isinstance(moves, Choices) else moves.moves if own else chances(moves, model)
-            for left, each in enumerate(values):
-                if own:
-                    kernels.best_back(ends, children, weights, _EVERY_MOVE, each, each[span])
-                elif left and layer.chances is None:
-                    kernels.advised_back(ends, children, weights, HEED, values[left - 1], each, each[span])
-                else:
-                    kernels.mean_back(ends, children, weights, each, each[span])
-        at_first = values[min(1, advice), self._roots].mean() if len(self._roots) else 0
-        shares = (values[:, :-1] / (at_first or 1)).astype(np.float32)
-        budget.hold(self._graph.game, shares, shares.nbytes)
-        return Response(self.positions, shares)
+        game, region, choices = self._features.game, self._region, self._choices
+
+        def partner(block: Layer) -> Array:
+            return chances(choices[block], model)[choices[block].children != EMPTY]  # type: ignore[no-any-return]
+
+        (values,) = seated_values(game, region, [Seating(seat, [partner], advice)], HEED)
+        at_first = values[min(1, advice), region.roots].mean() if len(region.roots) else 0
+        shares = (values / (at_first or 1)).astype(np.float32)
+        budget.hold(game, shares, shares.nbytes)
+        return Response(region.positions, shares)

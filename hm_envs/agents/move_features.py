@@ -12,6 +12,8 @@ from hm_envs.games.core import PROGRESS, TURN, Array, count_bits, kernel
 from hm_envs.games.game import Game
 from hm_envs.solver import budget, kernels
 from hm_envs.solver.kernels import EMPTY, WIN
+from hm_envs.solver.passes import FIRST, backward
+from hm_envs.solver.plays import slipping
 
 UNIT = 16  # a feature of 1, since they are kept as int8
 KEEPS_WIN = 0  # the first feature
@@ -68,7 +70,7 @@ class MoveFeatures(PerGame):
         self._sized = np.flatnonzero(self._amounts)  # a verb and a noun say all there is of the other moves
         self.names += [f"is {game.action_names[action]}" for action in self._sized]
         graph = self.solved.graph
-        self._room = graph.values(graph.slipping(_SLIPS))
+        (self._room,) = backward(graph, 1, lambda block, _: [slipping(graph, block, FIRST, _SLIPS)])
         budget.hold(game, self, self._room.nbytes)
 
     def of(self, rows: Array) -> Choices:

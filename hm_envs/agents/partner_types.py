@@ -8,13 +8,13 @@ from hm_envs.agents import pools
 from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.per_game import PerGame
-from hm_envs.agents.tabular import TabularPolicy, seated
+from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.reporting.progress import report
 from hm_envs.solver import budget
-from hm_envs.solver.graph import Layer, Play
 from hm_envs.solver.pauses import pause
+from hm_envs.solver.seating import Seating, seated_values
 
 _SLIPS = (0.02, 0.1, 0.25, 0.5, 0.75)  # how often a partner without habits plays at random
 _HABITS = ((0.9, 0.02), (0.55, 0.3))  # how often a partner keeps to a style, and plays perfectly; the rest are slips
@@ -70,7 +70,7 @@ class PartnerTypes(PerGame):
     def _respond_advised(self, seat: int) -> Array:
         game, graph = self.game, self.solved.graph
         shape = (len(_ADVISED_SLIPS), PLANNED_ADVICE + 1, len(graph))
-        size = (4 * shape[0] + 8) * shape[1] * shape[2] + 8 * sum(len(layer.children) for layer in graph.layers)
+        size = (4 * shape[0] + 8) * shape[1] * shape[2]
         with budget.claiming() as claim:
             if not claim.grow(size):
                 raise claim.refusal(f"adaptive's responses take {size >> 20:,} MiB")
@@ -79,10 +79,11 @@ class PartnerTypes(PerGame):
                 pause()
                 report("preparing adaptive's advice", i / len(shares))
                 noisy = Mixture(game, [(1 - slips, Perfect(game)), (slips, Random(game))])
-                play = seated(game, seat, None, [TabularPolicy(noisy, game, graph)])
-                values = graph.values_by_advice(play, PLANNED_ADVICE, HEED)
+                seating = Seating(seat, [TabularPolicy(noisy, game, graph).weights], PLANNED_ADVICE)
+                (values,) = seated_values(game, graph, [seating], HEED)
                 shares[i] = values
                 shares[i] /= graph.over_deals(values[1]) or 1
+                del values  # before the next are made
         budget.hold(game, self, shares.nbytes)
         return shares
 
@@ -94,34 +95,29 @@ class PartnerTypes(PerGame):
         needed = np.zeros((game.players, len(graph)), bool)
         for layer in decisions:
             needed[layer.seat(game), layer.children] = True
-        # Besides the answer: each part's moves, a few sweeps' values, and one type's weights.
+        # Besides the answer: each part's moves, and one type's values.
         size = 4 * (needed.size + len(self._shares) * int(needed.sum()))
-        size += (9 * len(self._parts) + 32) * len(graph) + 12 * sum(len(layer.children) for layer in decisions)
+        size += (9 * len(self._parts) + 8 * game.players + 16) * len(graph)
         with budget.claiming() as claim:
             responses: list[tuple[Array, Array]] = []
-            habits = [TabularPolicy(part, game, graph) for part in self._parts]
-            for i, shares in enumerate(self._shares):
+            mixtures = [Mixture(game, list(zip(shares, self._parts, strict=True))) for shares in self._shares]
+            partners = [TabularPolicy(mixture, game, graph) for mixture in mixtures]  # which share their parts' moves
+            for i, partner in enumerate(partners):
                 if not claim.grow(size):
                     raise claim.refusal(f"adaptive's responses take {size >> 20:,} MiB")
                 pause()
                 report("preparing adaptive's responses", i / len(self._shares))
                 responses = responses or [_columns(own, len(self._shares)) for own in needed]
-                partner = _mixed(
-                    [(share, habit) for share, habit in zip(shares, habits, strict=True) if share], decisions
-                )
-                for seat, (_, table) in enumerate(responses):
-                    values = graph.values(seated(game, seat, None, [partner]))
+                seatings = [Seating(seat, [partner.weights]) for seat in range(game.players)]
+                for (values,), own, (_, table) in zip(
+                    seated_values(game, graph, seatings), needed, responses, strict=True
+                ):
                     # In shares, or else weak partners would count for nothing, however likely.
-                    table[i, 1:] = values[needed[seat]] / (graph.over_deals(values) or 1)
-                del partner  # before the next is made
+                    table[i, 1:] = values[own] / (graph.over_deals(values) or 1)
+                del values  # before the next are made
         budget.hold(game, self, sum(places.nbytes + table.nbytes for places, table in responses))
         return responses
 
 
 def _columns(needed: Array, types: int) -> tuple[Array, Array]:
     return np.cumsum(needed, dtype=np.int32) * needed, np.zeros((types, 1 + needed.sum()), np.float32)
-
-
-def _mixed(parts: list[tuple[float, TabularPolicy]], layers: list[Layer]) -> Play:
-    weights = {layer: np.add.reduce([share * habit(layer) for share, habit in parts]) for layer in layers}
-    return lambda layer, _: weights[layer]

@@ -9,14 +9,13 @@ import numpy as np
 from hm_envs.agents import policy_file
 from hm_envs.agents.built_in import UniformPolicy
 from hm_envs.agents.checks import read_observations
-from hm_envs.agents.dense import Dense, thresholds
 from hm_envs.agents.interface import TALK
 from hm_envs.agents.policy_file import Network
 from hm_envs.errors import RulesWarning
 from hm_envs.games.core import Array, kernel
 from hm_envs.games.game import Game
 
-_CHUNK = 768  # rows whose activations stay in the processor's cache
+_CHUNK = 512  # rows whose activations stay in the processor's cache
 PLAN = np.dtype([("move", np.int8), ("objections", np.int64)])
 
 
@@ -34,8 +33,8 @@ class Policy(UniformPolicy):
         order = [known.index(name) if name in known else len(known) for name in game.action_names]
         weight = np.pad(weight.reshape(heads, len(known), -1), ((0, 0), (0, 1), (0, 0)))[:, order]
         bias = np.pad(bias.reshape(heads, -1), ((0, 0), (0, 1)), constant_values=-1e30)[:, order]
-        self._hidden = [Dense(weight.T, bias, network.about.activation == "relu") for weight, bias in hidden]
-        self._last: dict[tuple[int, ...], Dense] = {}  # by the heads that it scores
+        self._hidden = [(np.ascontiguousarray(weight.T), bias) for weight, bias in hidden]
+        self._last: dict[tuple[int, ...], tuple[Array, Array]] = {}  # by the heads that it scores
         self._heads = np.ascontiguousarray(weight.transpose(2, 0, 1)), bias
 
     @property
@@ -50,20 +49,18 @@ class Policy(UniformPolicy):
 
     def layers(self, heads: list[int]) -> list[tuple[Array, Array]]:
         """Each weight is (inputs, outputs). The last layer scores the game's actions once for each of `heads`."""
-        hidden = [(np.ascontiguousarray(weight.T), bias) for weight, bias in self.network.layers[:-1]]
-        return [*hidden, self._scoring(heads)]
-
-    def _scoring(self, heads: list[int]) -> tuple[Array, Array]:
-        weight, bias = self._heads
-        if len(bias) > 1:
-            weight, bias = weight[:, heads], bias[heads]
-        return weight.reshape(len(weight), -1), bias.ravel()
+        if tuple(heads) not in self._last:
+            weight, bias = self._heads
+            self._last[tuple(heads)] = (
+                np.ascontiguousarray(weight[:, heads].reshape(len(weight), -1)),
+                bias[heads].ravel(),
+            )
+        return [*self._hidden, self._last[tuple(heads)]]
 
     def plans(self, observations: Array, masks: Array, heads: list[int]) -> Array:
         """By observation and head: the best `move`, and as bits the proposals that it has `objections` to."""
-        if (last := self._last.get(tuple(heads))) is None:
-            last = self._last[tuple(heads)] = Dense(*self._scoring(heads), relu=False)
-        steps, tanh = self.network.steps, self.network.about.activation != "relu"
+        *hidden, (last_weight, last_bias) = self.layers(heads)
+        steps, activation = self.network.steps, self.network.about.activation
         moves, objections = np.empty((2, len(observations), len(heads)), np.int64)
         masks = np.ascontiguousarray(masks != 0)
         for start in range(0, len(observations), _CHUNK):
@@ -73,9 +70,10 @@ class Policy(UniformPolicy):
             else:
                 values = np.empty((len(seen), len(steps)), np.float32)
                 thresholds(np.ascontiguousarray(seen, np.float32), steps, values)
-            for layer in self._hidden:
-                values = np.tanh(layer(values)) if tanh else layer(values)
-            _read_scores(last(values), masks[part], moves[part], objections[part])
+            with np.errstate(over="ignore", invalid="ignore"):  # reading the scores allows for an overflow
+                for weight, bias in hidden:
+                    values = activated(values @ weight, bias, activation)
+                _read_scores(values @ last_weight + last_bias, masks[part], moves[part], objections[part])
         plans = np.empty(moves.shape, PLAN)
         plans["move"], plans["objections"] = moves, objections
         return plans
@@ -106,6 +104,30 @@ class Policy(UniformPolicy):
     def head(self, seats_away: Any, advice_left: Any) -> Any:
         assert self.network.about.advice
         return self.network.about.advice.index(seats_away, advice_left)
+
+
+@kernel
+def thresholds(observations: Array, steps: Array, inputs: Array) -> None:
+    """A network's inputs: for each step, whether its field is at least its number."""
+    for i in range(len(inputs)):
+        for j in range(len(steps)):
+            inputs[i, j] = observations[i, np.uint32(steps[j, 0])] >= steps[j, 1]
+
+
+def activated(sums: Array, bias: Array, activation: str) -> Array:
+    """A hidden layer's outputs, in the place of `sums`."""
+    if activation == "relu":
+        _relu(sums, bias)
+    else:
+        np.tanh(sums + bias, out=sums)
+    return sums
+
+
+@kernel
+def _relu(sums: Array, bias: Array) -> None:
+    for i in range(len(sums)):
+        for j in range(len(bias)):
+            sums[i, j] = max(sums[i, j] + bias[j], np.float32(0))
 
 
 @kernel

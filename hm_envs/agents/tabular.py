@@ -1,35 +1,28 @@
 """Agents without memory as weights on the solver's graph, which is all that exact scores need."""
 
-import threading
+import hashlib
 import weakref
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hm_envs._machine import in_threads
-from hm_envs.agents.built_in import Perfect, UniformPolicy, parts_of
+from hm_envs._machine import blas_threads, in_threads
+from hm_envs.agents.built_in import Perfect, Random, UniformPolicy, parts_of
 from hm_envs.agents.checks import checked_probabilities, repeatable_probabilities
 from hm_envs.agents.interface import Decisions, advises
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.own import FromProbabilities
 from hm_envs.errors import AgentError
-from hm_envs.games.core import Array, bits_of
+from hm_envs.games.core import Array, bits_of, masks_of
 from hm_envs.games.game import Game
-from hm_envs.solver import kernels
-from hm_envs.solver.graph import Graph, Layer, Play
+from hm_envs.solver.graph import Graph, Layer
+from hm_envs.solver.kernels import TIE
+from hm_envs.solver.plays import KnownPlay, Picks, Weights, mixture
+from hm_envs.solver.seating import Seating, seated_values
 from hm_envs.solver.solved import solved
-
-_CHUNK = 16384
-
-
-def chunks(positions: Array) -> Iterator[Array]:
-    return (positions[start : start + _CHUNK] for start in range(0, len(positions), _CHUNK))
-
-
-def reached(layer: Layer, reach: Array | None) -> Array:
-    return np.arange(len(layer)) if reach is None else np.flatnonzero(reach > 0)
 
 
 def is_ours(agent: object) -> bool:
@@ -48,106 +41,123 @@ class Answers:
 
     def __init__(self, ask: Callable[[Array], Array], shape: tuple[int, ...] = (), dtype: DTypeLike = np.int64) -> None:
         self._ask, self._shape, self._dtype = ask, shape, dtype
-        self._layers: dict[Layer, tuple[Array, Array]] = {}
-        self._asking = threading.Lock()
+        self._blocks: dict[Layer, tuple[Array, Array]] = {}
 
-    def at(self, layer: Layer, positions: Array) -> Array:
-        """The whole layer's, of which at least those at `positions` are filled in."""
-
-        def ask(new: Array) -> None:
-            answers[new], asked[new] = self._ask(layer.span.start + new), True
-
-        with self._asking:
-            if layer not in self._layers:
-                self._layers[layer] = np.zeros(len(layer), bool), np.zeros((len(layer), *self._shape), self._dtype)
-            asked, answers = self._layers[layer]
-            in_threads(ask, list(chunks(positions[~asked[positions]])))
+    def at(self, block: Layer, reach: Array | None = None) -> Array:
+        """The whole block's, of which at least those that are reached are filled in."""
+        if block not in self._blocks:
+            blank = np.ones(len(block), bool), np.zeros((len(block), *self._shape), self._dtype)
+            self._blocks.setdefault(block, blank)
+        unasked, answers = self._blocks[block]
+        if len(new := _reached(unasked, reach)):
+            answers[new], unasked[new] = self._ask(block.span.start + new), False
         return answers
+
+
+def _reached(among: Array, reach: Array | None) -> Array:
+    return np.flatnonzero(among if reach is None else among & (reach > 0))
 
 
 # The members of a pool are made of the same few parts, so their picks are shared for as long as any of them is in use.
 _picks: weakref.WeakValueDictionary[Hashable, Answers] = weakref.WeakValueDictionary()
 
 
-def _picks_of(part: UniformPolicy, graph: Graph) -> Answers:
-    def ask(numbers: Array) -> Array:
-        return graph.best[numbers] if type(part) is Perfect else part.pick(graph.rows(numbers))
+class _Part:
+    """The picks of one of an agent's parts."""
 
-    # The answers keep the graph and the part alive, so neither's id can pass to another.
-    return _picks.setdefault((id(graph), part.identity, part.counts_players and part.game.players), Answers(ask))
+    def __init__(self, share: float, policy: UniformPolicy, graph: Graph) -> None:
+        self.share, self.slips = share, type(policy) is Random
+        self._best = graph.best if type(policy) is Perfect else None
+        # The answers keep the graph and the policy alive, so neither's id can pass to another.
+        key = id(graph), policy.identity, policy.counts_players and policy.game.players
+        self._answers = _picks.setdefault(key, Answers(lambda numbers: policy.pick(graph.rows(numbers))))
+
+    def picks(self, block: Layer, reach: Array | None = None) -> Array:
+        return self._answers.at(block, reach) if self._best is None else self._best[block.span]
+
+    def digest(self, block: Layer) -> bytes:
+        return hashlib.sha256(self.picks(block).data).digest()
 
 
 class TabularPolicy:
-    """How one agent plays its own turns in each layer. `advice_left` matters only to one that advises."""
+    """How one agent plays its own turns in each block. `advice_left` matters only to one that advises.
 
-    def __init__(self, agent: Any, game: Game, graph: Graph, advice_left: int = 0) -> None:
-        self.agent, self.game, self.graph, self._advice_left = agent, game, graph, advice_left
-        self._parts = [(share, _picks_of(part, graph)) for share, part in parts_of(agent) if not advice_left]
-        self._weights: dict[Layer, tuple[Array, Array]] = {}
-        self._locks: dict[Layer, threading.Lock] = {}
+    With `keep`, a built-in agent's weights are kept for later passes, at 8 bytes an edge. Any other agent's always are.
+    """
 
-    def __call__(self, layer: Layer, reach: Array | None = None) -> Array:
+    def __init__(self, agent: Any, game: Game, graph: Graph, advice_left: int = 0, *, keep: bool = False) -> None:
+        self.agent, self.game, self.graph, self._advice_left, self._keep = agent, game, graph, advice_left, keep
+        self.parts = [_Part(share, part, graph) for share, part in parts_of(agent) if not advice_left]
+        self._weights: dict[Layer, Array] = {}
+        self._unasked: dict[Layer, Array] = {}
+
+    @cached_property
+    def digest(self) -> str:
+        """Of an agent that is made of parts: a hash of their shares, and of their picks in every position."""
+        blocks = [block for layer in self.graph.layers if layer.chances is None for block in layer.blocks]
+        with blas_threads(1):
+            hashes = [(part.share, part.slips or in_threads(part.digest, blocks)) for part in self.parts]
+        return hashlib.sha256(repr(hashes).encode()).hexdigest()
+
+    def play(self, block: Layer, columns: Array, reach: Array | None = None) -> KnownPlay:
+        """It may be wrong at the positions that are not reached."""
+        if len(self.parts) == 1:
+            return Picks(columns, self.parts[0].picks(block, reach))
+        return Weights(columns, self.weights(block, reach))
+
+    def weights(self, block: Layer, reach: Array | None = None) -> Array:
         """Each edge's probability."""
-        with self._locks.setdefault(layer, threading.Lock()):
-            return self._weigh(layer, reach)
-
-    def _weigh(self, layer: Layer, reach: Array | None) -> Array:
-        # A single part's picks are a sixth of the size of its weights, so those are not kept.
-        asked, weights = self._weights.get(layer) or (np.zeros(len(layer), bool), np.zeros(len(layer.children)))
-        if len(self._parts) != 1:
-            self._weights[layer] = asked, weights
-        new = np.flatnonzero(~asked if reach is None else (reach > 0) & ~asked)
-        for share, picks in self._parts if len(new) else ():
-            kernels.add_picks(layer.ends, layer.actions, new, picks.at(layer, new), share, weights)
-        for positions in () if self._parts else chunks(new):
-            kernels.set_weights(layer.ends, layer.actions, positions, self.dense(layer, positions), weights)
-        asked[new] = True
+        if not self.parts:
+            return self._asked_weights(block, reach)
+        if (weights := self._weights.get(block)) is None:
+            slips = sum(part.share for part in self.parts if part.slips)
+            picks = [(part.share, part.picks(block)) for part in self.parts if not part.slips]
+            weights = mixture(self.graph, block, slips, picks)
+            if self._keep:
+                self._weights[block] = weights
         return weights
 
-    def picks(self, layer: Layer, reach: Array) -> Array | None:
-        """By position, the actions that it draws evenly from, if that is all that it does."""
-        return self._parts[0][1].at(layer, reached(layer, reach)) if len(self._parts) == 1 else None
+    def _asked_weights(self, block: Layer, reach: Array | None) -> Array:
+        if block not in self._weights:
+            self._unasked[block], self._weights[block] = np.ones(len(block), bool), np.zeros(len(block.children))
+        if len(new := _reached(self._unasked[block], reach)):
+            edges, owners = block.edges_of(new)
+            self._weights[block][edges] = self.dense(block, new)[owners, block.actions[edges]]
+            self._unasked[block][new] = False
+        return self._weights[block]
 
-    def forget_weights(self) -> None:
-        self._weights.clear()
-
-    def chance_of(self, layer: Layer, positions: Array, actions: Array) -> Array:
-        """By position of the layer, the probability of one of `actions`, which are bits. Hopeless moves count too."""
-        chances = np.zeros(len(layer))
-        for share, picks in self._parts:
-            kernels.add_overlaps(positions, picks.at(layer, positions), actions, share, chances)
-        for some in () if self._parts else chunks(positions):
-            among = actions[some, None] >> np.arange(len(self.game.action_names)) & 1
-            chances[some] = (self.dense(layer, some) * among).sum(axis=1)
+    def chance_of(self, block: Layer, actions: Array) -> Array:
+        """By position, the probability of one of `actions`, which are bits. Hopeless moves count too."""
+        chances = np.zeros(len(block))
+        for part in self.parts:
+            picks = part.picks(block)
+            chances += part.share * np.bitwise_count(picks & actions) / np.bitwise_count(picks)
+        if not self.parts and len(some := np.flatnonzero(actions)):
+            chances[some] = (self.dense(block, some) * masks_of(actions[some], len(self.game.action_names))).sum(axis=1)
         return chances
 
-    def dense(self, layer: Layer, positions: Array) -> Array:
-        return self.probabilities(self.graph.rows(layer.span.start + positions))
+    def dense(self, block: Layer, positions: Array) -> Array:
+        return self.probabilities(self.graph.rows(block.span.start + positions))
 
     def probabilities(self, rows: Array) -> Array:
         decisions = Decisions.own(self.game, rows, self._advice_left if advises(self.agent) else None)
         return exact_probabilities(self.agent, decisions)
 
 
-def seated(game: Game, seat: int, own: Play | None, partners: Sequence[Play]) -> Play:
-    """`own` in one seat, or the best action if it is None, and `partners` clockwise from there, repeating if short."""
-
-    def play(layer: Layer, reach: Array | None) -> Array | None:
-        if place := (layer.seat(game) - seat) % game.players:
-            return partners[(place - 1) % len(partners)](layer, reach)
-        return own(layer, reach) if own else None
-
-    return play
+def thread_safe(*policies: TabularPolicy) -> bool:
+    """A user's agent is asked from one thread only."""
+    return all(policy.parts for policy in policies)
 
 
 class BestResponse(UniformPolicy):
     """The best play for one seat beside known partners."""
 
-    def __init__(self, game: Game, seat: int, partners: Sequence[Play], seed: int | None = None) -> None:
+    def __init__(self, game: Game, seat: int, partners: Sequence[TabularPolicy], seed: int | None = None) -> None:
         super().__init__(game, seed)
         self.seat = seat
         self._solved = solved(game)
-        self.values = self._solved.graph.values(seated(game, seat, None, partners))
+        seating = Seating(seat, [partner.weights for partner in partners])
+        self.values = seated_values(game, self._solved.graph, [seating], threaded=thread_safe(*partners))[0][0]
         self.win_probability = self._solved.graph.over_deals(self.values)
 
     def at(self, game: Game) -> "BestResponse":
@@ -161,5 +171,5 @@ class BestResponse(UniformPolicy):
 def best_of(values: Array, perfect: Array) -> Array:
     """The actions of most value, as bits. Perfect play's own break a tie, and stand in where nothing can win."""
     top = values.max(axis=1, keepdims=True)
-    bits = bits_of((values >= top * (1 - kernels.TIE)) & (top > 0))
+    bits = bits_of((values >= top * (1 - TIE)) & (top > 0))
     return np.where(bits & perfect, bits & perfect, np.where(bits, bits, perfect))

@@ -12,7 +12,6 @@ from hm_envs.evaluation.exact import Evaluator
 from hm_envs.games.game import Game
 from hm_envs.modelling.prediction import Prediction, predict
 from hm_envs.play.talk import Advice
-from hm_envs.solver.kernels import WIN
 from hm_envs.solver.solved import solved
 
 
@@ -35,11 +34,11 @@ def measure_added(game: Game, tables: Mapping[str, str], advice: int, heed: floa
     if fitted:
         found["predictions"] = dict(zip(fitted, predict(*fitted.values()), strict=True))
     for name, source in sources.items():
-        found["win_probability"][name] = (
-            found["predictions"][name]["win_probability"]
-            if name in fitted
-            else min(1.0, float(graph.reach(TabularPolicy(source.agent, game, graph))[0][WIN]))
-        )
+        if name in fitted:
+            found["win_probability"][name] = found["predictions"][name]["win_probability"]
+        else:
+            alone, policy = Evaluator(game, graph, []), TabularPolicy(source.agent, game, graph)
+            found["win_probability"][name] = alone.score(alone.adviser(policy), mistakes=0).win_probability
     if advice:
         found["with_advice"] = {}
         for name, source in ({spec: Source(spec, game) for spec in SKILLS[1:-1]} | sources).items():

@@ -1,20 +1,25 @@
-"""One variant's figures, from sweeps over the positions that can be won."""
+"""One variant's figures, from passes over the positions that can be won."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+
+import numpy as np
 
 from hm_envs._machine import threads
 from hm_envs.agents.built_in import Style
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
-from hm_envs.games.core import TURN
+from hm_envs.games.core import TURN, Array
 from hm_envs.games.game import Game
 from hm_envs.solver.budget import claiming
 from hm_envs.solver.explore import openings
-from hm_envs.solver.graph import Graph, Layer, Play
-from hm_envs.solver.kernels import WIN
+from hm_envs.solver.graph import Graph, Layer
+from hm_envs.solver.passes import FIRST, backward, dealt, forward
+from hm_envs.solver.plays import Best, KnownPlay, slipping
 from hm_envs.solver.tabulate import Tables
+
+_COLUMNS = 4  # in one pass, which then takes less memory than the solve did
 
 
 def measure(game: Game, specs: Sequence[str], forbidden: Sequence[str], asks: Sequence[str]) -> dict[str, Any]:
@@ -23,19 +28,17 @@ def measure(game: Game, specs: Sequence[str], forbidden: Sequence[str], asks: Se
     starts, chances = openings(game)
     with ThreadPoolExecutor(threads()) as pool, claiming() as claim:
         graph = Graph(game, Tables(game, starts, claim, pool, allowed=game.all_but(forbidden)).graph(), starts, chances)
-    wins = {spec: min(1.0, float(graph.reach(_play(graph, spec))[0][WIN])) for spec in specs}
+    skills = [spec for spec in specs if not SimulatedPlayer.of(spec, game).style]
+    by_deal = dict(zip(skills, _by_deal(graph, list(map(_throughout, skills))), strict=True))
+    wins = {spec: by_deal[spec] @ graph.start_chances if spec in skills else _style_wins(graph, spec) for spec in specs}
     found: dict[str, Any] = {
-        "win_probability": wins,
+        "win_probability": {spec: min(1.0, float(won)) for spec, won in wins.items()},
         "expected_finish": graph.over_deals(graph.finish, game.deadline + 1),
     }
     if "deals" in asks:
-        found["deals"] = _deals(graph, [spec for spec in specs if spec in SKILLS])
+        found["deals"] = _deals(graph, {spec: by_deal[spec] for spec in specs if spec in SKILLS})
     if "without" in asks:
-        found["without"] = {
-            ablation.name: min(1.0, graph.over_deals(graph.values(lambda *_: None, game.all_but(ablation.forbidden))))
-            for ablation in game.study.ablations()
-            if ablation.forbidden
-        }
+        found["without"] = _without(graph)
     groupings: dict[str, Callable[[Layer], Any]] = {
         "roles": lambda layer: game.presenter.role(layer.example[0]),
         "seats": lambda layer: layer.seat(game),
@@ -44,21 +47,45 @@ def measure(game: Game, specs: Sequence[str], forbidden: Sequence[str], asks: Se
     return found | {ask: _weighed(graph, groupings[ask]) for ask in asks if ask in groupings}
 
 
-def _play(graph: Graph, spec: str) -> Play:
-    style, slips = SimulatedPlayer.of(spec, graph.game)
-    if style:
-        return TabularPolicy(Style(graph.game, style), graph.game, graph)
-    return graph.slipping(slips)
+def _throughout(spec: str) -> Callable[[Layer], str]:
+    return lambda _: spec
 
 
-def _deals(graph: Graph, specs: Sequence[str]) -> list[dict[str, Any]]:
-    wins = {spec: graph.at_starts(graph.values(_play(graph, spec))).clip(max=1).tolist() for spec in specs}
+def _by_deal(graph: Graph, players: Sequence[Callable[[Layer], str]]) -> list[Array]:
+    """For each of `players`, which says whose slips each layer is played with, each deal's win probability."""
+
+    def together(some: Sequence[Callable[[Layer], str]]) -> list[Array]:
+        def plays(block: Layer, _: Array) -> Iterator[KnownPlay]:
+            specs = np.array([player(block) for player in some])
+            for spec in set(specs.tolist()):
+                yield slipping(graph, block, np.flatnonzero(specs == spec), SimulatedPlayer.of(spec, graph.game).slips)
+
+        return [graph.at_starts(values) for values in backward(graph, len(some), plays)]
+
+    return [wins for first in range(0, len(players), _COLUMNS) for wins in together(players[first : first + _COLUMNS])]
+
+
+def _style_wins(graph: Graph, spec: str) -> float:
+    """Forward, since a style gets to few of the positions."""
+    policy = TabularPolicy(Style(graph.game, spec.removeprefix("style:")), graph.game, graph)
+    reach = forward(graph, dealt(graph, np.ones(1)), lambda block, here: [policy.play(block, FIRST, here[0])])
+    return float(reach.wins[0])
+
+
+def _without(graph: Graph) -> dict[str, float]:
+    ablations = [ablation for ablation in graph.game.study.ablations() if ablation.forbidden]
+    plays = [Best(np.array([i]), graph.game.all_but(each.forbidden)) for i, each in enumerate(ablations)]
+    values = backward(graph, len(plays), lambda *_: plays)
+    return {each.name: min(1.0, graph.over_deals(own)) for each, own in zip(ablations, values, strict=True)}
+
+
+def _deals(graph: Graph, wins: dict[str, Array]) -> list[dict[str, Any]]:
     finishes = graph.at_starts(graph.finish, graph.game.deadline + 1).tolist()
     return [
         {
             "deal": graph.game.study.deal_name(row),
             "probability": float(graph.start_chances[i]),
-            "win_probability": {spec: wins[spec][i] for spec in specs},
+            "win_probability": {spec: min(1.0, float(own[i])) for spec, own in wins.items()},
             "expected_finish": finishes[i],
         }
         for i, row in enumerate(graph.starts)
@@ -67,15 +94,17 @@ def _deals(graph: Graph, specs: Sequence[str]) -> list[dict[str, Any]]:
 
 def _weighed(graph: Graph, group_of: Callable[[Layer], Any]) -> list[dict[str, Any]]:
     """What is won when only one group of its decisions is fallible, and the rest are perfect."""
-    groups = {layer: group_of(layer) for layer in graph.layers if layer.chances is None}
-    plays = {spec: _play(graph, spec) for spec in ("perfect", TYPICAL, "random")}
+    met = list(dict.fromkeys(group_of(layer) for layer in graph.layers if layer.chances is None))
+    groups = met if any(isinstance(each, str) for each in met) else sorted(met)  # roles stay in the order of play
 
-    def wins(group: Any, spec: str) -> float:
-        reach, _ = graph.reach(lambda layer, here: plays[spec if groups[layer] == group else "perfect"](layer, here))
-        return min(1.0, float(reach[WIN]))
+    def fallible(group: Any, spec: str) -> Callable[[Layer], str]:
+        return lambda layer: spec if group_of(layer) == group else "perfect"
 
-    met = list(dict.fromkeys(groups.values()))  # roles stay in the order of play; seats go by number
+    wins = {spec: _by_deal(graph, [fallible(group, spec) for group in groups]) for spec in (TYPICAL, "random")}
     return [
-        {"name": group, "win_probability": {spec: wins(group, spec) for spec in (TYPICAL, "random")}}
-        for group in (met if any(isinstance(each, str) for each in met) else sorted(met))
+        {
+            "name": group,
+            "win_probability": {spec: min(1.0, float(wins[spec][i] @ graph.start_chances)) for spec in wins},
+        }
+        for i, group in enumerate(groups)
     ]

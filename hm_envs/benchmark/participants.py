@@ -67,12 +67,12 @@ class Participant:
             return None
         count = game.players if getattr(agent, "counts_players", True) else None
         if count not in self._tabular or self._tabular[count].graph is not graph:
-            self._tabular[count] = TabularPolicy(agent, game, graph)
+            self._tabular[count] = TabularPolicy(agent, game, graph, keep=True)
         if not (self._timed or is_ours(agent) or self._method == "exact"):
             # One that advises is asked about each proposal with each amount of advice left.
             times = 1 + advises(agent) * advice * (1 + (game.players - 1) * float(graph.choices.mean()))
             self._timed = True
-            if (seconds := _sweep_seconds(self._tabular[count], times)) > _SLOW_SECONDS:
+            if (seconds := _pass_seconds(self._tabular[count], times)) > _SLOW_SECONDS:
                 warnings.warn(
                     f"{self.name} may take {seconds / 60:,.0f} minutes to answer for every position. For seeded games "
                     "instead, use the method sampled, or give a partner act() in place of probabilities()",
@@ -136,7 +136,7 @@ class Participants:
         return participant
 
 
-def _sweep_seconds(policy: TabularPolicy, times: float) -> float:
+def _pass_seconds(policy: TabularPolicy, times: float) -> float:
     """Time ever larger batches of opening positions, so that neither a slow start nor a call's overhead decides."""
     graph, rates = policy.graph, []
     for size in (1, 16, 256, 4096):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import cycle
 
-from hm_envs.agents.built_in import Perfect, parts_of
+from hm_envs.agents.built_in import parts_of
 from hm_envs.agents.interface import has_memory
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.agents.text import RETRIES
@@ -57,15 +57,6 @@ def _gather(
     safe = all(participant.text or parts_of(participant.source(game).agent) for participant in seated)
     threads = options.concurrency if transcripts and safe else 1
     return calls.gather(jobs, threads, transcripts, lambda done: show(f"{done} of {len(jobs)}", done / len(jobs)))
-
-
-def _perfect_share(evaluator: Evaluator) -> float | None:
-    """`perfect` never advises, so it is measured against the ceiling with no advice."""
-    game = evaluator.game
-    score = evaluator.score(evaluator.adviser(TabularPolicy(Perfect(game), game, evaluator.graph)), mistakes=0)
-    if by_advice := evaluator.by_advice(None, score.win_probability):
-        score = replace(score, ceiling=by_advice[0].ceiling)
-    return score.share
 
 
 class AtTables:
@@ -128,13 +119,13 @@ class AtTables:
             return
         if tabular:  # a pool's next member has most of the same parts
             self._kept = [tabular]
-        swept = partner is None or tabular is not None
-        perfect_share = _perfect_share(evaluator) if swept else None
+        exact = partner is None or tabular is not None
+        perfect_share = evaluator.perfect_share if exact else None
 
         for name, agent in list(self._agents.items()):
             options.show(f"{name} {where}", self._done)
             try:
-                if swept and options.method != "sampled" and (own := agent.adviser(evaluator)):
+                if exact and options.method != "sampled" and (own := agent.adviser(evaluator)):
                     score = evaluator.score(own)
                     scores = [replace(score, by_advice=evaluator.by_advice(own, score.win_probability))]
                 else:

@@ -1,25 +1,16 @@
-"""One seat with advice left, as weights on the solver's graph."""
+"""One seat with advice left, as plays on the solver's graph."""
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from hm_envs.agents.interface import Decisions, advises
 from hm_envs.agents.policy import PLAN, Policy
-from hm_envs.agents.tabular import Answers, TabularPolicy, chunks, exact_probabilities, reached
-from hm_envs.games.core import SEAT, Array, kernel
+from hm_envs.agents.tabular import Answers, TabularPolicy, exact_probabilities
+from hm_envs.games.core import SEAT, Array
 from hm_envs.games.game import Game
-from hm_envs.solver import kernels
 from hm_envs.solver.graph import Graph, Layer
-
-
-class Flow(NamedTuple):
-    """Where play goes from one layer."""
-
-    kept: Array  # by edge: the probability of that move with no advice spent
-    advised: Array | None = None  # and with a piece spent
-    spoken: Array | None = None  # by position: the probability of advice, whatever move follows
+from hm_envs.solver.plays import KnownPlay, Picks, Talk, Weights
 
 
 class TabularAdviser:
@@ -27,52 +18,58 @@ class TabularAdviser:
 
     def __init__(self, own: TabularPolicy, game: Game, advice: int) -> None:
         self.own, self.game = own, game  # `own` may be shared with other player counts
-        self._moves: dict[int, TabularPolicy] = {}
+        self._moves = {left: TabularPolicy(own.agent, game, own.graph, left) for left in range(1, advice + 1)}
         self._network = network = own.agent.adviser if isinstance(own.agent, Policy) and advice else None
         if network:
             heads = network.head(*np.meshgrid(np.arange(game.players), np.arange(1, advice + 1)))
             self._heads = np.unique(heads).tolist()
             self._plans = Answers(partial(_plans, network, game, own.graph, self._heads), (len(self._heads),), PLAN)
 
-    def moves(self, layer: Layer, left: int, reach: Array | None) -> Flow:
-        own = self.own
-        if not (left and advises(own.agent)):
-            return Flow(own(layer, reach))
+    def moves(self, block: Layer, column: Array, left: int, reach: Array | None) -> KnownPlay:
+        """On its own turn."""
+        if not (left and advises(self.own.agent)):
+            return self.own.play(block, column, reach)
         if self._network is None:
-            return Flow(self._with(left)(layer, reach))
-        positions, weights = reached(layer, reach), np.zeros(len(layer.children))
-        picks = 1 << self._planned(layer, positions, 0, left)["move"].astype(np.int64)
-        kernels.add_picks(layer.ends, layer.actions, positions, picks, 1.0, weights)
-        return Flow(weights)
+            return self._moves[left].play(block, column, reach)
+        return Picks(column, 1 << self._planned(block, reach, 0, left)["move"].astype(np.int64))
 
     def answers(
-        self, layer: Layer, left: int, away: int, partner: TabularPolicy, heed: float, reach: Array | None
-    ) -> Flow:
-        proposals = partner(layer, reach)
+        self,
+        block: Layer,
+        column: Array,
+        left: int,
+        away: int,
+        partner: TabularPolicy,
+        heed: float,
+        reach: Array | None,
+    ) -> Weights | Talk:
+        """On the turn of the partner who is `away` seats on."""
+        proposals = partner.weights(block, reach)
         if not (left and advises(self.own.agent)):
-            return Flow(proposals)
-        positions, (kept, advised) = reached(layer, reach), np.zeros((2, len(layer.children)))
+            return Weights(column, proposals)
         if self._network:
-            plans = self._planned(layer, positions, away, left)
-            objections, advice = plans["objections"].copy(), plans["move"].copy()
-            spoken = partner.chance_of(layer, positions, objections)
-            _object(layer.ends, layer.actions, positions, proposals, objections, advice, spoken, heed, kept, advised)
-            return Flow(kept, advised, spoken)
-        spoken = np.zeros(len(layer))
-        for some in chunks(positions):
-            proposed = partner.dense(layer, some)
-            silent, named = np.zeros((2, *proposed.shape))
-            rows = self.own.graph.rows(layer.span.start + some)
-            for action in np.flatnonzero(proposed.any(axis=0)).tolist():
-                its = np.flatnonzero(proposed[:, action])
-                words = self.words(rows[its], action, left, away) * proposed[its, action, None]
-                silent[its, action], words[:, action] = words[:, action], 0
-                named[its] += words
-            spoken[some] = named.sum(axis=1)
-            kernels.set_weights(layer.ends, layer.actions, some, silent, kept)
-            played = heed * named + (1 - heed) * (proposed - silent).clip(0)
-            kernels.set_weights(layer.ends, layer.actions, some, played, advised)
-        return Flow(kept, advised, spoken)
+            plans = self._planned(block, reach, away, left)
+            spoken = partner.chance_of(block, plans["objections"])
+            silent = proposals * (block.by_edge(plans["objections"]) >> block.actions & 1 == 0)
+            advice = block.by_edge(spoken) * (block.actions == block.by_edge(plans["move"]))
+        else:
+            silent, advice, spoken = self._asked(block, left, away, partner, reach)
+        return Talk.of(column, heed, proposals, silent, advice, spoken)
+
+    def _asked(
+        self, block: Layer, left: int, away: int, partner: TabularPolicy, reach: Array | None
+    ) -> tuple[Array, Array, Array]:
+        """What `Talk.of` takes, from the agent's answer to each proposal that the partner may make."""
+        positions = np.arange(len(block)) if reach is None else np.flatnonzero(reach)
+        proposed, rows = partner.dense(block, positions), self.own.graph.rows(block.span.start + positions)
+        passed, named = np.zeros((2, len(block), proposed.shape[1]))
+        for action in np.flatnonzero(proposed.any(axis=0)).tolist():
+            its = np.flatnonzero(proposed[:, action])
+            words = self.words(rows[its], action, left, away) * proposed[its, action, None]
+            passed[positions[its], action], words[:, action] = words[:, action], 0
+            named[positions[its]] += words
+        edges = block.by_edge(np.arange(len(block))), block.actions
+        return passed[edges], named[edges], named.sum(axis=1)
 
     def words(self, rows: Array, proposal: int, left: int, away: int) -> Array:
         """The probability of each thing that it could say."""
@@ -83,36 +80,11 @@ class TabularAdviser:
         asked = Decisions(game, rows, seats, same(proposal), same(left) if advises(agent) else None)
         return exact_probabilities(agent, asked)
 
-    def _with(self, left: int) -> TabularPolicy:
-        if left not in self._moves:
-            self._moves[left] = TabularPolicy(self.own.agent, self.game, self.own.graph, left)
-        return self._moves[left]
-
-    def _planned(self, layer: Layer, positions: Array, away: int, left: int) -> Array:
+    def _planned(self, block: Layer, reach: Array | None, away: int, left: int) -> Array:
         assert self._network
-        return self._plans.at(layer, positions)[:, self._heads.index(self._network.head(away, left))]
+        return self._plans.at(block, reach)[:, self._heads.index(self._network.head(away, left))]
 
 
 def _plans(network: Policy, game: Game, graph: Graph, heads: list[int], numbers: Array) -> Array:
     rows = graph.rows(numbers)
     return network.plans(game.observe(rows), game.masks(rows), heads)
-
-
-@kernel
-def _object(
-    ends: Array,
-    actions: Array,
-    positions: Array,
-    proposals: Array,
-    objections: Array,
-    advice: Array,
-    spoken: Array,
-    heed: float,
-    kept: Array,
-    advised: Array,
-) -> None:
-    for i in positions:
-        for e in range(ends[i - 1] if i else 0, ends[i]):
-            objected = proposals[e] * (objections[i] >> actions[e] & 1)
-            kept[e] = proposals[e] - objected
-            advised[e] = (1 - heed) * objected + heed * spoken[i] * (actions[e] == advice[i])

@@ -1,4 +1,4 @@
-"""Scores from seeded games, for agents that can't be swept, with the luck taken out.
+"""Scores from seeded games, for agents that can't be scored exactly, with the luck taken out.
 
 A game's result is the ceiling, less the value that each of the agent's moves gave away, plus the luck of the cards and
 of the partners' moves. The luck is zero on average and known for each game, so subtracting it adds no bias.
@@ -114,7 +114,7 @@ class Estimator:
         if not evaluator.partners:
             return evaluator.graph.action_values(positions, evaluator.graph.win)
         values = np.zeros((len(seats), len(evaluator.game.action_names)))
-        for seat in evaluator.values:
+        for seat in evaluator.seats:
             its = np.flatnonzero(seats == seat)
             values[its] = evaluator.word_values(seat, positions[its], proposals[its], advice_left[its])
         return values

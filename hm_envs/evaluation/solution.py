@@ -23,6 +23,8 @@ from hm_envs.games.state import State
 from hm_envs.play.match import Match
 from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter, reporting
+from hm_envs.solver.passes import FIRST, backward
+from hm_envs.solver.plays import Best
 from hm_envs.solver.solved import solved
 
 
@@ -70,7 +72,8 @@ class Solution:
 
     def win_probability_without(self, *moves: str) -> float:
         """The best win probability with these moves forbidden. A position with no other move is lost."""
-        return min(1.0, self._graph.over_deals(self._graph.values(lambda *_: None, self.game.all_but(moves))))
+        best = Best(FIRST, self.game.all_but(moves))
+        return min(1.0, self._graph.over_deals(backward(self._graph, 1, lambda *_: [best])[0]))
 
     def value(self, state: State) -> float:
         """The best win probability from any position, chance states and finished games included."""
@@ -138,7 +141,7 @@ class Solution:
                 f"{name_of(spec)} can't be scored exactly: that takes probabilities(observations, masks) and no "
                 "memory. hm_envs.bench scores it from seeded games"
             )
-        return TabularPolicy(source.agent, self.game, self._graph)
+        return TabularPolicy(source.agent, self.game, self._graph, keep=True)
 
     def _check(self, state: State) -> None:
         def proper(game: Game) -> tuple[str, dict[str, Any]]:

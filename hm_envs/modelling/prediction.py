@@ -6,10 +6,11 @@ import numpy as np
 
 from hm_envs.agents.fitted import FittedPlayer
 from hm_envs.agents.player_model import chances
-from hm_envs.agents.tabular import chunks
-from hm_envs.reporting.progress import report
-from hm_envs.solver import kernels
+from hm_envs.games.core import Array
+from hm_envs.solver.graph import Layer
 from hm_envs.solver.kernels import EMPTY
+from hm_envs.solver.passes import backward
+from hm_envs.solver.plays import Weights
 
 _Z = 1.644854  # for 90%
 _MISFIT = 0.3  # in log-odds: the error of a model that is sure of its weights, since no player is quite such a model
@@ -24,29 +25,22 @@ class Prediction(TypedDict):
 
 
 def predict(*players: FittedPlayer) -> list[Prediction]:
-    """For models under the same rules. One sweep serves them all, since most of the work is the moves' features."""
+    """For models under the same rules. One pass serves them all, since most of the work is the moves' features."""
     features = players[0].features
     graph, models = features.solved.graph, np.vstack([player.models for player in players])
-    values = np.ones((len(models), len(graph) + 1), np.float32)
-    values[:, EMPTY] = 0
-    for layer in reversed(graph.layers):
-        report("predicting", 1 - layer.span.stop / len(graph))
-        if layer.chances is not None:
-            for own in values:
-                kernels.mean_back(layer.ends, layer.children, layer.chances, own, own[layer.span])
-            continue
-        for positions in chunks(np.arange(layer.span.start, layer.span.stop)):
-            choices, span = features.of(graph.rows(positions)), slice(positions[0], positions[-1] + 1)
-            # The sweeps take no negative number, so EMPTY becomes the place that it stands for.
-            ends, children = choices.sizes.cumsum(dtype=np.int32), choices.children % values.shape[1]
-            for model, own in zip(models, values, strict=True):
-                kernels.mean_back(ends, children, chances(choices, model), own, own[span])
+
+    def plays(block: Layer, _: Array) -> list[Weights]:
+        choices = features.of(graph.rows(block.span))
+        hopeful = np.flatnonzero(choices.children != EMPTY)
+        return [Weights(np.arange(len(models)), np.array([chances(choices, model)[hopeful] for model in models]))]
+
+    values = backward(graph, len(models), plays, dtype=np.float32, doing="predicting")
     wins = np.array([graph.over_deals(own) for own in values]).clip(0, 1)
     parts = np.split(wins, np.cumsum([len(player.models) for player in players[:-1]]))
     return [_prediction(player, own) for player, own in zip(players, parts, strict=True)]
 
 
-def _prediction(player: FittedPlayer, wins: np.typing.NDArray[np.float64]) -> Prediction:
+def _prediction(player: FittedPlayer, wins: Array) -> Prediction:
     """The first of `wins` is the model's, and the rest are its draws'. All are taken as shares of the best possible."""
     graph = player.features.solved.graph
     best = min(1.0, graph.over_deals(graph.win))

@@ -1,19 +1,20 @@
-"""The positions that can still be won, in layers of time, and the sweeps over them."""
+"""The positions that can still be won, in layers of time."""
 
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from hm_envs.games.core import OUTCOME, PLAYING, SEAT, WON, Array
+from hm_envs.games.core import OUTCOME, PLAYING, SEAT, WON, Array, kernel
 from hm_envs.games.game import Game
-from hm_envs.solver import kernels
 from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.keys import Index, Keys
 from hm_envs.solver.tabulate import Arrays
+
+_BLOCK = 16384  # positions whose edges and weights stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,7 @@ class Layer:
     """Positions at the same moment of play. One seat decides in all of them, or chance does."""
 
     span: slice  # the positions' numbers
-    ends: Array
+    ends: Array  # where each position's edges end
     children: Array
     actions: Array
     chances: Array | None
@@ -30,6 +31,37 @@ class Layer:
 
     def __len__(self) -> int:
         return len(self.ends)
+
+    @cached_property
+    def blocks(self) -> list["Layer"]:
+        """The layer in the pieces that a pass takes at a time."""
+        blocks = []
+        for first in range(0, len(self), _BLOCK):
+            ends = self.ends[first : first + _BLOCK]
+            edges = slice(self.ends[first - 1] if first else 0, ends[-1])
+            blocks.append(
+                replace(
+                    self,
+                    span=slice(self.span.start + first, self.span.start + first + len(ends)),
+                    ends=ends - edges.start,
+                    children=self.children[edges],
+                    actions=self.actions[edges],
+                    chances=None if self.chances is None else self.chances[edges],
+                )
+            )
+        return blocks
+
+    @property
+    def sizes(self) -> Array:
+        return np.diff(self.ends, prepend=0)
+
+    def by_edge(self, by_position: Array) -> Array:
+        """Each position's entry, along the last axis, once for each of its edges."""
+        return by_position.repeat(self.sizes, axis=-1)
+
+    def by_position(self, reduction: np.ufunc, by_edge: Array) -> Array:
+        """The sum, the most or the like of each position's edges, along the last axis."""
+        return reduction.reduceat(by_edge, self.ends - self.sizes, axis=-1)
 
     def edges_of(self, positions: Array) -> tuple[Array, Array]:
         """The edges of some of its positions, and which of those each belongs to."""
@@ -41,11 +73,6 @@ class Layer:
         return int(game.status(self.example)[SEAT, 0])
 
 
-# How a decision layer is played: each edge's probability, or None for the best action. A forward sweep also says how
-# often each position is reached, so that the others need not be asked about.
-Play = Callable[[Layer, Array | None], Array | None]
-
-
 class Graph:
     """It is the same at every player count: seats are only a matter of who decides in which layer."""
 
@@ -53,7 +80,7 @@ class Graph:
         self.game = game
         self.keys = Keys(game)
         self.starts, self.start_chances = starts, start_chances
-        self._arrays = arrays  # may be a Store, so the edges are left alone until a sweep needs them
+        self._arrays = arrays  # may be a Store, so the edges are left alone until a pass needs them
         self.win, self.best, self.roots, self._keys = arrays["win"], arrays["best"], arrays["roots"], arrays["keys"]
         self.decisions = int(arrays["decisions"])
         self._index = Index(self._keys, self.keys.layer_span)
@@ -99,23 +126,6 @@ class Graph:
     def __len__(self) -> int:
         return len(self.win)
 
-    @cached_property
-    def random(self) -> Array:
-        """Each position's win probability with every move drawn evenly from the legal ones."""
-        return self.values(self.slipping(1))
-
-    def slipping(self, slips: float) -> Play:
-        """Perfect play, with this share of the moves drawn evenly from the legal ones instead."""
-
-        def play(layer: Layer, reach: Array | None) -> Array:
-            weights, best, choices = np.empty(len(layer.children)), self.best[layer.span], self.choices[layer.span]
-            wanted = self.win[layer.span] if reach is None else reach  # every position here has some chance
-            kernels.slipping(layer.ends, layer.actions, best, choices, slips, wanted, weights)
-            return weights
-
-        slips = float(slips)
-        return play
-
     def rows(self, positions: Array | slice) -> Array:
         return self.keys.rows(self._keys[positions])
 
@@ -132,45 +142,10 @@ class Graph:
     def over_deals(self, values: Array, hopeless: float = 0) -> float:
         return float(self.at_starts(values, hopeless) @ self.start_chances)
 
-    def values(self, play: Play, allowed: int = -1) -> Array:
-        """Each position's win probability. Where the best action is taken, it is the best of the bits `allowed`."""
-        return self.values_by_advice(play, 0, 0, allowed)[0]
-
-    def values_by_advice(self, play: Play, advice: int, heed: float, allowed: int = -1) -> list[Array]:
-        """The values with each amount of advice left, for the seat whose layers `play` leaves to the best action."""
-        found = [np.ones(len(self)) for _ in range(advice + 1)]
-        for layer in reversed(self.layers):
-            weights = play(layer, None) if layer.chances is None else layer.chances
-            edges = (layer.ends, layer.children)
-            for left, values in enumerate(found):
-                if weights is None:
-                    kernels.best_back(*edges, layer.actions, allowed, values, values[layer.span])
-                elif left and layer.chances is None:
-                    kernels.advised_back(*edges, weights, heed, found[left - 1], values, values[layer.span])
-                else:
-                    kernels.mean_back(*edges, weights, values, values[layer.span])
-        return found
-
-    def at_first(self) -> Array:
-        """How often play starts in each position."""
-        reach = np.zeros(len(self))
-        np.add.at(reach, self.roots[self.roots != EMPTY], self.start_chances[self.roots != EMPTY])
-        return reach
-
-    def reach(self, play: Play) -> tuple[Array, float]:
-        """How often each position is reached, the winning one included, and the expected finish."""
-        reach, finish = self.at_first(), 0.0
-        for layer in self.layers:
-            weights = play(layer, reach[layer.span]) if layer.chances is None else layer.chances
-            won = reach[WIN]
-            kernels.flow(layer.ends, layer.children, weights, reach[layer.span], reach)  # type: ignore[arg-type]
-            finish += (reach[WIN] - won) * layer.finish
-        return reach, float(finish + (1 - reach[WIN]) * (self.game.deadline + 1))
-
     def action_values(self, positions: Array, values: Array) -> Array:
         """The value after each action of each decision; 0 for one that is illegal or gives up the last chance."""
         table = np.zeros((len(positions), len(self.game.action_names)), values.dtype)
-        kernels.action_values(self._ends, self._arrays["children"], self._arrays["actions"], positions, values, table)
+        _action_values(self._ends, self._arrays["children"], self._arrays["actions"], positions, values, table)
         return table
 
     def edges_from(self, position: int) -> tuple[Array, Array]:
@@ -189,3 +164,13 @@ class Graph:
         for move in reversed(moves):
             self.game.apply(rows, np.array([move]))
         return rows[0]  # type: ignore[no-any-return]
+
+
+@kernel
+def _action_values(ends: Array, children: Array, actions: Array, positions: Array, values: Array, table: Array) -> None:
+    """`ends` is the whole graph's, and starts with the winning position's 0."""
+    for j in range(len(positions)):
+        i = positions[j]
+        if i > WIN:
+            for e in range(ends[i - 1], ends[i]):
+                table[j, actions[e]] = values[children[e]]

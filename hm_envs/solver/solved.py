@@ -18,13 +18,15 @@ from hm_envs.solver.graph import Graph
 from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.keys import Index
 from hm_envs.solver.memory import GIB, memory_limit
+from hm_envs.solver.passes import FIRST, backward
 from hm_envs.solver.pauses import pause, wait_for
+from hm_envs.solver.plays import slipping
 from hm_envs.solver.store import Store
 from hm_envs.solver.tabulate import Arrays, tabulate
 
 _ROOMIER = 1.25  # with this much more memory free, a refused solve is tried again
 # Bytes that are taken on first use: a key's place in an index, and where a position's edges end.
-_INDEXED, _SWEPT = 12, 12
+_INDEXED, _ENDS = 12, 16
 
 
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
@@ -37,7 +39,8 @@ def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
         # Kept, so that a game's headline figures need no edges.
         graph = Graph(game, arrays, starts, chances)
         finishes = graph.at_starts(graph.finish, game.deadline + 1)
-        return arrays | {"start_finish": finishes, "start_random": graph.at_starts(graph.random)}
+        (random,) = backward(graph, 1, lambda block, _: [slipping(graph, block, FIRST, 1)])
+        return arrays | {"start_finish": finishes, "start_random": graph.at_starts(random)}
 
 
 # Finding out can take half a minute, and a training run or a table may ask again and again.
@@ -68,7 +71,7 @@ class Solved:
             self._arrays = _solve(game, starts, chances)
             budget.hold(game, self, sum(array.nbytes for array in self._arrays.values()))
         self.graph = Graph(game, self._arrays, starts, chances)
-        budget.hold(game, self.graph, (_INDEXED + _SWEPT) * len(self.graph))
+        budget.hold(game, self.graph, (_INDEXED + _ENDS) * len(self.graph))
         # For each start: the expected finish of perfect play, and the win probability of random play.
         self.start_finish, self.start_random = self._arrays["start_finish"], self._arrays["start_random"]
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs._global_state import restoring_environment, restoring_global_state
+from hm_envs._global_state import restoring_global_state
+from hm_envs._machine import blas_threads
 from hm_envs.agents import policy_file
 from hm_envs.agents.policy_file import Network
 from hm_envs.games.core import Array
@@ -37,10 +38,8 @@ class _Unsaved(NamedTuple):
 def learn(run: Run, on_progress: Callable[[int, int, Point | None], None]) -> Result:
     with ExitStack() as stack:
         if run.settings.algorithm == NATIVE:
-            with restoring_environment():  # it sets an environment variable as it loads
-                from threadpoolctl import threadpool_limits
             # The thread count changes the order of sums, and so the policy that a seed gives.
-            stack.enter_context(threadpool_limits(run.settings.threads, "blas"))
+            stack.enter_context(blas_threads(run.settings.threads))
         else:
             stack.enter_context(restoring_global_state())
         logs, measurer = stack.enter_context(closing(Logs())), stack.enter_context(closing(Measurer(run.settings)))

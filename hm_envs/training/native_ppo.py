@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.dense import thresholds
 from hm_envs.agents.interface import ADVICE_LEFT, PROPOSAL, SEATS_AWAY
+from hm_envs.agents.policy import activated, thresholds
 from hm_envs.agents.policy_file import Network
 from hm_envs.games.core import Array
 from hm_envs.training import ppo_kernels as kernels
@@ -149,11 +149,7 @@ class NativeLearner:
     def _forward(self, inputs: Array) -> list[Array]:
         layers = [inputs]
         for weight, bias in zip(self._weights[:-2:2], self._weights[1:-2:2], strict=True):
-            layers.append(values := layers[-1] @ weight)
-            if self._relu:
-                kernels.relu(values, bias)
-            else:
-                np.tanh(values + bias, out=values)
+            layers.append(activated(layers[-1] @ weight, bias, self._blueprint.about.activation))
         return layers
 
     def _update(self, rollout: _Rollout, rate: float, random: np.random.Generator) -> dict[str, float]:

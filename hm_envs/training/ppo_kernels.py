@@ -24,13 +24,6 @@ def room(actions: int) -> tuple[Array, Array]:
 
 
 @loose_kernel
-def relu(values: Array, bias: Array) -> None:
-    for i in range(len(values)):
-        for j in range(len(bias)):
-            values[i, j] = max(values[i, j] + bias[j], _ZERO)
-
-
-@loose_kernel
 def through_activation(values: Array, is_relu: bool, gradients: Array, bias_gradients: Array) -> None:
     for i in range(len(values)):
         for j in range(values.shape[1]):

@@ -1,27 +1,35 @@
 """The population response: the play for one seat that does best on average beside a population of partners.
 
 Each partner counts by the share of its own ceiling, so that weak partners matter as much as strong ones. It is found by
-policy iteration. A sweep back chooses one play for all the partners, and a sweep forward finds how often each partner
-then leads to each position, which is what a position says about whom the seat is playing with.
+policy iteration. A backward pass chooses one play for all the partners, and a forward pass finds how often each
+partner then leads to each position, which is what a position says about whom the seat is playing with.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.source import Source, name_of
-from hm_envs.agents.tabular import TabularPolicy
+from hm_envs.agents.source import Source
+from hm_envs.agents.tabular import TabularPolicy, thread_safe
 from hm_envs.errors import AgentError
 from hm_envs.games.core import Array
 from hm_envs.games.game import Game
 from hm_envs.reporting.progress import report
 from hm_envs.solver.graph import Graph, Layer
-from hm_envs.solver.kernels import EMPTY, WIN
+from hm_envs.solver.passes import backward, dealt, forward
+from hm_envs.solver.plays import KnownPlay, Talk, Weights, heeded
 from hm_envs.solver.solved import solved
-from hm_envs.training import response_kernels as kernels
 
 _TEMPER = 0.5
+# Speaking must gain this part of the value, so that the seat leaves people their game where it hardly matters.
+_RETICENCE = 1.002
+_SELDOM = 1e-3  # a proposal that no partner makes is judged as if all of them made it
+# A network will stray from the response, so positions are weighed as if the seat did: it takes a move that loses this
+# share of the value e times less often than the best, and any move that keeps a chance once in a while.
+_STRAYING, _ANY_MOVE = 0.01, 0.004
+_MISJUDGED = 0.03  # and this often, it speaks when it shouldn't or the reverse
 
 
 class LayerResponse(NamedTuple):
@@ -42,102 +50,124 @@ def population_responses(
     """For each seat of each of `games`, which differ only in their player counts."""
     graph = solved(games[0]).graph
     prior = np.array([weight for _, weight in partners], np.float32)
-    moves: dict[Layer, Array] = {}
-    by_count = False
+    policies: list[TabularPolicy] = []
     for done, game in enumerate(games):
-        if by_count or not moves:
-            moves, by_count = _partners_moves(game, graph, [spec for spec, _ in partners])
+        if not policies or any(getattr(policy.agent, "counts_players", True) for policy in policies):
+            policies = [_tabular(spec, game, graph) for spec, _ in partners]
         for seat in range(game.players):
             report(
                 f"weighing the moves of seat {seat + 1} of {game.players}", (done + seat / game.players) / len(games)
             )
-            yield game, seat, _Iteration(game, graph, seat, moves, prior, advice, heed).response()
+            yield game, seat, _Iteration(game, graph, seat, policies, prior, advice, heed).response()
 
 
-def _partners_moves(game: Game, graph: Graph, specs: Sequence[str]) -> tuple[dict[Layer, Array], bool]:
-    """Each edge's probability under each partner, and whether any of them looks at the player count."""
-    layers = [layer for layer in graph.layers if layer.chances is None]
-    moves = {layer: np.empty((len(layer.children), len(specs)), np.uint16) for layer in layers}
-    by_count, policies = False, []
-    for i, spec in enumerate(specs):
-        report(f"asking {name_of(spec)} for its moves", i / len(specs))
-        if not (source := Source(spec, game)).exact:
-            raise AgentError(f"distilling needs partners with probabilities() and no memory, and {spec} isn't one")
-        by_count |= getattr(source.agent, "counts_players", True)
-        policies.append(TabularPolicy(source.agent, game, graph))  # kept, so that later ones share their parts
-        for layer in layers:
-            moves[layer][:, i] = np.rint(policies[-1](layer) * kernels.CERTAIN)
-        policies[-1].forget_weights()
-    return moves, by_count
+def _tabular(spec: str, game: Game, graph: Graph) -> TabularPolicy:
+    if not (source := Source(spec, game)).exact:
+        raise AgentError(f"distilling needs partners with probabilities() and no memory, and {spec} isn't one")
+    return TabularPolicy(source.agent, game, graph)
 
 
 class _Iteration:
+    """Its passes have a column for each partner with each amount of advice left."""
+
     def __init__(
-        self, game: Game, graph: Graph, seat: int, moves: dict[Layer, Array], prior: Array, advice: int, heed: float
+        self, game: Game, graph: Graph, seat: int, partners: list[TabularPolicy], prior: Array, advice: int, heed: float
     ) -> None:
-        self._game, self._graph, self._seat, self._moves, self._prior = game, graph, seat, moves, prior
-        self._heed = np.float32(heed)
-        self._shape = (len(graph), advice + 1, len(prior))  # by position, advice left and partner
-        self._found = {layer: np.zeros((2, len(own), advice + 1), np.float32) for layer, own in moves.items()}
+        self._game, self._graph, self._seat, self._partners, self._heed = game, graph, seat, partners, heed
+        self._prior = prior[:, None, None]
+        self._columns = np.arange(len(prior) * (advice + 1)).reshape(len(prior), -1)  # by partner and advice left
+        self._found: dict[Layer, LayerResponse] = {}  # by block, and until the end with no stakes
 
     def response(self) -> Response:
-        graph = self._graph
-        values = np.ones(self._shape, np.float32)
-        self._back(values, None)
-        dealt = graph.roots != EMPTY
-        roots, chances = graph.roots[dealt], graph.start_chances[dealt]
-        wins = np.tensordot(chances, values[roots], 1)
-        shares = np.divide(self._prior, wins, out=np.zeros_like(wins), where=wins > 0)
-        shares[0] *= len(shares) == 1  # a seat that may advise starts with a piece or more
-        reach = np.zeros(self._shape, np.float32)
-        np.add.at(reach, roots, chances[:, None, None] * shares / (self._game.players * max(1, len(shares) - 1)))
-        self._forward(reach)
-        self._back(values, reach)
-        return {
-            layer: self._summed_up(layer, np.einsum("ibj,ibj->ib", reach[layer.span], values[layer.span]))
-            for layer in self._moves
-        }
+        graph, game = self._graph, self._game
+        wins = np.reshape(list(map(graph.over_deals, self._values(None))), self._columns.shape).astype(np.float32)
+        shares = np.divide(self._prior[:, 0], wins, out=np.zeros_like(wins), where=wins > 0)
+        pieces = shares.shape[1] - 1
+        shares[:, 0] *= not pieces  # a seat that may advise starts with a piece or more
+        starts = dealt(graph, shares.ravel() / (game.players * max(1, pieces)))
+        reach = self._by_partner(forward(graph, starts, self._straying, threaded=False).table)
+        values = self._by_partner(self._values(reach))
+        response = {}
+        for layer in (layer for layer in graph.layers if layer.chances is None):
+            whole = LayerResponse(*map(np.concatenate, zip(*map(self._found.pop, layer.blocks), strict=True)))
+            stakes = np.einsum("jbi,jbi->ib", reach[..., layer.span], values[..., layer.span])
+            response[layer] = whole._replace(stakes=stakes)
+        return response
 
-    def _summed_up(self, layer: Layer, stakes: Array) -> LayerResponse:
-        gains, objections = self._found.pop(layer)
-        kernels.as_parts_of_the_best(layer.ends, gains, objections)
-        proposals = self._moves[layer] @ (self._prior / self._prior.sum() / kernels.CERTAIN)
-        return LayerResponse(gains.astype(np.float16), objections.astype(np.float16), stakes, proposals)
+    def _by_partner(self, table: Array) -> Array:
+        return table.reshape(*self._columns.shape, -1)
 
-    def _back(self, values: Array, reach: Array | None) -> None:
-        values[WIN] = 1
-        for layer in reversed(self._graph.layers):
-            here = values[layer.span]
-            if layer.chances is not None:
-                kernels.draws_back(layer.ends, layer.children, layer.chances, values, here)
-                continue
-            beliefs = np.empty_like(here)
-            beliefs[:] = self._prior if reach is None else self._beliefs(reach[layer.span])
-            gains, objections = self._found[layer]
-            if layer.seat(self._game) == self._seat:
-                kernels.own_back(layer.ends, layer.children, beliefs, values, here, gains)
+    def _values(self, reach: Array | None) -> Array:
+        plays, threaded = partial(self._choosing, reach), thread_safe(*self._partners)
+        return backward(self._graph, self._columns.size, plays, threaded=threaded, dtype=np.float32)
+
+    def _proposals(self, block: Layer) -> Array:
+        return np.array([partner.weights(block) for partner in self._partners], np.float32)
+
+    def _beliefs(self, reach: Array | None, block: Layer) -> Array:
+        """By partner, advice left and position.
+
+        Tempered, or a position would name one of the population for certain, and say nothing of other partners.
+        """
+        if reach is None:
+            return np.broadcast_to(self._prior, (*self._columns.shape, len(block)))
+        beliefs = (reach[..., block.span] * self._prior ** (1 / _TEMPER - 1) + 1e-30 * self._prior) ** _TEMPER
+        return beliefs / beliefs.sum(axis=0)  # type: ignore[no-any-return]
+
+    def _choosing(self, reach: Array | None, block: Layer, table: Array) -> Iterator[KnownPlay]:
+        """The play that does best on average over the partners, as they are believed to be in each position."""
+        values, beliefs, proposals = self._by_partner(table), self._beliefs(reach, block), self._proposals(block)
+        shape = self._columns.shape[1], len(block.children)
+        regrets, objections = np.ones(shape, np.float32), np.zeros(shape, np.float32)
+        own, spent = block.seat(self._game) == self._seat, np.empty(0)
+        for left, columns in enumerate(self._columns.T):
+            belief, kept = (
+                block.by_edge(beliefs[:, left]),
+                np.array([each.take(block.children) for each in values[:, left]]),
+            )
+            if own or left:
+                gains = np.einsum("je,je->e", belief, kept if own else spent)
+                best = _best_edges(block, gains)
+                chosen, top = np.zeros_like(gains), block.by_edge(gains[best].clip(1e-30))
+                chosen[best], regrets[left] = 1, 1 - gains / top
+            if own:
+                yield Weights(columns, chosen)
+            elif left:
+                gained = heeded(self._heed, block.by_edge(spent.take(best, axis=1)), spent) - _RETICENCE * kept
+                likely = belief * (proposals + _SELDOM)
+                gain = np.einsum("je,je->e", likely, gained) / likely.sum(axis=0)
+                objections[left] = (gain / top).clip(-1)
+                yield self._talk(block, columns, proposals, (gain <= 0) | (chosen > 0), chosen)
             else:
-                room = np.empty((2, len(self._prior)), np.float32)
-                arrays = (self._moves[layer], beliefs, values, here, gains, objections, room)
-                kernels.partner_back(layer.ends, layer.children, self._heed, *arrays)
+                yield Weights(columns, proposals)
+            spent = kept
+        usual = np.average(proposals, axis=0, weights=self._prior.ravel())
+        by_edge = regrets.T.astype(np.float16, order="C"), objections.T.astype(np.float16, order="C")
+        self._found[block] = LayerResponse(*by_edge, np.empty(0), usual)
 
-    def _beliefs(self, reach: Array) -> Array:
-        """Tempered, or a position would name one of the population for certain, and say nothing of other partners."""
-        beliefs = (reach * self._prior ** (1 / _TEMPER - 1) + np.float32(1e-30) * self._prior) ** np.float32(_TEMPER)
-        return beliefs / beliefs.sum(axis=2, keepdims=True)  # type: ignore[no-any-return]
-
-    def _forward(self, reach: Array) -> None:
-        for layer in self._graph.layers:
-            here = reach[layer.span]
-            if layer.chances is not None:
-                kernels.draws_forward(layer.ends, layer.children, layer.chances, here, reach)
-                continue
-            gains, objections = self._found[layer]
-            weights = np.empty_like(gains)
-            kernels.soften(layer.ends, gains, weights)
-            if layer.seat(self._game) == self._seat:
-                kernels.own_forward(layer.ends, layer.children, weights, here, reach)
+    def _straying(self, block: Layer, _: Array) -> Iterator[KnownPlay]:
+        """The play that was chosen, with the mistakes that a network will make."""
+        found, own = self._found[block], block.seat(self._game) == self._seat
+        proposals = np.empty(0) if own else self._proposals(block)
+        for left, columns in enumerate(self._columns.T):
+            odds = _ANY_MOVE + np.exp(-(found.regrets[:, left].astype(np.float32) / _STRAYING).clip(max=30))
+            moves = odds / block.by_edge(block.by_position(np.add, odds))
+            if own:
+                yield Weights(columns, moves)
+            elif left:
+                silence = np.where(found.objections[:, left] > 0, _MISJUDGED, 1 - _MISJUDGED**2).astype(np.float32)
+                yield self._talk(block, columns, proposals, silence, moves)
             else:
-                room = np.empty(len(self._prior), np.float32)
-                arrays = (self._moves[layer], weights, objections, here, reach, room)
-                kernels.partner_forward(layer.ends, layer.children, self._heed, *arrays)
+                yield Weights(columns, proposals)
+
+    def _talk(self, block: Layer, columns: Array, proposals: Array, silence: Array, moves: Array) -> Talk:
+        """A proposal passes with the probability `silence`, and never if it gives up the last chance."""
+        silent = proposals * silence
+        spoken = (1 - block.by_position(np.add, silent)).clip(0)
+        return Talk.of(columns, self._heed, proposals, silent, block.by_edge(spoken) * moves, spoken)
+
+
+def _best_edges(block: Layer, gains: Array) -> Array:
+    """For each position, the first of its edges that gain most."""
+    tops = np.flatnonzero(gains == block.by_edge(block.by_position(np.maximum, gains)))
+    return tops[tops.searchsorted(block.ends - block.sizes)]

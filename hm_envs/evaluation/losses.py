@@ -1,0 +1,70 @@
+"""Where an agent gives away most of its ceiling. All the losses add up to the ceiling less the score."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from hm_envs.games.core import Array
+from hm_envs.solver.graph import Layer
+from hm_envs.solver.kernels import TIE
+from hm_envs.solver.plays import BestAdvice, KnownPlay, Play, Talk, Weights
+
+
+class Loss(NamedTuple):
+    loss: float
+    position: int
+    seat: int
+    left: int  # pieces of advice
+    away: int  # how many seats on the deciding one is
+    reached: float
+    kind: str
+
+
+class LargestLosses:
+    """The largest few of each kind, gathered during a forward pass. `values` is each seat's best, by advice left."""
+
+    def __init__(self, count: int, values: Mapping[int, Array], heed: float) -> None:
+        self._count, self._values, self._heed = count, values, heed
+        self._found: dict[str, list[Loss]] = {"move": [], "silence": [], "objection": []}
+        self._adding = threading.Lock()
+
+    def __iter__(self) -> Iterator[Loss]:
+        return (loss for losses in self._found.values() for loss in losses)
+
+    def note(self, block: Layer, seat: int, left: int, away: int, play: KnownPlay, reach: Array) -> None:
+        for kind, regrets in self._regrets(block, self._values[seat], left, away, play).items():
+            losses, known = reach * regrets, self._found[kind]
+            least = known[-1].loss if len(known) == self._count else np.finfo(float).tiny
+            real = np.flatnonzero(losses >= least)
+            real = real[regrets[real] > TIE]
+            new = [
+                Loss(float(losses[i]), block.span.start + i, seat, left, away, float(reach[i]), kind)
+                for i in real[np.argsort(-losses[real], kind="stable")[: self._count]].tolist()
+            ]
+            with self._adding:  # a full order, so that it doesn't matter which thread comes first
+                self._found[kind] = sorted(self._found[kind] + new, key=lambda each: (-each.loss, each))[: self._count]
+
+    def _regrets(self, block: Layer, values: Array, left: int, away: int, play: KnownPlay) -> dict[str, Array]:
+        """By kind of mistake, what each position gives away."""
+        if away and not left:
+            return {}
+        column, best = np.array([left]), values[left, block.span]
+
+        def worth(play: Play) -> Array:
+            """With the best play from the next position on."""
+            play._replace(columns=column).back(block, values, found := np.empty((len(values), len(block))))
+            return found[left]  # type: ignore[no-any-return]
+
+        regrets = best - worth(play)
+        if not away:
+            return {"move": regrets}
+        if not isinstance(play, Talk):
+            return {"silence": regrets}
+        # What the best answers to the proposals that it let pass would have won. `BestAdvice` takes all the other
+        # proposals for hopeless ones, so their worth is taken out again.
+        hopeless = worth(BestAdvice(column, np.zeros_like(play.silent), self._heed))
+        answered = worth(BestAdvice(column, play.silent, self._heed)) - play.spoken[0] * hopeless
+        silences = answered - worth(Weights(column, play.silent))
+        return {"silence": silences, "objection": regrets - silences}
