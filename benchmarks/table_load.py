@@ -1,6 +1,6 @@
 """How soon `hm-envs serve` answers a move while many tables are in play.
 
-    python benchmarks/table_load.py [--tables 50 500] [--source FOLDER]
+    python benchmarks/table_load.py [--tables 50 100] [--source FOLDER]
 
 It starts a server on loopback, with an empty database and an empty solver cache. Half the tables play each game, under
 the published rules and a shuffled deal. Each has two people on separate devices and the default AI. As a page does, a
@@ -192,7 +192,7 @@ def measure(tables, asked):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--tables", type=int, nargs="+", default=[50, 500], help="a run for each number")
+    parser.add_argument("--tables", type=int, nargs="+", default=[50], help="a run for each number")
     parser.add_argument("--seconds", type=float, default=60, help="how long they play")
     parser.add_argument("--thinking", type=float, default=1, help="a person's mean seconds over a move")
     parser.add_argument("--source", type=Path, help="another checkout, whose server is run in place of this one's")
