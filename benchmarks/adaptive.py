@@ -11,7 +11,7 @@ import numpy as np
 
 import hm_envs
 from hm_envs.agents.built_in import UniformPolicy
-from hm_envs.games.core import SEAT
+from hm_envs.engine.core import SEAT
 
 NOISY = ["noisy:0.1", "noisy:0.25", "noisy:0.5"]
 VARIANTS = {

@@ -19,7 +19,7 @@ from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.fitted import FittedPlayer
 from hm_envs.agents.move_features import MoveFeatures
 from hm_envs.agents.played import PlayedGame
-from hm_envs.games.core import NOBODY
+from hm_envs.engine.core import NOBODY
 from hm_envs.modelling.fitting import fit_model
 from hm_envs.modelling.prediction import predict
 from hm_envs.play.match import Match

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from hm_envs.agents.built_in import Mixture, Perfect, Random, UniformPolicy
-from hm_envs.games.core import bits_of, masks_of
+from hm_envs.engine.core import bits_of, masks_of
 
 
 def _to_fly(see):

@@ -6,6 +6,7 @@ The names in `__all__` are the public interface. Modules below this one are priv
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from hm_envs.engine.registry import list_games, make_game, register_game
 from hm_envs.errors import (
     AgentError,
     HmEnvsError,
@@ -18,7 +19,6 @@ from hm_envs.errors import (
     TooLargeError,
     UnknownMoveError,
 )
-from hm_envs.games import list_games, make_game, register_game
 
 if TYPE_CHECKING:
     from hm_envs.agents.export import export
@@ -27,12 +27,17 @@ if TYPE_CHECKING:
     from hm_envs.agents.sb3_zip import convert
     from hm_envs.balancing.run import balance
     from hm_envs.benchmark.run import bench
+    from hm_envs.engine.check import check_game
+    from hm_envs.engine.game import Game
+    from hm_envs.engine.layout import Choice, Deck, Forecast, History
+    from hm_envs.engine.position import Pile, Position
+    from hm_envs.engine.rule_keys import Key
+    from hm_envs.engine.rulebook import Rulebook, rule
+    from hm_envs.engine.state import State
     from hm_envs.envs.aec import make_aec
     from hm_envs.evaluation.solution import Solution, solve
-    from hm_envs.games.check import check_game
-    from hm_envs.games.game import Game
-    from hm_envs.games.rulebook import Position, Rulebook
-    from hm_envs.games.state import State
+    from hm_envs.games.bridge.rulebook import BridgeToLanka
+    from hm_envs.games.mountain.rulebook import HealingMountain
     from hm_envs.playtest.dataset import dataset
     from hm_envs.playtest.learning import fit, read_games
     from hm_envs.sweeps.run import sweep
@@ -40,10 +45,18 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AgentError",
+    "BridgeToLanka",
+    "Choice",
+    "Deck",
+    "Forecast",
     "Game",
+    "HealingMountain",
+    "History",
     "HmEnvsError",
     "IllegalMoveError",
+    "Key",
     "MissingExtraError",
+    "Pile",
     "Position",
     "PositionError",
     "Rulebook",
@@ -68,6 +81,7 @@ __all__ = [
     "make_sb3_vec_env",
     "read_games",
     "register_game",
+    "rule",
     "save_policy",
     "solve",
     "sweep",
@@ -76,14 +90,22 @@ __all__ = [
 
 # Loaded on first use, so that importing the package costs neither Numba nor torch.
 _LAZY = {
-    "Game": "games.game",
-    "Position": "games.rulebook",
-    "Rulebook": "games.rulebook",
+    "BridgeToLanka": "games.bridge.rulebook",
+    "Choice": "engine.layout",
+    "Deck": "engine.layout",
+    "Forecast": "engine.layout",
+    "Game": "engine.game",
+    "HealingMountain": "games.mountain.rulebook",
+    "History": "engine.layout",
+    "Key": "engine.rule_keys",
+    "Pile": "engine.position",
+    "Position": "engine.position",
+    "Rulebook": "engine.rulebook",
     "Solution": "evaluation.solution",
-    "State": "games.state",
+    "State": "engine.state",
     "balance": "balancing.run",
     "bench": "benchmark.run",
-    "check_game": "games.check",
+    "check_game": "engine.check",
     "convert": "agents.sb3_zip",
     "dataset": "playtest.dataset",
     "export": "agents.export",
@@ -92,6 +114,7 @@ _LAZY = {
     "load_agent": "agents.loading",
     "make_aec": "envs.aec",
     "make_sb3_vec_env": "training",
+    "rule": "engine.rulebook",
     "save_policy": "agents.saving",
     "solve": "evaluation.solution",
     "sweep": "sweeps.run",

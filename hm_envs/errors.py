@@ -13,6 +13,10 @@ class RulesError(SettingsError):
     """The game, its player count or its rules are unknown, impossible or oversized."""
 
 
+class UnknownGameError(RulesError):
+    """No game of this name is built in, installed, registered or loaded from a file."""
+
+
 class TooLargeError(RulesError):
     """The rules can be played, but not solved within the memory limit."""
 

@@ -70,9 +70,9 @@ def own_games(monkeypatch):
     """The games that a test registers are forgotten after it."""
     import gymnasium
 
-    from hm_envs import games
+    from hm_envs.engine import registry
 
-    monkeypatch.setattr(games, "_games", dict(games._games))
+    monkeypatch.setattr(registry, "_games", dict(registry._games))
     before = set(gymnasium.registry)
     yield
     for added in set(gymnasium.registry) - before:

@@ -52,7 +52,7 @@ def test_a_record_replays_without_the_random_generator(store, other, name, monke
 def test_the_sample_records_open_whole(cli_here, game, status, moves):
     history = read_record(sample(game))
     assert (history.status, history.moves) == (status, moves)
-    assert json.loads(write_record(history)) == json.loads(sample(game)) | {"format": 2}
+    assert json.loads(write_record(history)) == json.loads(sample(game)) | {"format": 3}
     review = json.loads(output(cli_here("review", SAMPLES / f"record-{game}.json", "--json")))
     assert review["solved"] and review["notes"] and review["ratings"]
 
@@ -63,7 +63,7 @@ def test_the_sample_database_opens_whole(tmp_path):
         games = store.games()
         assert [game["status"] for game in games] == ["playing", "abandoned", "lost", "won"]
         for game in games[2:]:
-            assert json.loads(store.export_record(game["id"])) == json.loads(sample(game["game"])) | {"format": 2}
+            assert json.loads(store.export_record(game["id"])) == json.loads(sample(game["game"])) | {"format": 3}
         kinds = {event.kind for game in games for event in store.table(game["id"]).history.events}
         known = {kind.model_fields["kind"].default for kind in typing.get_args(events.Event)}
         assert kinds == known - {"proposal", "objection"}
@@ -79,7 +79,7 @@ def test_the_format_2_samples_open_whole(tmp_path):
     shutil.copy(SAMPLES / "playtests-2" / "playtests.sqlite3", tmp_path)
     with GameStore(tmp_path) as store:
         assert store.import_record(record)[1] == "known"
-        assert store.export_record(read_record(record).setup.id) == record
+        assert store.export_record(read_record(record).setup.id) == record.replace('"format": 2', '"format": 3')
         (group,) = store.report()["groups"]
     assert [group[key] for key in ("games", "objections", "heeded", "reopened", "mean_rating")] == [1, 2, 1, 1, 2]
     assert [(note["about"], note["taken_back"]) for note in group["notes"]] == [("pass", True)]
@@ -101,7 +101,7 @@ def test_the_format_2_samples_open_whole(tmp_path):
         (lambda r: r["setup"].update(game="chess"), "unknown game 'chess'"),
         (lambda r: r["setup"]["seats"][1].update(agent="agent.py:Agent"), "setup is damaged: seats.1.agent"),
         (lambda r: r["setup"]["rules"].update(spans=12, stone=60, timber=60, depot_capacity=20), "limit is 100 times"),
-        (lambda r: r.update(format=3, events=None), "format 3.*upgrade hm-envs"),
+        (lambda r: r.update(format=3, events=None), "format 4.*upgrade hm-envs"),
         (lambda r: r.pop("events"), "lacks its 'events'"),
         (lambda r: r.update(events=[0] * (limits.EVENTS + 1)), "at most 2,000 events"),
         (lambda r: r.update(padding=" " * limits.RECORD_BYTES), "at most 2 MiB"),
@@ -148,7 +148,7 @@ def test_a_record_saved_again_by_another_program_still_opens(cli_here, tmp_path,
     text = json.dumps(record, indent="\t", sort_keys=True, ensure_ascii=False).replace("\n", "\r\n")
     (tmp_path / "saved.json").write_bytes(text.encode(encoding))
     output(cli_here("review", "saved.json", "--export", "again.json"))
-    assert json.loads((tmp_path / "again.json").read_bytes()) == record | {"format": 2}
+    assert json.loads((tmp_path / "again.json").read_bytes()) == record | {"format": 3}
 
 
 def test_other_spellings_of_numbers_and_accents_are_the_same_record(store):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hm_envs
-from hm_envs.games.core import DEAL, DEALER, OUTCOME, PLAYING, WON
+from hm_envs.engine.core import DEAL, DEALER, OUTCOME, PLAYING, WON
 from hm_envs.play.batch import Batch
 
 GAMES = ("mountain", "bridge")

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 import pytest
 
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import make_game
+from hm_envs.engine.state import State
 from hm_envs.errors import PositionError, UnknownMoveError
-from hm_envs.games import make_game
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
 
 
 def positions(game: Game, seed: int, style: str | None = None) -> Iterator[State]:

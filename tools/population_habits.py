@@ -15,7 +15,7 @@ from hm_envs.agents import pools
 from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.move_features import MoveFeatures
 from hm_envs.agents.player_model import WAYS, Prior, fitted_under
-from hm_envs.games.core import NOBODY
+from hm_envs.engine.core import NOBODY
 from hm_envs.play.match import Match
 
 GAMES, SPREAD = 150, 2.5

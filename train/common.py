@@ -8,7 +8,7 @@ from pathlib import Path
 import gymnasium as gym
 
 import hm_envs
-from hm_envs.games import gymnasium_id
+from hm_envs.engine.registry import gymnasium_id
 
 
 def make_parser(description, game="mountain", partners=None):

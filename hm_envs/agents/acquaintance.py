@@ -8,7 +8,7 @@ import numpy as np
 from hm_envs.agents.model_response import FeaturedRegion, Response
 from hm_envs.agents.move_features import Choices
 from hm_envs.agents.player_model import PERFECT, SLIP, WAYS, Posterior, Prior, fitted
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 
 _REFIT = 1.35  # the model is fitted again when there are this many times as many moves
 _REMEMBERED = 3000  # moves

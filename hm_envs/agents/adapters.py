@@ -8,8 +8,8 @@ import numpy as np
 from hm_envs.agents.checks import checked_action, checked_probabilities, fault, legal_action, legal_probabilities, tell
 from hm_envs.agents.interface import BatchAgent, Decisions, Moves, Places, advises, has_memory
 from hm_envs.agents.memoryless import Memoryless
+from hm_envs.engine.core import Array
 from hm_envs.errors import AgentError
-from hm_envs.games.core import Array
 
 
 def objects(items: Any) -> Array:

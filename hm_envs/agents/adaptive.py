@@ -16,8 +16,8 @@ from hm_envs.agents.partner_types import PLANNED_ADVICE, PartnerTypes
 from hm_envs.agents.played import PlayedGame, described, solved_as
 from hm_envs.agents.player_model import Prior
 from hm_envs.agents.tabular import best_of
-from hm_envs.games.core import Array, masks_of
-from hm_envs.games.game import Game
+from hm_envs.engine.core import Array, masks_of
+from hm_envs.engine.game import Game
 from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.plays import heeded
 

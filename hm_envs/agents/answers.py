@@ -7,8 +7,9 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from hm_envs.engine.questions import letters
+from hm_envs.engine.state import State
 from hm_envs.errors import UnknownMoveError
-from hm_envs.games.state import State, letters
 
 READER = "reader-v3"  # any change to what is read gets a new version
 

@@ -12,8 +12,8 @@ import numpy as np
 from hm_envs.agents.checks import read_observations
 from hm_envs.agents.interface import PROPOSAL, SEATS_AWAY
 from hm_envs.agents.memoryless import Memoryless
-from hm_envs.games.core import Array, masks_of
-from hm_envs.games.game import Game
+from hm_envs.engine.core import Array, masks_of
+from hm_envs.engine.game import Game
 from hm_envs.solver.solved import solved
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from hm_envs.agents.interface import HISTORY, TALK
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
 
 # A float32 softmax misses 1 by about 1e-7, and a masked one may leak as much.
 TOLERANCE = 1e-4

@@ -11,9 +11,9 @@ from hm_envs.agents.loading import load_agent
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.source import name_of
 from hm_envs.agents.spec import Kind, Spec
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import game_type
 from hm_envs.errors import AgentError, SettingsError
-from hm_envs.games import make_game
-from hm_envs.games.game import Game
 
 
 def export(
@@ -56,4 +56,4 @@ def _own_game(policy: Any, spec: Spec | None) -> Game:
         raise SettingsError(f"say which game {name_of(policy)} is to play, with --game")
     _, described = policy_file.read_tensors(spec.path, "policy file", policy_file.FORMAT)
     about = policy_file.About.read(described, str(spec.path), AgentError)
-    return make_game(about.game, rules=about.rules[0])
+    return game_type(about.game)(rules=about.rules[0])

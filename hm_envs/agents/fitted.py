@@ -13,9 +13,9 @@ from hm_envs.agents.built_in import evenly
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.move_features import MoveFeatures
 from hm_envs.agents.player_model import WAYS, chances
+from hm_envs.engine.core import NOBODY, SEAT, Array
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, SettingsError
-from hm_envs.games.core import NOBODY, SEAT, Array
-from hm_envs.games.game import Game
 
 FORMAT = 1
 KIND = "hm-envs player model"

@@ -9,9 +9,9 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from hm_envs.games.core import MOST_ACTIONS, SEAT, Array
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
+from hm_envs.engine.core import MOST_ACTIONS, SEAT, Array
+from hm_envs.engine.game import Game
+from hm_envs.engine.state import State
 
 # What an observation can gain at its end, in this order: the partners' latest moves and their seats, then table talk.
 HISTORY = 8

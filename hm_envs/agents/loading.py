@@ -16,9 +16,9 @@ from hm_envs.agents.one_game import Stepwise
 from hm_envs.agents.policy import Policy, load_policy
 from hm_envs.agents.spec import Kind, Spec, bad_term, probability
 from hm_envs.agents.text import TextAgent
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import make_game
 from hm_envs.errors import AgentError
-from hm_envs.games import make_game
-from hm_envs.games.game import Game
 
 _EXAMPLES = ("random", "perfect", "noisy:0.25", "ppo", "teammate", "adaptive", "style:NAME", "file.py:Class")
 

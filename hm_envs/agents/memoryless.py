@@ -8,8 +8,8 @@ import numpy as np
 
 from hm_envs.agents.checks import read_observations
 from hm_envs.agents.interface import PROPOSAL, SEATS_AWAY
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 
 
 class Memoryless(ABC):

@@ -9,7 +9,7 @@ from hm_envs._machine import in_threads
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.move_features import Choices, MoveFeatures
 from hm_envs.agents.player_model import chances
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 from hm_envs.solver import budget
 from hm_envs.solver.graph import Layer
 from hm_envs.solver.kernels import EMPTY

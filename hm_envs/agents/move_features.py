@@ -8,8 +8,8 @@ import numpy as np
 
 from hm_envs.agents import pools
 from hm_envs.agents.per_game import PerGame
-from hm_envs.games.core import PROGRESS, TURN, Array, count_bits, kernel
-from hm_envs.games.game import Game
+from hm_envs.engine.core import PROGRESS, TURN, Array, count_bits, kernel
+from hm_envs.engine.game import Game
 from hm_envs.solver import budget, kernels
 from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.passes import FIRST, backward

@@ -17,8 +17,8 @@ from hm_envs.agents.interface import (
     Places,
 )
 from hm_envs.agents.memoryless import drawn_from
-from hm_envs.games.core import NOBODY, SEAT, Array
-from hm_envs.games.game import Game
+from hm_envs.engine.core import NOBODY, SEAT, Array
+from hm_envs.engine.game import Game
 from hm_envs.solver.explore import openings
 
 

@@ -11,9 +11,9 @@ from hm_envs._machine import threads
 from hm_envs._settings import check_format
 from hm_envs.agents.interface import TALK
 from hm_envs.agents.onnx_file import one_line, random_operators
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
 
 FORMAT = 1
 KEY = "hm_envs"  # of the description in the file's metadata

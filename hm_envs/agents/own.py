@@ -14,9 +14,9 @@ from hm_envs.agents.checks import checked_probabilities
 from hm_envs.agents.interface import Agent, advises, has_memory, is_batched
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.one_game import Stepwise
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
 
 
 class FromProbabilities(Memoryless):

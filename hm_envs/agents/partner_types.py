@@ -9,8 +9,8 @@ from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPoli
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.per_game import PerGame
 from hm_envs.agents.tabular import TabularPolicy
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.reporting.progress import report
 from hm_envs.solver import budget
 from hm_envs.solver.pauses import pause

@@ -4,10 +4,10 @@ import threading
 import weakref
 from typing import Any, Self
 
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
 from hm_envs.solver.solved import solved
 
-_in_use: weakref.WeakValueDictionary[tuple[type, Game], Any] = weakref.WeakValueDictionary()
+_in_use: weakref.WeakValueDictionary[tuple[type, Game, int], Any] = weakref.WeakValueDictionary()
 _guard = threading.Lock()
 
 
@@ -18,9 +18,10 @@ class PerGame:
     @classmethod
     def shared(cls, game: Game) -> Self:
         """It lasts for as long as anything holds it."""
-        fresh = _in_use.get((cls, game)) or cls(game)
+        key = (cls, game, id(solved(game)))  # a rulebook that reads a file is solved anew when that changes
+        fresh = _in_use.get(key) or cls(game)
         with _guard:
-            return _in_use.setdefault((cls, game), fresh)  # type: ignore[no-any-return]
+            return _in_use.setdefault(key, fresh)  # type: ignore[no-any-return]
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self).shared, (self.game,)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hm_envs.agents.move_features import Choices, MoveFeatures
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 
 _MOST_DEALS = 12  # with more, one solve of all the deals is quicker than a solve of each
 

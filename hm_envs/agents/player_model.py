@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hm_envs.agents.move_features import KEEPS_WIN, UNIT, Choices, MoveFeatures
-from hm_envs.games.core import Array, loose_kernel
+from hm_envs.engine.core import Array, loose_kernel
 
 WAYS = 3
 SLIP, PERFECT, HABIT = range(WAYS)

@@ -11,9 +11,10 @@ from hm_envs.agents.built_in import UniformPolicy
 from hm_envs.agents.checks import read_observations
 from hm_envs.agents.interface import TALK
 from hm_envs.agents.policy_file import Network
+from hm_envs.engine.core import Array, kernel
+from hm_envs.engine.game import Game
 from hm_envs.errors import RulesWarning
-from hm_envs.games.core import Array, kernel
-from hm_envs.games.game import Game
+from hm_envs.reporting.wording import dotted
 
 _CHUNK = 512  # rows whose activations stay in the processor's cache
 PLAN = np.dtype([("move", np.int8), ("objections", np.int64)])
@@ -156,4 +157,4 @@ def load_policy(path: Path, game: Game, name: str | None) -> Policy:
 
 
 def _show(rules: dict[str, Any]) -> str:
-    return ", ".join(f"{key}={value}" for key, value in rules.items()) or "the published rules"
+    return ", ".join(f"{key}={value}" for key, value in dotted(rules)) or "the published rules"

@@ -14,9 +14,9 @@ from safetensors import SafetensorError
 from hm_envs._files import read_bytes, write_file
 from hm_envs._settings import Settings, Whole, check_format
 from hm_envs.agents.interface import MOST_ADVICE
-from hm_envs.errors import AgentError, SettingsError
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
+from hm_envs.errors import AgentError, RulesError, SettingsError
 
 FORMAT = 3  # 2 added `advice`, and 3 the checksum
 SIZE_LIMIT = 256 << 20
@@ -126,12 +126,12 @@ def load(path: Path, game: Game) -> Network:
     if missing := [name for name in type(game)().action_names if name not in about.actions]:
         raise DamagedFileError(f"{path} is damaged: it has no output for {missing[0]!r}")
 
-    steps = tensors.pop("steps", None)
+    seen, steps = _observation_names(about, game), tensors.pop("steps", None)
     if steps is not None and not (
-        steps.dtype.kind == "i" and steps.shape[1:] == (2,) and np.isin(steps[:, 0], range(len(game.fields))).all()
+        steps.dtype.kind == "i" and steps.shape[1:] == (2,) and np.isin(steps[:, 0], range(len(seen))).all()
     ):
         raise DamagedFileError(f"{path} is damaged: its steps don't refer to the observation")
-    width = len(game.fields) if steps is None else len(steps)
+    width = len(seen) if steps is None else len(steps)
     layers = []
     for i in range(max(1, (len(tensors) + 1) // 2)):
         weight, bias = tensors.get(f"layer{i}.weight"), tensors.get(f"layer{i}.bias")
@@ -145,4 +145,27 @@ def load(path: Path, game: Game) -> Network:
         width = len(bias)
     if width != about.heads * len(about.actions):
         raise DamagedFileError(f"{path} is damaged: it has {width} outputs for {len(about.actions)} actions")
-    return Network(about, layers, steps)
+    network = Network(about, layers, steps)
+    return network if seen == game.observation_names else _reading(network, seen, game.observation_names)
+
+
+def _observation_names(about: About, game: Game) -> tuple[str, ...]:
+    """Those that the policy was trained on. New cards add to them."""
+    try:
+        trained = game if about.rules[0] == game.changed_rules else type(game)(game.players, about.rules[0])
+    except RulesError:
+        return game.observation_names
+    return trained.observation_names
+
+
+def _reading(network: Network, known: tuple[str, ...], shown: tuple[str, ...]) -> Network:
+    """The network for other cards. It doesn't see a card that it has never met, and counts none of one that is gone."""
+    (weight, bias), *later = network.layers
+    places = np.array([shown.index(name) if name in shown else -1 for name in known])
+    if network.steps is None:
+        wider = np.zeros((len(bias), len(shown)), weight.dtype)
+        wider[:, places[places >= 0]] = weight[:, places >= 0]
+        return Network(network.about, [(wider, bias), *later])
+    steps = np.column_stack([places[network.steps[:, 0]], network.steps[:, 1]]).astype(network.steps.dtype)
+    kept = steps[:, 0] >= 0
+    return Network(network.about, [(weight[:, kept], bias), *later], steps[kept])

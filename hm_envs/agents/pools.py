@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from hm_envs._settings import unknown
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
-from hm_envs.games.game import Game
 
 # A bare name stays with version 1 for good, so that a score quoted by it keeps its meaning.
 POOLS = {"train": "train-v1", "test": "test-v1", "train-v1": "train-v1", "test-v1": "test-v1"}

@@ -10,9 +10,9 @@ import numpy as np
 from hm_envs._files import check_output, make_folder
 from hm_envs.agents import policy_file
 from hm_envs.agents.policy_file import About, Network
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
 
 
 def save_policy(

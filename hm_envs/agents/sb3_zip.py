@@ -16,10 +16,10 @@ from hm_envs.agents.interface import HISTORY, TALK, talk_limits
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.policy_file import About, Network
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import make_game
 from hm_envs.errors import AgentError, SettingsError
-from hm_envs.games import make_game
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
 
 # Play needs none of these. Schedules don't unpickle across Python versions, and a seed would reseed NumPy for everyone.
 _FOR_TRAINING = {

@@ -11,8 +11,8 @@ from hm_envs.agents.loading import load_agent
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.one_game import Stepwise
 from hm_envs.agents.text import TextAgent, TextSeats
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
-from hm_envs.games.game import Game
 
 
 class Source:

@@ -15,9 +15,9 @@ from hm_envs.agents.checks import checked_probabilities, repeatable_probabilitie
 from hm_envs.agents.interface import Decisions, advises
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.own import FromProbabilities
+from hm_envs.engine.core import Array, bits_of, masks_of
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
-from hm_envs.games.core import Array, bits_of, masks_of
-from hm_envs.games.game import Game
 from hm_envs.solver.graph import Graph, Layer
 from hm_envs.solver.kernels import TIE
 from hm_envs.solver.plays import KnownPlay, Picks, Weights, mixture

@@ -10,10 +10,10 @@ from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.answers import read_move
 from hm_envs.agents.checks import read_observations
 from hm_envs.agents.interface import NO_PROPOSAL, Decisions
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
+from hm_envs.engine.state import State
 from hm_envs.errors import AgentError, IllegalMoveError, UnknownMoveError
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
 
 # The version covers all that the model reads, the games' own texts included.
 PROMPT = "prompt-v1"

@@ -19,8 +19,8 @@ from filelock import FileLock, Timeout
 
 from hm_envs._settings import check_format
 from hm_envs.agents.text import Answer, Ask, ServiceError, TextAgent, Tokens
+from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError
-from hm_envs.games.game import Game
 
 FORMAT = 1
 ERRORS_IN_A_ROW = 8  # then the service is taken to be down, and gets no more calls

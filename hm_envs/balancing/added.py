@@ -7,9 +7,9 @@ from hm_envs.agents.fitted import FittedPlayer
 from hm_envs.agents.source import Source
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.balancing.players import SKILLS
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
 from hm_envs.evaluation.exact import Evaluator
-from hm_envs.games.game import Game
 from hm_envs.modelling.prediction import Prediction, predict
 from hm_envs.play.talk import Advice
 from hm_envs.solver.solved import solved

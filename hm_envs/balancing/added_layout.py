@@ -2,7 +2,7 @@
 
 from hm_envs.balancing.data import BalanceData
 from hm_envs.balancing.players import title_of
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
 from hm_envs.reporting.blocks import Block, Cell, Dot, DotChart, Grid, Section
 from hm_envs.reporting.wording import between, counted, percent
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from hm_envs.balancing.data import Endings
 from hm_envs.balancing.players import SimulatedPlayer
-from hm_envs.games.core import SEAT, TURN, Array, count_bits, kernel
-from hm_envs.games.game import Game
+from hm_envs.engine.core import SEAT, TURN, Array, count_bits, kernel
+from hm_envs.engine.game import Game
 from hm_envs.solver.budget import claiming
 from hm_envs.solver.cells import HOPEFUL, HOPELESS, Block, has
 from hm_envs.solver.explore import Explored, openings

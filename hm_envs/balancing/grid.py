@@ -5,15 +5,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from hm_envs._settings import plain_name
+from hm_envs._settings import plain_name, unknown
 from hm_envs.balancing.data import ClosestRow, VariantRow
 from hm_envs.balancing.players import TYPICAL, built_in
+from hm_envs.engine.game import Game
+from hm_envs.engine.rule_keys import NewCards
+from hm_envs.engine.rules_file import read_values
 from hm_envs.errors import RulesError, SettingsError
-from hm_envs.games.game import Game
-from hm_envs.games.rules_file import read_values
 from hm_envs.jobs.grid import combinations
 from hm_envs.jobs.report import SkippedRow
-from hm_envs.reporting.wording import changes
+from hm_envs.reporting.wording import changes, dotted
 
 MAX_VARIANTS = 500
 NEAR = 0.02  # this close to a target, fewer changes count for more than a closer figure
@@ -34,7 +35,7 @@ def read_axes(texts: Iterable[str]) -> dict[str, list[object]]:
 
 
 def _spread(key: str, value: object) -> Sequence[object]:
-    if not (ends := re.fullmatch(r"(\d{1,9})\s*\.\.\s*(\d{1,9})", str(value))):
+    if not (ends := re.fullmatch(r"(-?\d{1,9})\s*\.\.\s*(-?\d{1,9})", str(value))):
         return [value]
     if not 0 < len(numbers := range(int(ends[1]), int(ends[2]) + 1)) <= MAX_VARIANTS:
         raise SettingsError(f"{key}: a range runs upward, over at most {MAX_VARIANTS} numbers, unlike {value}")
@@ -44,12 +45,14 @@ def _spread(key: str, value: object) -> Sequence[object]:
 def variants(game: Game, axes: Mapping[str, object]) -> tuple[list[Game], list[SkippedRow]]:
     """The distinct variants, `game` first, and the impossible ones with their reasons."""
     if "players" in map(plain_name, axes):
+        if game.rulebook_type.rules_depend_on_players:
+            raise SettingsError("the player count is not a rule: make a report for each count with --players")
         raise SettingsError("a table with one kind of player in every seat wins as often at any player count")
     found = {game: None}
     skipped: list[SkippedRow] = []
     for rules in combinations(axes, game.rules_type.model_fields, MAX_VARIANTS):
         for key, value in rules.items():
-            _check_kind(key, value, getattr(game.rules, key))
+            _check_kind(key, value, _number_of_a_card(game, key) if "." in key else game.rule(key))
         try:
             found[game.variant(rules=rules)] = None
         except RulesError as error:
@@ -58,19 +61,28 @@ def variants(game: Game, axes: Mapping[str, object]) -> tuple[list[Game], list[S
     return list(found), skipped
 
 
+def _number_of_a_card(game: Game, key: str) -> int:
+    table, *inner = key.split(".")
+    if not isinstance(cards := game.rule_keys[table], NewCards) or len(inner) != 2:
+        raise SettingsError(f"{key}: a dotted name is a table, a card and a number, as in new_weather.storm.cards")
+    if inner[1] not in cards.numbers:
+        raise SettingsError(f"{key}: {unknown('number', inner[1], cards.numbers)}")
+    return 0
+
+
 def _check_kind(key: str, value: object, usual: object) -> None:
     """A typo is no impossible variant: skipping it would answer a question that nobody asked."""
     if "=" in str(value):
         raise SettingsError(f"{key}: {value!r} is not a value: give each rule a --vary of its own")
-    if isinstance(usual, int) and not re.fullmatch(r"[+-]?\d+(\.0*)?", str(value)):
+    if type(usual) is int and not re.fullmatch(r"[+-]?\d+(\.0*)?", str(value)):
         raise SettingsError(f"{key} takes whole numbers, as in {key}=7,8 or {key}=6..9, not {value!r}")
     if isinstance(usual, tuple) and not isinstance(value, list | tuple) and str(value).isdigit():
         raise SettingsError(f"{key} is a list: put each one to try in brackets, as in {changes({key: list(usual)})}")
 
 
 def differences(variant: Game, game: Game) -> dict[str, object]:
-    own, usual = (each.rules.model_dump(mode="json") for each in (variant, game))
-    return {key: value for key, value in own.items() if value != usual[key]}
+    own, usual = (dict(dotted(each.rules.model_dump(mode="json"))) for each in (variant, game))
+    return {key: value for key, value in own.items() if value != usual.get(key)}
 
 
 class Target(NamedTuple):

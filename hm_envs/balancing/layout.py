@@ -7,7 +7,7 @@ from hm_envs.balancing.data import BalanceData, TargetData, VariantRow
 from hm_envs.balancing.grid import NEAR
 from hm_envs.balancing.players import SKILLS, TYPICAL, title_of
 from hm_envs.balancing.study_layout import StudyLayout
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
 from hm_envs.jobs.report import problems
 from hm_envs.reporting.blocks import Block, Cell, Document, Dot, DotChart, Grid, More, Note, Section
 from hm_envs.reporting.wording import changes, counted, decimal, percent, round_percent

@@ -10,8 +10,8 @@ from hm_envs._machine import threads
 from hm_envs.agents.built_in import Style
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
-from hm_envs.games.core import TURN, Array
-from hm_envs.games.game import Game
+from hm_envs.engine.core import TURN, Array
+from hm_envs.engine.game import Game
 from hm_envs.solver.budget import claiming
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph, Layer

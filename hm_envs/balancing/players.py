@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from hm_envs._settings import unknown
 from hm_envs.agents.spec import Kind, Spec, probability
+from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError
-from hm_envs.games.game import Game
 
 SKILLS = ("perfect", "noisy:0.1", "noisy:0.25", "noisy:0.5", "random")
 TYPICAL = "noisy:0.25"  # ablations, deals and roles are judged by it, since perfect play hides most differences

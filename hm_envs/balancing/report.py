@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hm_envs.balancing import layout, sheet
 from hm_envs.balancing.data import BalanceData
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
 from hm_envs.reporting.blocks import Document
 from hm_envs.reporting.report import Report
 

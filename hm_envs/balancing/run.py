@@ -18,10 +18,10 @@ from hm_envs.balancing.data import BalanceData, Measures, TargetData, VariantRow
 from hm_envs.balancing.players import all_specs, built_in
 from hm_envs.balancing.report import BalanceReport
 from hm_envs.balancing.study import CloseLook, job_for, measuring
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import make_game
+from hm_envs.engine.rules_file import rules_file_text
 from hm_envs.errors import RulesWarning, SettingsError, TooLargeError
-from hm_envs.games import make_game
-from hm_envs.games.game import Game
-from hm_envs.games.rules_file import rules_file_text
 from hm_envs.jobs.attachments import attach
 from hm_envs.jobs.job import Job, JobFailure, digest
 from hm_envs.jobs.report import FORMAT

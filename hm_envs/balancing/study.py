@@ -15,9 +15,9 @@ from hm_envs.balancing.data import (
     finish_when_won,
 )
 from hm_envs.balancing.players import SKILLS, TYPICAL
+from hm_envs.engine.game import Game
+from hm_envs.engine.study import Ablation
 from hm_envs.errors import RulesError
-from hm_envs.games.game import Game
-from hm_envs.games.study import Ablation
 from hm_envs.jobs.job import Job, Result, code_version, game_argument
 from hm_envs.jobs.outside import outside_game
 from hm_envs.jobs.report import SkippedRow

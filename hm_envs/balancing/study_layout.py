@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from hm_envs.balancing.data import AblationRow, DealRow, Measures, SlipsRow, StudyData, VariantRow, finish_when_won
 from hm_envs.balancing.players import SKILLS, TYPICAL, title_of
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
 from hm_envs.reporting.blocks import Bars, Block, Cell, Dot, DotChart, Grid, More, Note, Section
 from hm_envs.reporting.wording import counted, decimal, percent, signed
 

@@ -7,9 +7,9 @@ from typing import Any
 from hm_envs.agents.adapters import GameByGame
 from hm_envs.agents.text import ServiceError
 from hm_envs.benchmark.participants import Participant
+from hm_envs.engine.core import NOBODY
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
-from hm_envs.games.core import NOBODY
-from hm_envs.games.game import Game
 from hm_envs.play.match import Match, Played
 from hm_envs.play.talk import Advice
 

@@ -20,10 +20,10 @@ from hm_envs.agents.spec import Kind, Spec
 from hm_envs.agents.tabular import TabularPolicy, is_ours
 from hm_envs.agents.text import RETRIES, TextAgent, TextSeats
 from hm_envs.agents.transcript import Transcript
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, RulesWarning, SettingsError
 from hm_envs.evaluation.advising import TabularAdviser
 from hm_envs.evaluation.exact import Evaluator
-from hm_envs.games.game import Game
 from hm_envs.solver.graph import Graph
 
 _SLOW_SECONDS = 180  # to answer for every position, beyond which the user is warned

@@ -9,7 +9,7 @@ from pathlib import Path
 from hm_envs.benchmark import layout, records, summaries
 from hm_envs.benchmark.comparisons import Comparison, Profile, Scoreboard
 from hm_envs.benchmark.results import Failure, Pending, PositionScore, Row, SeedSummary, Summary, TokensUsed
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
 from hm_envs.reporting.blocks import Document
 from hm_envs.reporting.folder import report_folder
 from hm_envs.reporting.report import Report

@@ -32,9 +32,9 @@ from hm_envs.benchmark.suite import (
     suite,
 )
 from hm_envs.benchmark.summaries import repeats
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import make_game
 from hm_envs.errors import SettingsError
-from hm_envs.games import make_game
-from hm_envs.games.game import Game
 from hm_envs.play.paid import Confirm, ask_first
 from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter, reporting

@@ -15,11 +15,11 @@ from hm_envs.benchmark.calls import Result, Unfinished
 from hm_envs.benchmark.participants import Participant, Participants
 from hm_envs.benchmark.results import POSITIONS, Failure, Pending, PositionScore, Row
 from hm_envs.benchmark.suite import CROSS_PLAY, Matchup
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
 from hm_envs.evaluation import sampled
 from hm_envs.evaluation.exact import Evaluator
 from hm_envs.evaluation.scores import Score
-from hm_envs.games.game import Game
 from hm_envs.play import paid
 from hm_envs.play.paid import Estimate
 from hm_envs.play.talk import Advice

@@ -9,8 +9,8 @@ from typing import Any
 from hm_envs.agents import pools
 from hm_envs.agents.source import name_of
 from hm_envs.agents.spec import Kind, Spec
+from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError
-from hm_envs.games.game import Game
 
 # A suite's version covers its tables and the pools at them. A change gets a new name, and the old one stays.
 FULL, QUICK = "standard-v1", "quick-v1"

@@ -13,10 +13,12 @@ import hm_envs
 from hm_envs.cli import (
     balance,
     bench,
+    check,
     convert,
     dataset,
     export,
     fit,
+    new,
     play,
     playtests,
     review,
@@ -26,12 +28,14 @@ from hm_envs.cli import (
     train,
     watch,
 )
+from hm_envs.engine.registry import named_game
 from hm_envs.reporting.wording import plain
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
     *(train.train, sweep.sweep, watch.watch, solve.solve, bench.bench, convert.convert, export.export),
     *(serve.serve, play.play, review.review, playtests.playtests, fit.fit, dataset.dataset, balance.balance),
+    *(new.new, check.check),
 ):
     app.command()(_command)
 
@@ -45,8 +49,16 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    game_files: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--game-file", metavar="FILE.py", help="Run this rulebook, for a record, run or settings file of its game."
+        ),
+    ] = None,
 ) -> None:
     """Train and score AI players of Healing Mountain and Bridge to Lanka, and playtest and balance both games."""
+    for file in game_files or ():
+        named_game(file)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

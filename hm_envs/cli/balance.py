@@ -8,8 +8,8 @@ import typer
 
 import hm_envs
 from hm_envs.cli import jobs, options
+from hm_envs.engine.registry import make_game
 from hm_envs.errors import SettingsError
-from hm_envs.games import make_game
 
 
 def balance(

@@ -15,7 +15,10 @@ def export(
         str, typer.Argument(metavar="POLICY", help="ppo, teammate, a policy file or a run folder.", show_default=False)
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The new .onnx file.", show_default=False)],
-    game: Annotated[str | None, typer.Option("--game", metavar="GAME", help="A policy file knows its own.")] = None,
+    game: Annotated[
+        str | None,
+        typer.Option("--game", metavar="GAME", callback=options.registered, help="A policy file knows its own."),
+    ] = None,
     advice: Annotated[bool, typer.Option("--advice", help="Take table talk too, and speak up.")] = False,
     trust: Annotated[bool, typer.Option("--trust", help="Load an SB3 zip, which can run any code.")] = False,
     rules: options.RulesFile = None,

@@ -5,16 +5,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from hm_envs.engine import registry
+from hm_envs.engine.registry import list_games, make_game
 from hm_envs.errors import SettingsError
-from hm_envs.games import list_games, make_game
 from hm_envs.reporting.wording import plain
 
 if TYPE_CHECKING:
-    from hm_envs.games.game import Game
+    from hm_envs.engine.game import Game
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(list_games()) + ".", show_default=False)]
+
+def registered(game: str | None) -> str | None:
+    """A game that is given as a file is loaded at once, and known by its name from then on."""
+    return registry.named_game(game).name if game and registry.is_game_file(game) else game
+
+
+_GAMES = f"{' or '.join(list_games())}, or a rulebook's FILE.py."
+GameName = Annotated[str, typer.Argument(metavar="GAME", help=_GAMES, show_default=False, callback=registered)]
 OptionalGame = Annotated[
-    str | None, typer.Argument(metavar="GAME", help=" or ".join(list_games()) + ". A rules file may name it instead.")
+    str | None, typer.Argument(metavar="GAME", help=f"{_GAMES} A rules file may name it instead.", callback=registered)
 ]
 Players = Annotated[int | None, typer.Option(metavar="N", help="How many seats the table has.")]
 RulesFile = Annotated[Path | None, typer.Option("--rules", metavar="FILE", help="A TOML file of changed rules.")]
@@ -30,14 +38,14 @@ def show(text: str) -> None:
 
 
 def named_game(game: str | None, file: Path | None) -> str | None:
-    from hm_envs.games.rules_file import game_in
+    from hm_envs.engine.rules_file import game_in
 
     return game_in(file) if game is None and file is not None else game
 
 
 def chosen_rules(game: str, players: int | None, file: Path | None, changes: list[str] | None) -> dict[str, Any]:
     """`players` and `rules`, from the rules file with the flags laid over it."""
-    from hm_envs.games.rules_file import read_changes, read_rules_file
+    from hm_envs.engine.rules_file import read_changes, read_rules_file
 
     chosen: dict[str, Any] = {"players": None, "rules": {}} if file is None else read_rules_file(file, game)
     for change in changes or []:

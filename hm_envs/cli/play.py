@@ -10,8 +10,8 @@ import typer
 from hm_envs._shell import command_line
 from hm_envs.cli import options, paying, table_options
 from hm_envs.cli.stopping import stopping_in_order
+from hm_envs.engine.registry import game_type, list_games, make_game
 from hm_envs.errors import SettingsError
-from hm_envs.games import game_type, list_games, make_game
 
 if TYPE_CHECKING:
     from hm_envs.playtest.store import GameStore

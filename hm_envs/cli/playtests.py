@@ -13,8 +13,8 @@ from hm_envs._shell import command_line
 from hm_envs.cli import options, table_options
 from hm_envs.cli.play import waiting
 from hm_envs.cli.stopping import stopping_in_order
+from hm_envs.engine.registry import named_game
 from hm_envs.errors import SettingsError
-from hm_envs.games import game_type
 
 if TYPE_CHECKING:
     from hm_envs.playtest.store import GameStore
@@ -47,7 +47,7 @@ def playtests(
     from hm_envs.playtest.terminal.console import show
     from hm_envs.reporting.terminal import to_text
 
-    name = None if game is None else game_type(game).name
+    name = None if game is None else named_game(game).name
     kinds = {plain_name(own): own for own in KINDS}
     if kind is not None and (kind := kinds.get(plain_name(given := kind))) is None:
         raise SettingsError(unknown("kind", given, KINDS))

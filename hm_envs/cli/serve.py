@@ -9,8 +9,8 @@ import typer
 from hm_envs._extras import require
 from hm_envs.cli import options, paying, table_options
 from hm_envs.cli.stopping import stopping_in_order
+from hm_envs.engine.registry import list_games
 from hm_envs.errors import SettingsError
-from hm_envs.games import list_games
 
 
 @stopping_in_order()

@@ -8,11 +8,11 @@ import typer
 
 import hm_envs
 from hm_envs.cli import options
-from hm_envs.reporting.wording import percent
+from hm_envs.reporting.wording import dotted, percent
 
 if TYPE_CHECKING:
+    from hm_envs.engine.state import State
     from hm_envs.evaluation.solution import Solution
-    from hm_envs.games.state import State
 
 
 def solve(
@@ -43,7 +43,7 @@ def solve(
     if as_json:
         print(json.dumps(answer | details))
         return
-    changed = ", ".join(f"{key}={value}" for key, value in chosen.changed_rules.items()) or "published rules"
+    changed = ", ".join(f"{key}={value}" for key, value in dotted(chosen.changed_rules)) or "published rules"
     figures = [
         f"{chosen.title} ({changed}). Deals: {solution.deals:,}. Decisions: {solution.decisions:,}.",
         f"  Perfect play wins   {solution.win_probability:.9g}",

@@ -15,7 +15,7 @@ from hm_envs.cli import options, paying
 from hm_envs.errors import SettingsError
 
 if TYPE_CHECKING:
-    from hm_envs.games.game import Game
+    from hm_envs.engine.game import Game
 
 
 def watch(

@@ -9,10 +9,10 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
 from hm_envs.agents.interface import NO_PROPOSAL
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.envs import common
 from hm_envs.envs.single import GameEnv
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
 from hm_envs.play.talk import Advice
 
 

@@ -11,13 +11,26 @@ from gymnasium.vector.utils import batch_space
 
 from hm_envs._settings import plain_name, unknown
 from hm_envs.agents.interface import HEED
+from hm_envs.engine.core import (
+    DEAL,
+    DEALER,
+    PLAYING,
+    PROGRESS,
+    REFUSED,
+    RESULT,
+    SEAT,
+    WAIT,
+    WON,
+    Array,
+    kernel,
+    masks_of,
+)
+from hm_envs.engine.game import Game, dealer_seed
+from hm_envs.engine.registry import make_game
+from hm_envs.engine.state import State
 from hm_envs.envs import common
 from hm_envs.envs.partners import seat_partners
 from hm_envs.errors import IllegalMoveError, SettingsError
-from hm_envs.games import make_game
-from hm_envs.games.core import DEAL, DEALER, PLAYING, PROGRESS, REFUSED, RESULT, SEAT, WAIT, WON, Array
-from hm_envs.games.game import Game, dealer_seed
-from hm_envs.games.state import State
 from hm_envs.play.batch import Batch
 from hm_envs.play.talk import Advice
 
@@ -89,7 +102,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
         self._dealt = True
         batch = self._batch
         # The caller owns the arrays of the last step, and may have changed them.
-        batch.observations, batch.masks = self.game.observe(batch.rows), self.game.masks(batch.rows)
+        batch.observations, batch.masks = self.game.observe(batch.rows), self.action_masks().view(np.int8)
         self._deal(chosen)
         self._show()
         nobody = np.zeros(self.num_envs, bool)
@@ -145,18 +158,10 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
         else:
             batch.play(orders)
 
-        # What partners do before your first move, even ending the game, is paid by your first step.
-        playing = ~self._over
-        terminated = (report[RESULT] != PLAYING) & playing
-        won = terminated & (report[RESULT] == WON)
-        rewards = won.astype(np.float64)
-        progress = report[PROGRESS] * playing.view(np.int8)
-        if self._progress_reward:
-            rewards += (progress - self._progress * playing.view(np.int8)) * self._progress_reward
-        self._progress = progress
-        self._illegal_run = (self._illegal_run + 1) * report[REFUSED]
-        self._count_illegal(int(np.count_nonzero(report[REFUSED])))
-        truncated = self._illegal_run >= common.ILLEGAL_RUN_LIMIT
+        rewards, (terminated, truncated, won) = np.empty(self.num_envs), np.empty((3, self.num_envs), bool)
+        accounts = (self._over, self._progress, self._illegal_run)
+        refused = _settle(report, self._progress_reward, *accounts, rewards, terminated, truncated, won)
+        self._count_illegal(refused)
         if self._time_limit:
             self._elapsed = (self._elapsed + 1) * ~self._over
             truncated |= self._elapsed >= self._time_limit
@@ -179,18 +184,17 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
             raise common.not_an_action(self.game, given[0])
         orders = given.astype(np.int64)
         # Read without a sign, a negative number is too large as well.
-        worst = orders.view(np.uint64).argmax()
-        if not 0 <= orders[worst] < len(self.action_names):
-            raise common.not_an_action(self.game, int(given[worst]))
+        if orders.view(np.uint64).max() >= len(self.action_names):
+            raise common.not_an_action(self.game, int(given[orders.view(np.uint64).argmax()]))
         if self.autoreset_mode is AutoresetMode.DISABLED and self._over.any():
             raise ResetNeeded(f"game {self._over.argmax()} has ended: reset it with options={{'reset_mask': ...}}")
         if self._partners:
             np.putmask(orders, self._batch.report[RESULT] != PLAYING, self.game.idle_action)
         if self._raises:
-            for i in np.flatnonzero(~self._over & (self.game.legal(self._batch.rows) >> orders & 1 == 0)):
+            for i in np.flatnonzero(~self._over & (self._batch.legal >> orders & 1 == 0)):
                 rule, message = self.game.presenter.refusal(self._batch.rows[i], orders[i])
                 raise IllegalMoveError(f"game {i}: {message}", rule)
-        np.putmask(orders, self._over, DEAL)
+        _deal_anew(self._over, orders)
         return orders
 
     def _endings(self, ended: Array, won: Array, present: Array) -> dict[str, Any]:
@@ -229,7 +233,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
         return self._batch.rows
 
     def action_masks(self) -> Array:
-        return self.game.masks(self._batch.rows).view(bool)
+        return masks_of(self._batch.legal, len(self.action_names)).view(bool)
 
     def state(self, index: int) -> State:
         """A copy of one game's position."""
@@ -240,6 +244,41 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
 
     def render(self) -> tuple[Any, ...]:
         return tuple(self._batch.render(i, self.render_mode) for i in range(self.num_envs))
+
+
+@kernel
+def _deal_anew(over: Array, orders: Array) -> None:
+    for i in range(len(orders)):
+        order = orders[i]
+        orders[i] = DEAL if over[i] else order
+
+
+@kernel
+def _settle(
+    report: Array,
+    progress_reward: float,
+    over: Array,
+    progress: Array,
+    illegal_run: Array,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    won: Array,
+) -> int:
+    """Keep the accounts of one step, and count its illegal moves. A game that was `over` has just been dealt.
+
+    What partners do before your first move, even ending the game, is paid by your first step.
+    """
+    results, reached, refusals, refused = report[RESULT], report[PROGRESS], report[REFUSED], 0
+    for i in range(len(over)):  # apart, since each of these loops is then simple enough to use SIMD
+        terminated[i], won[i] = (results[i] != PLAYING) & ~over[i], (results[i] == WON) & ~over[i]
+    for i in range(len(over)):
+        now = reached[i] * ~over[i]
+        rewards[i], progress[i] = won[i] + (now - progress[i] * ~over[i]) * progress_reward, now
+    for i in range(len(over)):
+        illegal_run[i] = run = np.int8((illegal_run[i] + 1) * refusals[i])
+        truncated[i], refused = run >= common.ILLEGAL_RUN_LIMIT, refused + refusals[i]
+    return refused
 
 
 def _read_mode(mode: str | AutoresetMode) -> AutoresetMode:

@@ -9,9 +9,9 @@ from gymnasium.vector import VectorEnv
 
 from hm_envs._settings import unknown
 from hm_envs.agents.interface import HISTORY, talk_limits
+from hm_envs.engine.core import MOST_ACTIONS, Array
+from hm_envs.engine.game import Game, dealer_seed
 from hm_envs.errors import SettingsError, UnknownMoveError
-from hm_envs.games.core import MOST_ACTIONS, Array
-from hm_envs.games.game import Game, dealer_seed
 
 # An agent that ignores the mask would otherwise never finish an episode.
 ILLEGAL_RUN_LIMIT = 100

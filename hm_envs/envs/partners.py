@@ -11,10 +11,10 @@ from hm_envs.agents import pools
 from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.interface import HISTORY
 from hm_envs.agents.source import Source
+from hm_envs.engine.core import NOBODY, PARTNERS, SEAT, Array, kernel, next_bits, uniform
+from hm_envs.engine.game import Game
 from hm_envs.envs.common import check_seat, partners_for, switch
 from hm_envs.errors import SettingsError
-from hm_envs.games.core import NOBODY, PARTNERS, SEAT, Array, kernel, next_bits, uniform
-from hm_envs.games.game import Game
 from hm_envs.play.batch import Batch
 from hm_envs.play.driver import Driver, cumulative
 from hm_envs.play.kernels import CALLER, drawn_from

@@ -9,12 +9,13 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from hm_envs.agents.interface import HEED
+from hm_envs.engine.core import DEAL, DEALER, PLAYING, RESULT, SEAT, WON, Array, compiled_for
+from hm_envs.engine.game import Game
+from hm_envs.engine.kernels import DONE, step
+from hm_envs.engine.registry import make_game
+from hm_envs.engine.state import State
 from hm_envs.envs import common
 from hm_envs.envs.partners import Partners, seat_partners
-from hm_envs.games import make_game
-from hm_envs.games.core import DEAL, DEALER, PLAYING, RESULT, SEAT, WON, Array
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
 from hm_envs.play.batch import Batch
 from hm_envs.play.driver import Driver
 from hm_envs.play.talk import Advice, Talk
@@ -67,9 +68,10 @@ class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
     def _bind(self) -> None:
         """Look up once all that a step touches."""
         batch = self._batch
-        self._kernel = self.game.kernels.step
+        self._tables, self._work = self.game.tables, self.game.tables.work()
         outputs = (batch.observations, batch.masks, batch.report)
-        self._arguments = (self.game.packed_rules, batch.rows, batch.streams, self._action, *outputs)
+        self._arguments = (1, self.game.players, batch.rows, batch.streams, batch.legal, self._action, *outputs)
+        self._step = compiled_for(step, self._tables.array, self._work, 0, *self._arguments)
         self._views = (batch.observations[0].copy, batch.masks[0].copy, batch.report[:, 0].tolist)
 
     def talk_among_seats(self) -> Talk:
@@ -78,7 +80,11 @@ class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
         return talk
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_kernel", "_arguments", "_views")}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("_tables", "_work", "_step", "_arguments", "_views")
+        }
 
     def __setstate__(self, values: dict[str, Any]) -> None:
         vars(self).update(values)
@@ -91,7 +97,8 @@ class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
             self._batch.streams[0, DEALER], self._dealer_from = common.first_dealer(self), self.np_random
         self._dealt = True
         self._action[0] = DEAL
-        self._kernel(*self._arguments)
+        while self._step(self._tables.array, self._work, 0, *self._arguments) != DONE:
+            self._tables.fill(self._work)
         self._over, self._progress, self._illegal_run = False, 0, 0
         if self._partners:
             self._dealt = False  # if a partner raises, the table is left on its turn
@@ -135,7 +142,11 @@ class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
             self._dealt = True
         else:
             self._action[0] = number
-            self._talking.play(self._action) if self._talking else self._kernel(*self._arguments)
+            if self._talking:
+                self._talking.play(self._action)
+            else:
+                while self._step(self._tables.array, self._work, 0, *self._arguments) != DONE:
+                    self._tables.fill(self._work)
         seat, result, progress, refused = report()
         info = {"action_mask": mask(), "seat": seat, "illegal": refused == 1}
         reward = (progress - self._progress) * self._progress_reward

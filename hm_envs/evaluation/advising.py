@@ -7,8 +7,8 @@ import numpy as np
 from hm_envs.agents.interface import Decisions, advises
 from hm_envs.agents.policy import PLAN, Policy
 from hm_envs.agents.tabular import Answers, TabularPolicy, exact_probabilities
-from hm_envs.games.core import SEAT, Array
-from hm_envs.games.game import Game
+from hm_envs.engine.core import SEAT, Array
+from hm_envs.engine.game import Game
 from hm_envs.solver.graph import Graph, Layer
 from hm_envs.solver.plays import KnownPlay, Picks, Talk, Weights
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from hm_envs.agents.interface import NO_PROPOSAL, advises
 from hm_envs.agents.tabular import TabularPolicy, thread_safe
+from hm_envs.engine.core import NOBODY, Array
+from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
 from hm_envs.evaluation import yardsticks
 from hm_envs.evaluation.advising import TabularAdviser
 from hm_envs.evaluation.losses import LargestLosses, Loss
 from hm_envs.evaluation.scores import MISTAKES, AdviceValue, Mistake, Score, mistake
-from hm_envs.games.core import NOBODY, Array
-from hm_envs.games.game import Game
 from hm_envs.play.talk import SILENCE, Advice
 from hm_envs.solver.budget import machine_room
 from hm_envs.solver.graph import Graph, Layer

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 from hm_envs.solver.graph import Layer
 from hm_envs.solver.kernels import TIE
 from hm_envs.solver.plays import BestAdvice, KnownPlay, Play, Talk, Weights

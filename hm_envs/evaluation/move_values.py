@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.games.state import State
+from hm_envs.engine.state import State
 from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.solved import Solved
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hm_envs.agents.interface import NO_PROPOSAL
+from hm_envs.engine.core import NOBODY, WAIT, Array
+from hm_envs.engine.game import Game
 from hm_envs.evaluation.exact import Evaluator
 from hm_envs.evaluation.scores import MISTAKES, Interval, Mistake, Score, mistake
-from hm_envs.games.core import NOBODY, WAIT, Array
-from hm_envs.games.game import Game
 from hm_envs.play.match import NO_MOVE, Played
 from hm_envs.solver.kernels import TIE, WIN
 

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from hm_envs.agents.interface import NO_PROPOSAL
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
+from hm_envs.engine.state import State
 from hm_envs.play.match import NO_MOVE
 
 Interval = tuple[float, float]  # 95%

@@ -11,15 +11,15 @@ from hm_envs.agents.built_in import Perfect
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.source import Source, name_of
 from hm_envs.agents.tabular import BestResponse, TabularPolicy
+from hm_envs.engine.core import NOBODY
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import make_game
+from hm_envs.engine.state import State
 from hm_envs.envs.common import check_seat, partners_for
 from hm_envs.errors import AgentError, PositionError, SettingsError
 from hm_envs.evaluation.exact import Evaluator
 from hm_envs.evaluation.move_values import move_values
 from hm_envs.evaluation.scores import Score
-from hm_envs.games import make_game
-from hm_envs.games.core import NOBODY
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
 from hm_envs.play.match import Match
 from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter, reporting

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hm_envs.engine.core import Array
 from hm_envs.evaluation.scores import Interval
-from hm_envs.games.core import Array
 
 THRESHOLDS = np.linspace(0, 1, 101)
 _RESAMPLES = 2000

@@ -2,16 +2,15 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from hm_envs.agents.tabular import TabularPolicy
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game, digest_of
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.play.talk import Advice
-from hm_envs.solver import cache, passes, plays, seating
+from hm_envs.solver import cache
 
 _PART = "yardsticks"
 _MOST_KEPT = 200  # more than the full suites need, with and without advice
@@ -25,12 +24,13 @@ class Yardsticks(NamedTuple):
 def kept(
     game: Game, partners: Sequence[TabularPolicy], seats: list[int], advice: Advice, work_out: Callable[[], Yardsticks]
 ) -> Yardsticks:
-    """Built-in partners are known by their moves, so an edit to one is noticed. A user's own are worked out anew."""
-    if not all(partner.parts for partner in partners):
+    """Built-in partners are known by their moves, so an edit to one is noticed. A user's partner or game may read
+    anything, so its figures are worked out anew.
+    """
+    if not game.is_ours or not all(partner.parts for partner in partners):
         return work_out()
-    code = digest_of(*(Path(str(module.__file__)) for module in (passes, plays, seating)))
     deciding = [layer.seat(game) for layer in partners[0].graph.layers]
-    case = code, game.players, deciding, seats, advice, [partner.digest for partner in partners]
+    case = game.players, deciding, seats, advice, [partner.digest for partner in partners]
     name = hashlib.sha256(repr(case).encode()).hexdigest()[:32]
     known = cache.read(game, _PART) or {}
     if name not in known:

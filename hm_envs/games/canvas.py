@@ -1,5 +1,6 @@
 """The drawing surface, colours and furniture that both games' pictures share."""
 
+import textwrap
 from collections.abc import Sequence
 from functools import cache
 
@@ -97,6 +98,14 @@ class Canvas:
     def panel(self, box: Box, active: bool = False) -> None:
         """Draw a backing card. The active one has a heavy border, so it stands out without colour too."""
         self.box(box, GLOW if active else WHITE, INK if active else FAINT, 8, 2.5 if active else 1)
+
+    def notes(self, lines: Sequence[str]) -> None:
+        """List what the board has no place for, over the sky."""
+        words = textwrap.wrap(". ".join(lines), 66)
+        if words:
+            self.box((184, 66, 584, 74 + 15 * len(words)), WHITE, INK, 8)
+        for place, line in enumerate(words):
+            self.text((194, 78 + 15 * place), line, 12, INK, "lm", 382)
 
     def pixels(self) -> NDArray[np.uint8]:
         """Give the finished picture as height x width x RGB."""

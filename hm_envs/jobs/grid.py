@@ -14,7 +14,7 @@ def combinations(axes: Mapping[str, object], known: Iterable[str], limit: int) -
     for joined, values in axes.items():
         keys = [plain_name(key) for key in str(joined).split(",")]
         for key in keys:
-            if key not in known:
+            if key.partition(".")[0] not in known:
                 raise SettingsError(unknown("key to vary", key, known))
             if key in seen:
                 raise SettingsError(f"{key} is varied twice: list all its values in one place")

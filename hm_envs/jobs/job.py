@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Generic, NotRequired, TypedDict, TypeVar
 
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
 from hm_envs.jobs.outside import OutsideGame
 
 Result = TypeVar("Result")

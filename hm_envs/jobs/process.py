@@ -11,11 +11,11 @@ from typing import cast
 
 from filelock import FileLock
 
+from hm_envs.engine.registry import make_game
 from hm_envs.errors import HmEnvsError, TooLargeError
-from hm_envs.games import make_game
 from hm_envs.jobs.attachments import Files, unpack
 from hm_envs.jobs.job import GameArgument, JobAnswer, Request
-from hm_envs.jobs.outside import adopt
+from hm_envs.jobs.outside import adopt, asked_of
 
 REQUEST, ANSWER, LOCK = "request.json", "answer.json", "worker.lock"
 
@@ -24,11 +24,11 @@ def _call(request: Request) -> JobAnswer:
     arguments = dict(request["arguments"])
     try:
         unpack(cast(Files, arguments.pop("files", {})), Path.cwd())
-        if request["outside"]:
-            adopt(request["outside"])
+        kind = request["outside"] and adopt(request["outside"])
         if game := cast(GameArgument | None, arguments.get("game")):
             arguments["game"] = make_game(**game)
-        return {"result": resolve_name(request["function"])(**arguments)}
+        result = resolve_name(request["function"])(**arguments)
+        return {"result": result | {"asked": asked_of(kind)} if kind else result}
     except Exception as error:
         message = str(error) if isinstance(error, HmEnvsError) else f"{type(error).__name__}: {error}"
         return {"error": message, "too_large": isinstance(error, TooLargeError)}

@@ -11,8 +11,8 @@ from hm_envs.agents.interface import Decisions, Places
 from hm_envs.agents.move_features import KEEPS_WIN, MoveFeatures
 from hm_envs.agents.played import PlayedGame, described, solved_as
 from hm_envs.agents.player_model import WAYS, Prior, chances, fitted
-from hm_envs.games.core import NOBODY, Array
-from hm_envs.games.game import Game
+from hm_envs.engine.core import NOBODY, Array
+from hm_envs.engine.game import Game
 from hm_envs.modelling import findings
 from hm_envs.play.match import Match
 
@@ -37,7 +37,7 @@ def fit_model(games: Sequence[PlayedGame], player: str | None = None) -> ModelFi
     for each in games:
         if each.won is not None:
             results[rules(each)].append(each.won)
-            observed[each.game.variant(each.game.default_players)].append(each.won)
+            observed[each.game.as_solved].append(each.won)
     alike = {game: wins for game, wins in results.items() if MoveFeatures.shared(game).names == features.names}
     models[:, WAYS + KEEPS_WIN] += _shift(models[0], alike) if alike else 0
     return ModelFile(

@@ -6,7 +6,7 @@ import numpy as np
 
 from hm_envs.agents.fitted import FittedPlayer
 from hm_envs.agents.player_model import chances
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 from hm_envs.solver.graph import Layer
 from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.passes import backward

@@ -1,19 +1,20 @@
 """Games in progress, side by side: their rows, their random streams and what they last showed."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
 from hm_envs._machine import threads
-from hm_envs.games.core import STREAMS, Array
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
+from hm_envs.engine import kernels
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
+from hm_envs.engine.state import State
 from hm_envs.reporting.wording import plain
 
-_LEAST_PART = 16_384  # games; with fewer, handing some to a thread costs more than it saves
+_LEAST_PART = 2048  # games; with fewer, handing some to a thread costs more than it saves
 
 
 @cache
@@ -30,33 +31,35 @@ class Batch:
     def __init__(self, game: Game, count: int) -> None:
         self.game = game
         self.rows = np.tile(game.first_row, (count, 1))
-        self.streams = np.zeros((count, STREAMS), np.uint64)
+        self.streams = np.zeros((count, game.tables.streams), np.uint64)
+        self.legal = np.zeros(count, np.int64)  # each game's legal actions, as bits
         self.observations, self.masks, self.report = game.buffers(count)
-        parts = min(threads(), count // _LEAST_PART) if count >= _LEAST_PART else 1
-        self._parts = [slice(*ends) for ends in pairwise(count * i // parts for i in range(parts + 1))]
+        parts = min(threads(), count // _LEAST_PART) if count >= 2 * _LEAST_PART else 1
+        self._parts = list(pairwise(count * i // parts for i in range(parts + 1)))
 
     def play(self, actions: Array) -> None:
         """Give each game an action, WAIT or DEAL."""
-        game = self.game
-        if len(self._parts) == 1:
-            game.kernels.step(
-                game.packed_rules, self.rows, self.streams, actions, self.observations, self.masks, self.report
-            )
-            return
         own, *others = self._parts
-        playing = [_helpers().submit(self._play_part, actions, part) for part in others]
+        if not others:
+            self._play_part(actions, *own)
+            return
+        offered = [(part, _helpers().submit(self._play_part, actions, *part)) for part in others]
         try:
-            self._play_part(actions, own)
+            self._play_part(actions, *own)
         finally:
-            wait(playing)
-        for part in playing:
-            part.result()
+            # On a busy machine a helper may not have begun, and then this thread is quicker.
+            left = [part for part, job in offered if job.cancel()]
+            errors = [job.exception() for _, job in offered if not job.cancelled()]
+        for error in filter(None, errors):
+            raise error
+        for part in left:
+            self._play_part(actions, *part)
 
-    def _play_part(self, actions: Array, part: slice) -> None:
-        report = self.report[:, part].copy()  # the kernel is compiled for contiguous arrays
-        arrays = (self.rows[part], self.streams[part], actions[part], self.observations[part], self.masks[part])
-        self.game.kernels.step(self.game.packed_rules, *arrays, report)
-        self.report[:, part] = report
+    def _play_part(self, actions: Array, start: int, stop: int) -> None:
+        tables, outputs = self.game.tables, (self.observations, self.masks, self.report)
+        tables.run(
+            kernels.step, stop, self.game.players, self.rows, self.streams, self.legal, actions, *outputs, start=start
+        )
 
     def state(self, index: int) -> State:
         return State(self.game, self.rows[index])

@@ -11,8 +11,8 @@ from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.built_in import UniformPolicy, parts_of
 from hm_envs.agents.interface import NO_PROPOSAL, Decisions, Moves, Places
 from hm_envs.agents.memoryless import drawn_from
+from hm_envs.engine.core import NOBODY, SEAT, WAIT, Array
 from hm_envs.errors import AgentError
-from hm_envs.games.core import NOBODY, SEAT, WAIT, Array
 from hm_envs.play import kernels
 from hm_envs.play.batch import Batch
 from hm_envs.play.kernels import CALLER
@@ -79,7 +79,7 @@ class Driver:
         if not (self.talk or self._listeners):
             self.batch.play(words)
             return
-        legal = self.batch.game.legal(self.batch.rows) >> words.clip(0) & 1
+        legal = self.batch.legal >> words.clip(0) & 1
         self._play(words, np.flatnonzero(legal & (words >= 0) & (self.batch.report[SEAT] != NOBODY)))
 
     def _play(self, words: Array, games: Array) -> None:

@@ -1,6 +1,6 @@
 """The driver's inner loops, over many games. As NumPy calls, they would cost more than the moves themselves."""
 
-from hm_envs.games.core import NOBODY, WAIT, Array, below, count_bits, inner, kernel, uniform
+from hm_envs.engine.core import NOBODY, WAIT, Array, below, count_bits, inner, kernel, uniform
 
 CALLER = -1  # in place of an agent, for a seat that the driver's caller plays
 

@@ -12,9 +12,9 @@ from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.interface import NO_PROPOSAL
 from hm_envs.agents.source import Source
 from hm_envs.agents.text import Forfeit
-from hm_envs.games.core import DEAL, DEALER, NOBODY, OUTCOME, SEAT, WAIT, WON, Array
-from hm_envs.games.game import Game, dealer_seed
-from hm_envs.games.state import State
+from hm_envs.engine.core import DEAL, DEALER, NOBODY, OUTCOME, SEAT, WAIT, WON, Array
+from hm_envs.engine.game import Game, dealer_seed
+from hm_envs.engine.state import State
 from hm_envs.play.batch import Batch
 from hm_envs.play.driver import Driver
 from hm_envs.play.talk import SILENCE, Advice, Talk

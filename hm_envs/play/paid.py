@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from hm_envs.agents.text import RETRIES, UNCONFIRMED_CALLS, prompt
+from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError, TooLargeError
-from hm_envs.games.game import Game
 from hm_envs.play.match import self_play
 
 _CHARACTERS_A_TOKEN = 4

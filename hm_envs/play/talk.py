@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hm_envs.agents.interface import HEED, MOST_ADVICE, NO_PROPOSAL, talk_numbers
+from hm_envs.engine.core import NOBODY, PARTNERS, REFUSED, SEAT, WAIT, Array, kernel, next_bits, uniform
 from hm_envs.errors import SettingsError
-from hm_envs.games.core import NOBODY, PARTNERS, REFUSED, SEAT, WAIT, Array, kernel, next_bits, uniform
 from hm_envs.play.batch import Batch
 
 _OWNER_DECIDES = -1.0

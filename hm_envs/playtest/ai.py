@@ -9,8 +9,8 @@ from hm_envs.agents.interface import NO_PROPOSAL
 from hm_envs.agents.one_game import Seat
 from hm_envs.agents.played import PlayedGame
 from hm_envs.agents.source import Source
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, TooLargeError
-from hm_envs.games.game import Game
 from hm_envs.playtest.catalog import AgentCatalog
 from hm_envs.playtest.events import Move
 from hm_envs.playtest.history import History, Step

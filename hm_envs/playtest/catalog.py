@@ -17,9 +17,9 @@ from hm_envs.agents.policy import Policy
 from hm_envs.agents.spec import Spec
 from hm_envs.agents.text import ADVICE_PROMPT
 from hm_envs.agents.transcript import Transcript
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import list_games, make_game
 from hm_envs.errors import AgentError, HmEnvsError, RulesWarning, SettingsError
-from hm_envs.games import list_games, make_game
-from hm_envs.games.game import Game
 from hm_envs.play.paid import Estimate, for_games
 from hm_envs.playtest.events import LABEL
 

@@ -3,8 +3,8 @@
 import time
 from contextlib import suppress
 
+from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.games.game import Game
 from hm_envs.playtest import limits
 from hm_envs.playtest.catalog import rules_changed, untrained
 from hm_envs.playtest.history import History, as_played, rules_given

@@ -16,10 +16,10 @@ from filelock import FileLock, Timeout
 
 from hm_envs._extras import require
 from hm_envs._files import make_folder, new_folder
+from hm_envs.engine.core import OUTCOME, PLAYING, SEAT, WON
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import gymnasium_id, make_game
 from hm_envs.errors import SettingsError
-from hm_envs.games import gymnasium_id, make_game
-from hm_envs.games.core import OUTCOME, PLAYING, SEAT, WON
-from hm_envs.games.game import Game
 from hm_envs.play.paid import Confirm, ask_first
 from hm_envs.playtest import episodes
 from hm_envs.playtest.episodes import Episode

@@ -16,10 +16,10 @@ from hm_envs.agents.adapters import Adapter, GameByGame
 from hm_envs.agents.source import Source, name_of
 from hm_envs.agents.text import PROMPT, ServiceError, TextAgent, TextSeats
 from hm_envs.agents.transcript import Transcript
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError
 from hm_envs.evaluation.sampled import schedule
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
 from hm_envs.play.match import Match
 from hm_envs.play.paid import Estimate, for_games
 from hm_envs.playtest import events as e

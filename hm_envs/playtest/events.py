@@ -44,6 +44,7 @@ class Setup(Stored):
     id: Id
     at: Time
     game: Name
+    game_file: Annotated[str, Field(max_length=255)] | None = None  # its rulebook's, which is never run unasked
     rules: dict[str, Any]  # those that differ from the published ones
     way: Way
     seats: list[SetupSeat]

@@ -11,10 +11,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hm_envs._settings import unknown
-from hm_envs.errors import HmEnvsError
-from hm_envs.games import game_type
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
+from hm_envs._shell import command_line
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import game_type
+from hm_envs.engine.state import State
+from hm_envs.errors import HmEnvsError, UnknownGameError
 from hm_envs.playtest import events as e
 from hm_envs.playtest import limits
 from hm_envs.playtest.errors import TableError
@@ -47,7 +48,15 @@ def _with_deal(game: Game, outcome: str) -> Game:
 
 def rules_given(setup: e.Setup) -> Game:
     """Tables with the same rules share one game, and what it has worked out."""
-    return _built(game_type(setup.game), len(setup.seats), json.dumps(setup.rules))
+    try:
+        return _built(game_type(setup.game), len(setup.seats), json.dumps(setup.rules))
+    except UnknownGameError:
+        if not setup.game_file:
+            raise
+        command = command_line("hm-envs", "--game-file", setup.game_file)
+        raise UnknownGameError(
+            f"its game is in the file {setup.game_file}. If you trust that file, start with: {command}"
+        ) from None
 
 
 @lru_cache(maxsize=256)
@@ -147,7 +156,7 @@ class History:
             return self
         if first.game != self.game:
             with suppress(HmEnvsError):
-                first = first._recounted({key: getattr(self.game.rules, key) for key in self.game.deck_keys})
+                first = first._recounted({key: self.game.rule(key) for key in self.game.deck_keys})
         if self.setup.way == "printed" and self.entered and self.entered[0].event is first.entered[0].event:
             first = replace(first, steps=redealt(first.entered, self.state))
         return first
@@ -199,7 +208,7 @@ class History:
             return True
         for key in self.game.deck_keys:
             with suppress(HmEnvsError):
-                if outcome in self._recounted({key: getattr(self.game.rules, key) + 1}).state.chance_outcomes():
+                if outcome in self._recounted({key: self.game.rule(key) + 1}).state.chance_outcomes():
                     return True
         return False
 

@@ -15,9 +15,9 @@ from hm_envs._files import check_output, write_file
 from hm_envs._settings import unknown
 from hm_envs.agents.fitted import ModelFile
 from hm_envs.agents.played import PlayedGame
+from hm_envs.engine.core import Array
+from hm_envs.engine.registry import named_game
 from hm_envs.errors import HmEnvsError, LeftOutWarning, SettingsError
-from hm_envs.games import game_type
-from hm_envs.games.core import Array
 from hm_envs.modelling.fitting import fit_model
 from hm_envs.playtest import events as e
 from hm_envs.playtest.database import Database, default_folder
@@ -107,7 +107,7 @@ def fit(
         data: The database's folder. By default the usual one, unless there are `records`.
         out: Where to write the model. The file's name ends in `.json`, and is then an agent spec.
     """
-    path = None if out is None else _checked(Path(out).expanduser(), game_type(game).name, player)
+    path = None if out is None else _checked(Path(out).expanduser(), named_game(game).name, player)
     found = histories(game, records, data)
     people = {same_name(seat.name): seat.name for each in found for seat in each.setup.seats if not seat.agent}
     if not people:
@@ -149,7 +149,7 @@ def histories(game: str, records: Paths | None, data: str | os.PathLike[str] | N
 
 def whole_histories(game: str, records: Paths | None, data: str | os.PathLike[str] | None) -> list[History]:
     """A damaged one is named in a warning, and costs only itself."""
-    name, found, problems = game_type(game).name, dict[str, History](), list[str]()
+    name, found, problems = named_game(game).name, dict[str, History](), list[str]()
     paths = [records] if isinstance(records, str | os.PathLike) else list(records or ())
     for path in (Path(each).expanduser() for each in paths):
         for file in sorted(path.glob("[!.]*.[jJ][sS][oO][nN]")) if path.is_dir() else [path]:

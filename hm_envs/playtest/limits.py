@@ -3,8 +3,8 @@
 import math
 from functools import cache
 
+from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.games.game import Game
 
 NAME_LETTERS = 40
 NOTE_LETTERS = 1000

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
+from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.games.game import Game
 from hm_envs.playtest import limits
 from hm_envs.playtest.catalog import rules_changed
 from hm_envs.solver import budget

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
+from hm_envs.engine.presenter import Need
+from hm_envs.engine.state import State
 from hm_envs.evaluation.move_values import MoveValue
-from hm_envs.games.presenter import Need
-from hm_envs.games.state import State
 from hm_envs.playtest import limits
 from hm_envs.playtest.commentary import chance
 from hm_envs.reporting.wording import counted

@@ -20,7 +20,7 @@ from hm_envs.playtest.events import EVENT, Event, Setup, Stored, problem
 from hm_envs.playtest.history import History
 from hm_envs.playtest.merging import merged
 
-FORMAT = 2
+FORMAT = 3
 KIND = "hm-envs playtest"
 
 

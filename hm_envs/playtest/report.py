@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
+from hm_envs.engine.registry import game_type
 from hm_envs.evaluation.sampled import wilson
-from hm_envs.games import game_type
 from hm_envs.playtest.summary import JudgedSummary
 from hm_envs.reporting.wording import changes
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from hm_envs._settings import unknown
+from hm_envs.engine.game import Game
+from hm_envs.engine.state import State
 from hm_envs.errors import HmEnvsError, PositionError
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
 from hm_envs.playtest import events as e
 from hm_envs.playtest.errors import SeatError, TableError
 

@@ -13,9 +13,8 @@ from typing import Any, Self, TypedDict
 
 from hm_envs._settings import unknown
 from hm_envs.agents.transcript import new_folder_in
+from hm_envs.engine.game import Game
 from hm_envs.errors import HmEnvsError
-from hm_envs.games import make_game
-from hm_envs.games.game import Game
 from hm_envs.playtest import events as e
 from hm_envs.playtest.catalog import DEFAULT, AgentCatalog
 from hm_envs.playtest.database import Database, Listing, default_folder
@@ -126,7 +125,7 @@ class GameStore:
         setup = old.setup
         seats = _choices(setup) if seats is None else seats
         advice = (setup.advice or 0) if advice is None else advice
-        game = make_game(setup.game, len(seats), {**old.game.changed_rules, **(rules or {})})
+        game = old.game.variant(len(seats), rules)
         return self.start(game, seats, setup.way, setup.seed if same_deal else None, old.hints, id, advice, memory)
 
     def play_on(self, id: str, steps: int, seats: Seats | None = None, take_seat: bool = False) -> Table:
@@ -179,6 +178,7 @@ class GameStore:
             id=secrets.token_hex(8),
             at=round(time.time(), 2),
             game=game.name,
+            game_file=game.file and game.file.name,
             rules=game.changed_rules,
             seats=seated,
             advice=advice if advice and 0 < people < len(seated) else None,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, with_config
 from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
 
-from hm_envs.games import game_type
+from hm_envs.engine.registry import game_type
 from hm_envs.playtest import events as e
 from hm_envs.playtest.history import History, Status
 from hm_envs.playtest.limits import BREAK_SECONDS

@@ -8,10 +8,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from hm_envs.engine.game import Game
+from hm_envs.engine.state import State
 from hm_envs.errors import HmEnvsError, IllegalMoveError, TooLargeError
 from hm_envs.evaluation.move_values import MoveValue
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
 from hm_envs.playtest import commentary, reasons, review, view
 from hm_envs.playtest import events as e
 from hm_envs.playtest.ai import AiSeat

@@ -10,11 +10,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
+from hm_envs.engine.state import State
 from hm_envs.errors import TooLargeError
 from hm_envs.evaluation.move_values import MoveValue, move_values
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
 from hm_envs.playtest.queues import Solves
 from hm_envs.solver.explore import openings
 from hm_envs.solver.kernels import EMPTY, TIE
@@ -103,7 +103,7 @@ def values_for(game: Game) -> Values:
 
 @lru_cache(maxsize=256)
 def _at_default_count(game: Game) -> Game:
-    return game.variant(game.default_players)
+    return game.as_solved
 
 
 _values_for = lru_cache(maxsize=256)(Values)

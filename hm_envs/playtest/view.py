@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
-from hm_envs.games.state import State
+from hm_envs.engine.state import State
 from hm_envs.playtest import events as e
 from hm_envs.playtest.cautions import cautions
 from hm_envs.playtest.history import History, Status, Step

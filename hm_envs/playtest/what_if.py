@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypedDict
 
 from hm_envs.agents.fitted import FittedPlayer, ModelFile
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
 from hm_envs.modelling.fitting import fit_model
 from hm_envs.modelling.prediction import Prediction, predict
 from hm_envs.playtest import limits

@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 NONE = "-"
 _LARGE = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"))
@@ -80,9 +80,18 @@ def shortened(name: str, most: int = 48) -> str:
     return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
 
 
+def dotted(rules: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """Each value under its dotted name, such as `new_weather.storm.cards`."""
+    for key, value in rules.items():
+        if isinstance(value, Mapping) and value:
+            yield from ((f"{key}.{name}", inner) for name, inner in dotted(value))
+        else:
+            yield key, value
+
+
 def changes(rules: Mapping[str, object]) -> str:
     """Changed rules, much as `--set` takes them."""
-    shown = {key: json.dumps(value, separators=(",", ":")).replace('"', "") for key, value in rules.items()}
+    shown = {key: json.dumps(value, separators=(",", ":")).replace('"', "") for key, value in dotted(rules)}
     return " ".join(f"{key}={value}" for key, value in shown.items())
 
 

@@ -18,8 +18,8 @@ from typing import Any, Protocol
 from cachetools import LRUCache
 
 from hm_envs import _machine
+from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.games.game import Game
 from hm_envs.solver.memory import GIB, memory_limit
 from hm_envs.solver.pauses import POLL_SECONDS, at_each_pause, pause
 
@@ -58,20 +58,21 @@ _claims: set["Claim"] = set()
 _lock = threading.RLock()
 
 
-def _at_any_count(game: Game) -> Game:
-    return game if game.players == game.default_players else game.variant(game.default_players)
-
-
 def kept(game: Game) -> Kept:
     """The same at every player count. Asking for it counts as using it."""
-    game = _at_any_count(game)
+    game = game.as_solved
     with _lock:
         return _kept.setdefault(game, Kept())
 
 
+def forget(game: Game) -> None:
+    with _lock:
+        _kept.pop(game.as_solved, None)
+
+
 def hold(game: Game, owner: object, size: int) -> None:
     """Count this many bytes against the budget for as long as `owner` lives."""
-    _count(game := _at_any_count(game), size)
+    _count(game := game.as_solved, size)
     weakref.finalize(owner, _count, game, -size)
 
 

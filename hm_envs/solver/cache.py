@@ -7,6 +7,7 @@ import time
 import warnings
 import zipfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +15,15 @@ import platformdirs
 
 from hm_envs._files import replacing
 from hm_envs._machine import in_threads
+from hm_envs.engine.game import Game
+from hm_envs.engine.outside import digest_of
 from hm_envs.errors import SettingsError
-from hm_envs.games.game import Game, digest_of
-from hm_envs.solver import cells, kernels
 from hm_envs.solver.memory import GIB, gibibytes
 from hm_envs.solver.tabulate import Arrays
 
-FORMAT = 3  # raise it when the arrays, or the order of their positions, change
+FORMAT = 4  # raise it when the arrays, or the order of their positions, change
 # Only such files are ever deleted, since the folder may be one that holds other things.
-_OURS = re.compile(r"\.?solved-\w+-[0-9a-f]{32}-[a-z]+\.npz(\.[0-9a-f]+\.partial)?")
+_OURS = re.compile(r"\.?solved-\w+-[0-9a-f]{32}-[a-z0-9]+\.npz(\.[0-9a-f]+\.partial)?")
 _ABANDONED_SECONDS = 3600
 _OVERHEAD = 1024  # more than the bytes of headers that an array adds to its file
 
@@ -32,13 +33,20 @@ def _folder() -> Path:
     return Path(os.path.expanduser(folder))  # noqa: PTH111  (Path's raises where there is no home folder)
 
 
+@cache
+def _code(kind: type[Game]) -> str:
+    """The version of all the code that a solution of this game comes from."""
+    package = Path(__file__).parents[1]
+    sources = ("engine/*.py", "solver/*.py", "games/*/rulebook.py", "games/*/game.py")
+    return digest_of(sorted(path for pattern in sources for path in package.glob(pattern))) + (
+        "" if kind.is_ours else kind.version
+    )
+
+
 def _name(game: Game, part: str) -> str:
     """From the rules and the code that applies them, so that no upgrade can meet an outdated answer."""
-    standard = game.variant(game.default_players)
-    digest = hashlib.sha256(repr((FORMAT, game.key_sizes, standard)).encode())
-    digest.update(standard.packed_rules.tobytes())
-    digest.update((game.version + digest_of(Path(kernels.__file__), Path(cells.__file__))).encode())
-    return f"solved-{game.name}-{digest.hexdigest()[:32]}-{part}.npz"
+    about = (FORMAT, _code(type(game)), game.as_solved, game.tables.questions.constants)
+    return f"solved-{game.name}-{hashlib.sha256(repr(about).encode()).hexdigest()[:32]}-{part}.npz"
 
 
 def size(game: Game, part: str) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.games.core import Array, inner, kernel
+from hm_envs.engine.core import Array, inner, kernel
 from hm_envs.solver.kernels import TIE
 
 UNREACHED, HOPELESS, HOPEFUL = 0, 1, 2  # the state of a cell

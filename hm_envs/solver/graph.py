@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from hm_envs.games.core import OUTCOME, PLAYING, SEAT, WON, Array, kernel
-from hm_envs.games.game import Game
+from hm_envs.engine.core import OUTCOME, PLAYING, SEAT, WON, Array, kernel
+from hm_envs.engine.game import Game
 from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.keys import Index, Keys
 from hm_envs.solver.tabulate import Arrays

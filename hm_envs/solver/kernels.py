@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hm_envs.games.core import Array, count_bits, inner, kernel
+from hm_envs.engine.core import Array, count_bits, inner, kernel
 
 TIE = 1e-9  # values this close are equal
 EMPTY = -1

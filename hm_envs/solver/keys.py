@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from hm_envs.engine.core import DEALT, Array, kernel
+from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.games.core import PHASE, Array, kernel
-from hm_envs.games.game import Game
 from hm_envs.solver import kernels
 from hm_envs.solver.kernels import _SPREAD, find_keys
 
@@ -19,16 +19,16 @@ class Keys:
     """A key is a row's leading fields in mixed radix. Time comes first, so a layer is a range of keys."""
 
     def __init__(self, game: Game) -> None:
-        sizes = game.key_sizes
-        if math.prod(sizes) >= 1 << 63:
+        sizes = list(game.key_sizes)
+        room = ((1 << 63) - 1) // (math.prod(sizes) // sizes[DEALT])
+        if not room:
             raise TooLargeError("these rules are too large to solve: their positions can't be numbered in 63 bits")
+        sizes[DEALT] = min(sizes[DEALT], room)  # a whole deck is seldom dealt in one phase
         self._width = len(game.first_row)
         self.sizes = np.array(sizes, np.int64)
         self.places = np.array([math.prod(sizes[field + 1 :]) for field in range(len(sizes))], np.int64)
-        self.layer_span = int(self.places[PHASE])
+        self.layer_span = int(self.places[DEALT])
         self.end = math.prod(sizes)
-        self.head_fields = len(sizes) - game.forecast_fields
-        self.forecast_span = math.prod(sizes[self.head_fields :])
 
     def of(self, rows: Array) -> Array:
         keys = np.empty(len(rows), np.int64)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hm_envs._machine import blas_threads, threads
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 from hm_envs.reporting.progress import report
 from hm_envs.solver.graph import Graph, Layer
 from hm_envs.solver.kernels import EMPTY, WIN

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from hm_envs.games.core import Array, count_bits, inner, kernel
+from hm_envs.engine.core import Array, count_bits, inner, kernel
 from hm_envs.solver.graph import Graph, Layer
 
 EVERY_MOVE = -1

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 from hm_envs.solver.graph import Graph, Layer
 from hm_envs.solver.kernels import WIN
 from hm_envs.solver.passes import FIRST, forward

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.solver.graph import Layer
 from hm_envs.solver.passes import Layered, backward
 from hm_envs.solver.plays import Best, BestAdvice, Play, Weights

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from hm_envs.engine.core import OUTCOME, PLAYING, Array
+from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.games.core import OUTCOME, PLAYING, Array
-from hm_envs.games.game import Game
 from hm_envs.reporting.progress import report
 from hm_envs.solver import budget
 from hm_envs.solver.explore import openings
@@ -61,6 +61,7 @@ class Solved:
     def __init__(self, game: Game, starts: Array | None = None) -> None:
         """From the deals, through the cache, or else from the given rows."""
         self.game = game
+        self._agreeing = weakref.WeakSet([game.tables])
         self._detours: deque[Solved] = deque(maxlen=4)
         self._hopeless_index: Index | None = None
         if starts is None:
@@ -74,6 +75,16 @@ class Solved:
         budget.hold(game, self.graph, (_INDEXED + _ENDS) * len(self.graph))
         # For each start: the expected finish of perfect play, and the win probability of random play.
         self.start_finish, self.start_random = self._arrays["start_finish"], self._arrays["start_random"]
+
+    def holds_for(self, game: Game) -> bool:
+        """Whether an equal game plays as ours does. A user's rulebook may have read a file that has since changed."""
+        if game.is_ours or game.tables in self._agreeing:
+            return True
+        ours, theirs = self.game.tables, game.tables
+        log, whole = ours.log()
+        if holds := whole and theirs.questions.constants == ours.questions.constants and theirs.agrees(log):
+            self._agreeing.add(theirs)
+        return holds
 
     def _hopeless(self) -> tuple[Index, Array]:
         if self._hopeless_index is None:
@@ -123,12 +134,15 @@ _guard = threading.Lock()
 
 
 def solved(game: Game) -> Solved:
-    game = game if game.players == game.default_players else game.variant(game.default_players)
+    game = game.as_solved
     with _guard:
         lock = _locks.setdefault(game, threading.RLock())
     wait_for(lock)
     try:
-        found = _in_use[game] = _in_use.get(game) or Solved(game)
+        if (found := _in_use.get(game)) and not found.holds_for(game):
+            budget.forget(game)
+            found = None
+        found = _in_use[game] = found or Solved(game)
     finally:
         lock.release()
     budget.kept(game).solved = found

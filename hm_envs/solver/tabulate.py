@@ -6,8 +6,8 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 import numpy as np
 
 from hm_envs._machine import threads
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.solver import cells
 from hm_envs.solver.budget import Claim
 from hm_envs.solver.cells import HOPEFUL, HOPELESS, Block, Part

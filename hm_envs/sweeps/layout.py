@@ -2,7 +2,7 @@
 
 from hm_envs.benchmark.layout_statistics import differences
 from hm_envs.benchmark.suite import SELF
-from hm_envs.games import game_type
+from hm_envs.engine.registry import game_type
 from hm_envs.jobs.report import problems
 from hm_envs.reporting.blocks import Cell, Curve, Curves, Document, Grid, More, Section
 from hm_envs.reporting.sheet import to_csv

@@ -7,11 +7,11 @@ from typing import Annotated, NamedTuple
 from pydantic import Field, field_validator
 
 from hm_envs._settings import Settings, Whole, plain_name, read_toml, unknown
+from hm_envs.engine.registry import game_type
 from hm_envs.errors import RulesError, SettingsError
-from hm_envs.games import game_type
 from hm_envs.jobs.grid import combinations
 from hm_envs.jobs.report import SkippedRow
-from hm_envs.reporting.wording import changes
+from hm_envs.reporting.wording import changes, dotted
 from hm_envs.training import settings as training
 from hm_envs.training.settings import RunSettings
 
@@ -84,6 +84,7 @@ def read_plan(path: Path, algorithm: str) -> Plan:
         if twice := varied_rules.keys() & axes.keys():
             raise SettingsError(f"{source}: {twice.pop()} is varied twice")
         axes |= varied_rules
+    axes = dict(dotted(axes))
     try:
         settable = [key for key in RunSettings.model_fields if key not in ("game", "seed", "rules")]
         choices = combinations(axes, (*settable, *rule_keys), MAX_RUNS)
@@ -95,7 +96,7 @@ def read_plan(path: Path, algorithm: str) -> Plan:
 
     groups, skipped = {}, {}
     for choice in choices:
-        rules = {key: value for key, value in choice.items() if key in rule_keys}
+        rules = {key: value for key, value in choice.items() if key.partition(".")[0] in rule_keys}
         varied = {key: value for key, value in choice.items() if key not in rules}
         for name, values in recipes.items():
             place = ", ".join(filter(None, (source, name and f"recipe {name}", changes(choice))))

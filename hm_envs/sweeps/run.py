@@ -13,9 +13,9 @@ from hm_envs._shell import command_line
 from hm_envs.agents import policy_file
 from hm_envs.agents.spec import POLICY_NAME
 from hm_envs.benchmark.suite import SELF
+from hm_envs.engine.registry import game_type
 from hm_envs.errors import AgentError, SettingsError
 from hm_envs.evaluation.statistics import Figure, over_seeds
-from hm_envs.games import game_type
 from hm_envs.jobs.attachments import Files, attach
 from hm_envs.jobs.job import Job, JobFailure
 from hm_envs.jobs.outside import outside_game
@@ -151,6 +151,8 @@ def _check_folder(run: _Run, results: SavedResults) -> None:
     if (trained_with.get("steps"), trained_with.get("seed")) != (settings.steps, run.seed):
         raise SettingsError(f"its policy has since been trained further or replaced. {again}")
     if results.get(run.job) is None:
+        if results.is_outdated(run.job):
+            raise SettingsError(f"the game's rules have changed since it was trained. {again}")
         try:
             curve = read_curve(folder)
         except SettingsError as error:

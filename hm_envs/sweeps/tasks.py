@@ -9,7 +9,7 @@ import tomli_w
 
 from hm_envs import training
 from hm_envs.benchmark.run import bench
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
 from hm_envs.jobs.attachments import ATTACHED, packed
 from hm_envs.solver.solved import solved
 from hm_envs.sweeps.data import PartnerScore, Scored

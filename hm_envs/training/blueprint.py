@@ -7,7 +7,7 @@ import numpy as np
 from hm_envs.agents import policy_file
 from hm_envs.agents.partner_types import PLANNED_ADVICE
 from hm_envs.agents.policy_file import About, Heads, Network
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 from hm_envs.training.population import solver_use
 from hm_envs.training.run import Run
 

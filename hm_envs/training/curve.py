@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from hm_envs._files import replacing
-from hm_envs.games import game_type
+from hm_envs.engine.registry import game_type
 from hm_envs.reporting.wording import percent
 from hm_envs.training.measure import companion
 from hm_envs.training.run import Point, Run, unless_held

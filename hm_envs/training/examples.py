@@ -9,8 +9,8 @@ import numpy as np
 from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.loading import load_agent
 from hm_envs.agents.policy_file import Heads
-from hm_envs.games.core import NOBODY, Array, masks_of
-from hm_envs.games.game import Game
+from hm_envs.engine.core import NOBODY, Array, masks_of
+from hm_envs.engine.game import Game
 from hm_envs.play.match import Match
 from hm_envs.solver.graph import Layer
 from hm_envs.solver.kernels import EMPTY

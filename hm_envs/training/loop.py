@@ -13,7 +13,7 @@ from hm_envs._global_state import restoring_global_state
 from hm_envs._machine import blas_threads
 from hm_envs.agents import policy_file
 from hm_envs.agents.policy_file import Network
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 from hm_envs.training import checkpoint, resuming
 from hm_envs.training.blueprint import Blueprint
 from hm_envs.training.checkpoint import Learner

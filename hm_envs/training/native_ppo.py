@@ -16,7 +16,7 @@ import numpy as np
 from hm_envs.agents.interface import ADVICE_LEFT, PROPOSAL, SEATS_AWAY
 from hm_envs.agents.policy import activated, thresholds
 from hm_envs.agents.policy_file import Network
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 from hm_envs.training import ppo_kernels as kernels
 from hm_envs.training.blueprint import Blueprint
 from hm_envs.training.logs import Logs

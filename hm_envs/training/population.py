@@ -16,9 +16,9 @@ from hm_envs.agents.loading import load_agent
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.spec import Spec
+from hm_envs.engine.game import Game
 from hm_envs.envs.partners import weighted
 from hm_envs.errors import SettingsError
-from hm_envs.games.game import Game
 from hm_envs.solver.solved import solved
 from hm_envs.training.response import Response, population_responses
 from hm_envs.training.settings import EARLIER, RunSettings

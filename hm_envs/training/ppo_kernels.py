@@ -6,7 +6,7 @@ logistic of that move's score, and otherwise draws its advice from a softmax of 
 
 import numpy as np
 
-from hm_envs.games.core import Array, inner, loose_kernel
+from hm_envs.engine.core import Array, inner, loose_kernel
 
 METRICS = tuple(
     f"train/{name}"

@@ -13,9 +13,9 @@ import numpy as np
 
 from hm_envs.agents.source import Source
 from hm_envs.agents.tabular import TabularPolicy, thread_safe
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
 from hm_envs.reporting.progress import report
 from hm_envs.solver.graph import Graph, Layer
 from hm_envs.solver.passes import backward, dealt, forward

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.envs.batch import BatchEnv
 from hm_envs.errors import RulesWarning
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
 from hm_envs.solver.solved import solved
 from hm_envs.training.population import partners_at
 from hm_envs.training.response import Response

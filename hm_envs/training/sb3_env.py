@@ -6,9 +6,9 @@ from typing import Any
 import gymnasium
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.envs.batch import BatchEnv
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
 
 
 class BatchVecEnv(VecEnv):

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from hm_envs.agents.policy_file import Network
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 from hm_envs.training.blueprint import Blueprint
 from hm_envs.training.devices import pick_device
 from hm_envs.training.logs import Logs

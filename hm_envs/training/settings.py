@@ -10,9 +10,9 @@ from pydantic import Field, SerializerFunctionWrapHandler, field_validator, mode
 
 from hm_envs._settings import Number, Settings, Whole, plain_name, read_toml, unknown
 from hm_envs.agents.interface import HEED, MOST_ADVICE
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import game_type, is_game_file, list_games, named_game
 from hm_envs.errors import SettingsError
-from hm_envs.games import game_type, list_games, make_game
-from hm_envs.games.game import Game
 
 FORMAT = 1
 MAX_ROLLOUT = 1 << 22
@@ -101,7 +101,7 @@ class RunSettings(Settings):
         return self.envs * self.rollout_steps
 
     def make_game(self) -> Game:
-        return make_game(self.game, self.players, self.rules)
+        return game_type(self.game)(self.players, self.rules)
 
     def variants(self) -> list[list[Game]]:
         """Every game trained on: for each set of rules, one at each player count."""
@@ -124,6 +124,8 @@ def _as_text(spec: Any) -> Any:
 def read_source(source: str) -> dict[str, Any]:
     """What a game's name or a settings file asks for."""
     path = Path(source).expanduser()
+    if is_game_file(source):
+        return {"game": named_game(source).name}
     if plain_name(source) in list_games():
         return {"game": plain_name(source)}
     if path.is_dir():

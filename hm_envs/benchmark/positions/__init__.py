@@ -13,11 +13,11 @@ from hm_envs.agents.tabular import exact_probabilities
 from hm_envs.agents.text import Forfeit
 from hm_envs.benchmark.participants import Participant
 from hm_envs.benchmark.results import PositionScore
+from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
+from hm_envs.engine.state import State
 from hm_envs.errors import SettingsError
 from hm_envs.evaluation.scores import mistake
-from hm_envs.games.core import Array
-from hm_envs.games.game import Game
-from hm_envs.games.state import State
 from hm_envs.play.match import NO_MOVE
 from hm_envs.solver.kernels import TIE
 

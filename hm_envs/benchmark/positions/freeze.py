@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from hm_envs.engine.core import PHASE, TURN
+from hm_envs.engine.registry import make_game
 from hm_envs.evaluation.solution import solve
-from hm_envs.games import make_game
-from hm_envs.games.core import PHASE, TURN
 from hm_envs.play.match import self_play
 
 SIZE = 100

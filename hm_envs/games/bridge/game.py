@@ -1,94 +1,117 @@
-"""Bridge to Lanka as a `Game`."""
+"""Bridge to Lanka as a `Game`: its rulebook, with the observation, the board and the styles that go with it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
+from operator import eq
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
-import numpy as np
-
-from hm_envs.games.bridge import kernels as k
-from hm_envs.games.bridge import moves, position, styles
-from hm_envs.games.bridge import rules as r
+from hm_envs.engine.core import PHASE, TURN, Array
+from hm_envs.engine.game import Game
+from hm_envs.engine.layout import Layout
+from hm_envs.engine.observation import Field, Seen
+from hm_envs.engine.position import Position
+from hm_envs.games.bridge import position as table
 from hm_envs.games.bridge.presenter import BridgePresenter
-from hm_envs.games.bridge.rules import DAYS, MATERIALS, WINDOWS, BridgeRules
+from hm_envs.games.bridge.rulebook import DAYS, MATERIALS, MOST_PIECES, MOST_ROOM, MOST_SPANS, TEACHING, BridgeToLanka
 from hm_envs.games.bridge.study import BridgeStudy
-from hm_envs.games.core import PHASE, TURN, Array
-from hm_envs.games.game import Field, Game, digest_of
-from hm_envs.games.state import State
+from hm_envs.games.bridge.styles import STYLES, Styles
 
 
 class Bridge(Game):
-    name = "bridge"
-    title = "Bridge to Lanka"
-    player_counts = (2, 3, 4)
+    rulebook_type = BridgeToLanka
+    rulebook: BridgeToLanka
+    name, title, is_ours = BridgeToLanka.name, BridgeToLanka.title, True
     default_players = 2
-    rules_type = BridgeRules
-    kernels = k
-    version = digest_of(Path(k.__file__))
     folder = Path(__file__).parent
     presenter_type, study_type = BridgePresenter, BridgeStudy
+    styles = STYLES
+    idle_move = "pass"
     finish_unit = "action"
-    turn_unit = "day"
     deal_keys = ("windows",)
-    forecast_fields = DAYS
-    styles = styles.STYLES
-    training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 800_000, "shaping": True}
-    steps_to_win = 480_000
 
-    idle_action = k.PASS
-    rules: BridgeRules
+    @classmethod
+    def observation(cls, rulebook: BridgeToLanka, layout: Layout) -> list[Seen]:
+        """The flags of new windows come last, so that a policy for the published game finds its own where they were."""
+        rules, parts = rulebook.rules, layout.parts
+        actions, most_actions = rules.actions_per_day, getattr(cls.rule_keys["actions_per_day"], "most", 0)
+        reserve = {"stone": rules.stone - rules.depot_stone, "timber": rules.timber - rules.depot_timber}
 
-    def __init__(self, players: int | None = None, rules: Mapping[str, Any] | None = None) -> None:
-        super().__init__(players, rules)
-        actions = moves.moves(self.rules)
-        self.action_names = tuple(move.name for move in actions)
-        self.chance_names = tuple(" ".join(("windows", *order)) for order in dict.fromkeys(self.rules.orders))
-        self.packed_rules = moves.pack(self.rules, self.players, actions)
-        self.first_row = np.empty(k.ROW, np.int8)
-        k.set_up(self.packed_rules, self.first_row)
-        self.fields = _fields(self.rules)
-        worksite = (field.most + 1 for field in self.fields[k.SEEN_WORKSITE : k.SEEN_WINDOWS])
-        self.key_sizes = (1, DAYS, self.rules.actions_per_day, *worksite, *[len(WINDOWS)] * DAYS)
-        self.full_progress = 3 * self.rules.spans
-        self.deadline = DAYS * self.rules.actions_per_day
+        def area(name: str, limit: int, most: Mapping[str, int]) -> list[Seen]:
+            return [Seen(Field(f"{name}_{kind}", limit, most[kind]), parts[name].fields[kind]) for kind in MATERIALS]
 
-    def public_state(self, row: Array) -> dict[str, Any]:
-        return position.public_state(self.rules, row, State(self, row).seat)
+        def flags(windows: Iterable[str]) -> list[Seen]:
+            days = enumerate(layout.forecast)
+            return [
+                Seen(Field(f"{own}_in_{day}_days", 1, 1), at, partial(eq, own), True)
+                for day, at in days
+                for own in windows
+            ]
 
-    def row_from(self, shown: Mapping[str, Any]) -> Array:
-        return self.first_row if shown["windows"] is None else position.row_from(self.rules, shown)
+        return [
+            Seen(Field("days_left", DAYS, DAYS), TURN, lambda day: DAYS - day, True),
+            Seen(
+                Field("actions_left_today", most_actions, actions), PHASE, lambda now: actions + 1 - max(1, now), True
+            ),
+            *area("reserve", MOST_PIECES, reserve),
+            *area("depot", MOST_ROOM, dict.fromkeys(MATERIALS, rules.depot_capacity)),
+            *area("front", MOST_ROOM, dict.fromkeys(MATERIALS, rules.front_capacity)),
+            *(
+                Seen(Field(name, MOST_SPANS, rules.spans), parts[name].fields)
+                for name in ("built", "checked", "convoy")
+            ),
+            *flags(TEACHING),
+            *flags(rules.new_windows),
+        ]
+
+    @classmethod
+    def steps_of_progress(cls, rulebook: BridgeToLanka) -> int:
+        return int(3 * rulebook.rules.spans)
+
+    @property
+    def deadline(self) -> int:
+        return int(DAYS * self.rules.actions_per_day)
 
     def finishes(self, rows: Array) -> Array:
-        actions: Array = rows[:, TURN].astype(int) * self.rules.actions_per_day + rows[:, PHASE] + 1
+        actions: Array = rows[:, TURN].astype(int) * self.rules.actions_per_day + rows[:, PHASE]
         return actions
 
-    def style_picks(self, style: str, rows: Array) -> Array:
-        return styles.pick(style, self.packed_rules, rows, self.legal(rows))
-
-    def with_history(self, row: Array) -> Array:
-        """The missing materials tell how many spans are timber-led, though not which, and what the convoy used."""
-        rules, built = self.rules, int(row[k.BUILT])
-        gone = np.array([rules.stone, rules.timber]) - row[k.RESERVE_STONE : k.BUILT].reshape(3, 2).sum(axis=0)
-        for led in range(built + 1):
-            stone, timber = gone - np.dot([built - led, led], [rules.span_cost(method) for method in MATERIALS])
-            if stone == 0 and 0 <= timber <= row[k.CONVOY] * rules.supply_cost:
-                row[k.METHODS : k.METHODS + led], row[k.PROVISIONS] = 1, timber
-                break
-        return row
+    @cached_property
+    def chance_names(self) -> tuple[str, ...]:
+        draws, orders = self.tables.questions.draws, {" ".join(order) for order in self.rulebook.orders}
+        return tuple(f"{'windows' if draw in orders else 'draw'} {draw}" for draw in draws)
 
     def with_deal(self, outcome: str) -> Self:
         return self.variant(rules={"windows": outcome.split()[1:]})
 
+    def shown(self, position: Position) -> dict[str, Any]:
+        return table.shown(self.rulebook, position)
 
-def _fields(rules: BridgeRules) -> tuple[Field, ...]:
-    reserve = (rules.stone - rules.depot_stone, rules.timber - rules.depot_timber)
-    return (
-        Field("players", 4, 4),
-        Field("days_left", DAYS, DAYS),
-        Field("actions_left_today", r.MAX_ACTIONS, rules.actions_per_day),
-        *(Field(f"reserve_{material}", r.MAX_MATERIAL, reserve[i]) for i, material in enumerate(MATERIALS)),
-        *(Field(f"depot_{material}", r.MAX_CAPACITY, rules.depot_capacity) for material in MATERIALS),
-        *(Field(f"front_{material}", r.MAX_CAPACITY, rules.front_capacity) for material in MATERIALS),
-        *(Field(name, r.MAX_SPANS, rules.spans) for name in ("built", "checked", "convoy")),
-        *(Field(f"{window}_in_{day}_days", 1, 1) for day in range(DAYS) for window in WINDOWS[1:]),
-    )
+    def position_from(self, shown: Mapping[str, Any]) -> Position:
+        return self.position(self.first_row) if shown["windows"] is None else table.position_from(self.rulebook, shown)
+
+    def check_position(self, shown: Mapping[str, Any], position: Position) -> None:
+        if shown["windows"] is not None:
+            table.check(self.rulebook, shown, position)
+
+    def with_history(self, row: Array) -> Array:
+        """The missing materials tell how many spans are timber-led, though not which, and what the convoy used."""
+        position, rules, costs = self.position(row), self.rules, self.rulebook.span_costs
+        areas = (position.reserve, position.depot, position.front)
+        for led in range(position.built + 1):
+            methods = ["timber"] * led + ["stone"] * (position.built - led)
+            stone, timber = (
+                getattr(rules, kind) - sum(area[kind] for area in areas) - sum(costs[own][kind] for own in methods)
+                for kind in MATERIALS
+            )
+            if stone == 0 and 0 <= timber <= position.convoy * rules.supply_cost:
+                position.methods, position.provisions_used = methods + ["stone"] * (rules.spans - len(methods)), timber
+                break
+        return self.row_of(position)
+
+    @cached_property
+    def _players_by_thumb(self) -> Styles:
+        return Styles(self.rulebook, self.layout)
+
+    def style_picks(self, style: str, rows: Array) -> Array:
+        return self._players_by_thumb.pick(style, rows, self.legal(rows))

@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from hm_envs.games.bridge.rules import BridgeRules
-from hm_envs.games.bridge.text import actions_today, headline, todays_limits, window_effects, window_title
+from hm_envs.games.bridge.rulebook import BridgeToLanka
+from hm_envs.games.bridge.text import actions_today, todays_limits, window_effects, window_title
 from hm_envs.games.canvas import FAINT, GOLD, GREEN, HEADER, INK, MUTED, RUST, WHITE, WIDTH, Box, Canvas, Point
 
 _HORIZON, _DECK, _SCENE_BOTTOM = 112, 134, 220
@@ -15,24 +12,22 @@ _STONE, _STONE_EDGE = "#b4bcc4", "#566069"
 _TIMBER, _TIMBER_EDGE = "#d39a58", "#74481c"
 
 
-def draw(table: dict[str, Any], rules: BridgeRules, players: int) -> NDArray[np.uint8]:
-    """Draw what the table can see."""
-    canvas = Canvas()
-    canvas.header("Bridge to Lanka", players, headline(table, rules), table["outcome"])
+def draw(canvas: Canvas, table: dict[str, Any], book: BridgeToLanka) -> None:
+    """Draw what the table can see, below the header."""
+    rules = book.rules
     _landscape(canvas)
-    _crossing(canvas, table, rules)
+    _crossing(canvas, table, book)
     _store(canvas, 12, "Reserve", table["reserve"], None)
     _store(canvas, 284, "Depot", table["depot"], rules.depot_capacity)
     _store(canvas, 556, "Front", table["front"], rules.front_capacity)
     for x, verb in ((248, "collect"), (520, "deliver")):
         canvas.text((x, 266), verb, 13, MUTED, "mm")
         canvas.polygon([(-22, -3), (10, -3), (10, -9), (24, 0), (10, 9), (10, 3), (-22, 3)], MUTED, (x, 286))
-    for day in range(1, len(rules.due) + 1):
-        _day(canvas, table, rules, day)
+    for day in range(1, len(book.due) + 1):
+        _day(canvas, table, book, day)
     if table["seat"] is not None:
-        canvas.text((14, 464), todays_limits(table, rules), 12, INK, "lm", 520)
+        canvas.text((14, 464), todays_limits(table, book), 12, INK, "lm", 520)
     canvas.text((WIDTH - 14, 464), f"Provisions used: {table['provisions_used']} timber", 12, MUTED, "rm")
-    return canvas.pixels()
 
 
 def _landscape(canvas: Canvas) -> None:
@@ -45,7 +40,8 @@ def _landscape(canvas: Canvas) -> None:
     canvas.text((728, 176), "Lanka", 16, INK, "mm")
 
 
-def _crossing(canvas: Canvas, table: dict[str, Any], rules: BridgeRules) -> None:
+def _crossing(canvas: Canvas, table: dict[str, Any], book: BridgeToLanka) -> None:
+    rules = book.rules
     step = (_LANKA_X - _SHORE_X) / rules.spans
 
     def middle(space: int) -> float:
@@ -65,8 +61,8 @@ def _crossing(canvas: Canvas, table: dict[str, Any], rules: BridgeRules) -> None
         if checked:
             canvas.line([(3, 0), (6, 4), (13, -5)], WHITE, 2, (x, 180))
         # Of several days that ask for one space, only the first can be missed.
-        if space in rules.due:
-            words = f"{'due ' if step >= 70 else ''}day {rules.due.index(space) + 1}"
+        if space in book.due:
+            words = f"{'due ' if step >= 70 else ''}day {book.due.index(space) + 1}"
             reach = 33 if step >= 70 else 21
             canvas.box((x - reach, 196, x + reach, 214), GOLD, None, 4)
             canvas.text((x, 205), words, 12, INK, "mm")
@@ -130,18 +126,22 @@ def _store(canvas: Canvas, left: float, name: str, counts: dict[str, int], capac
                 canvas.circle((x, y), 3.5, None, _TIMBER_EDGE)
 
 
-def _day(canvas: Canvas, table: dict[str, Any], rules: BridgeRules, day: int) -> None:
+def _day(canvas: Canvas, table: dict[str, Any], book: BridgeToLanka, day: int) -> None:
+    rules = book.rules
     left, past = 12 + 150.5 * (day - 1), day < table["day"]
     window = table["windows"] and table["windows"][day - 1]
     canvas.panel((left, 334, left + 142, 448), day == table["day"] and bool(window))
     canvas.text((left + 11, 350), f"Day {day}", 13, MUTED)
-    if due := rules.due[day - 1]:
+    if due := book.due[day - 1]:
         canvas.box((left + 54, 341, left + 134, 359), FAINT if past else GOLD, None, 4)
         canvas.text((left + 94, 350), f"convoy to {due}", 12, INK, "mm", 74)
-    canvas.text((left + 11, 374), window_title(window) if window else "?", 17, MUTED if past else INK)
-    for row, effect in enumerate(window_effects(window, rules) if window else []):
+    canvas.text((left + 11, 374), window_title(window) if window else "?", 17, MUTED if past else INK, "lm", 124)
+    effects = window_effects(window, book) if window else []
+    if len(effects) > 2:  # a new window may set more limits than the card has lines
+        effects = [", ".join(effects[: len(effects) // 2]), ", ".join(effects[len(effects) // 2 :])]
+    for row, effect in enumerate(effects):
         canvas.text((left + 11, 394 + 15 * row), f"limit: {effect}", 12, MUTED, "lm", 124)
-    spent = rules.actions_per_day if past else actions_today(table, rules) if day == table["day"] else 0
+    spent = rules.actions_per_day if past else actions_today(table, book) if day == table["day"] else 0
     step = min(18, 122 / rules.actions_per_day)
     for action in range(rules.actions_per_day):
         at, radius = (left + 10 + step * (action + 0.5), 432), min(6.5, step / 2 - 1)

@@ -1,54 +1,20 @@
-"""What people are told about Bridge to Lanka. Every number comes from the kernels or their tables."""
+"""What people are told about Bridge to Lanka. Every number comes from the rulebook."""
 
-import operator
 import re
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+from hm_envs.engine.core import Array
+from hm_envs.engine.presenter import Need, Presenter
+from hm_envs.engine.state import completed
 from hm_envs.errors import UnknownMoveError
-from hm_envs.games.bridge import counting, moves, text
-from hm_envs.games.bridge import kernels as k
-from hm_envs.games.bridge.rules import DAYS, MATERIALS, TEACHING, WINDOWS, BridgeRules, Limits
-from hm_envs.games.core import LOST, OUTCOME, PHASE, PLAYING, SEAT, Array
-from hm_envs.games.presenter import Need, Presenter, Refusal
-from hm_envs.games.state import completed
+from hm_envs.games.bridge import counting, text
+from hm_envs.games.bridge.rulebook import DAYS, BridgeToLanka
 
 EPILOGUE = (
     "However the table's plan went, the story ends the same way: Nala and the vanara crews finish the bridge in five "
     "days, the ocean bears it, and the army crosses to Lanka."
 )
-
-RULE_HELP = {
-    "windows": "Order of the work windows",
-    "commitments": "Space that the convoy must reach by the end of each day",
-    "spans": "Spans between the shore and Lanka",
-    "actions_per_day": "Action counters for the whole team each day",
-    **{material: f"All the {material} in the game" for material in MATERIALS},
-    **{f"depot_{material}": f"{material.title()} in the depot at the start" for material in MATERIALS},
-    "depot_capacity": "Materials that the depot holds",
-    "front_capacity": "Materials that the front holds",
-    "collect_limit": "Largest Collect on a usual day",
-    "deliver_limit": "Largest Deliver on a usual day",
-    "check_limit": "Most spans in a Check on a usual day",
-    "supply_limit": "Most spaces in a Supply on a usual day",
-    **{
-        f"{window}_{material}": f"Largest Collect of {material} on the {window.title()} day"
-        for window in ("quarry", "grove")
-        for material in MATERIALS
-    },
-    "carrying_limit": "Largest Deliver on the Carrying day",
-    "measuring_limit": "Most spans in a Check on the Measuring day",
-    "open_road_limit": "Most spaces in a Supply on the Open road day",
-    **{
-        f"{method}_span_{material}": f"{material.title()} in a {method}-led span"
-        for method in MATERIALS
-        for material in MATERIALS
-    },
-    "supply_cost": "Timber spent by a Supply",
-}
-
 FIELD_LABELS = {
     "actions_taken": "Counters spent",
     "checked": "Spans checked",
@@ -56,117 +22,86 @@ FIELD_LABELS = {
     "spans": "Spans built",
 }
 
-# The rule behind each of the kernels' margins, and how to say that it falls short.
-_SHORTAGES = (
-    ("reserve", "needs {need} stone and the reserve has {have}"),
-    ("reserve", "needs {need} timber and the reserve has {have}"),
-    ("depot materials", "needs {need} stone and the depot has {have}"),
-    ("depot materials", "needs {need} timber and the depot has {have}"),
-    ("depot capacity", "needs room for {need} and the depot has room for {have}"),
-    ("front capacity", "needs room for {need} and the front has room for {have}"),
-    ("empty sites", "needs an empty site and every span is built"),
-    ("built spans", "needs {need} built and unchecked, and the bridge has {have}"),
-    ("checked spans", "needs {need} checked ahead of the convoy, and the bridge has {have}"),
-    ("front materials", "costs {need} stone and the front has {have}"),
-    ("front materials", "costs {need} timber and the front has {have}"),
-)
-
-
-def _price(move: moves.BridgeMove) -> str:
-    paid = [-move.effect.get(field, 0) for field in (k.FRONT_STONE, k.FRONT_TIMBER)]
-    return " and ".join(f"{n} {material}" for n, material in zip(paid, MATERIALS, strict=True) if n) or "nothing"
-
 
 class BridgePresenter(Presenter):
-    rule_help, epilogue = RULE_HELP, EPILOGUE
+    epilogue, field_labels = EPILOGUE, FIELD_LABELS
     author = "Game Night Labs"
     draws_pictures = True
     advice_needs_proposal = moves_have_amounts = True
-    field_labels = FIELD_LABELS
 
-    @cached_property
-    def _moves(self) -> tuple[moves.BridgeMove, ...]:
-        return moves.moves(self.game.rules)
+    @property
+    def _book(self) -> BridgeToLanka:
+        return self.game.rulebook  # type: ignore[return-value]
 
-    @cached_property
-    def _needs(self) -> list[list[int]]:
-        return moves.needs(self.game.rules)
+    def board(self, row: Array) -> str:
+        return text.describe(self.game.title, self.game.public_state(row), self._book, self.game.players)
 
-    @cached_property
-    def _limits(self) -> list[Limits]:
-        return [self.game.rules.limits(window) for window in WINDOWS]
+    def headline(self, row: Array) -> str:
+        return text.headline(self.game.public_state(row), self._book)
 
-    def describe(self, row: Array) -> str:
-        return text.describe(self.game.public_state(row), self.game.rules, self.game.players)
-
-    def picture(self, row: Array) -> Array:
+    def drawing(self, row: Array, headline: str, notes: Sequence[str]) -> Array:
         from hm_envs.games.bridge.picture import draw
+        from hm_envs.games.canvas import Canvas
 
-        return draw(self.game.public_state(row), self.game.rules, self.game.players)
+        canvas, shown = Canvas(), self.game.public_state(row)
+        canvas.header(self.game.title, self.game.players, headline, shown["outcome"])
+        draw(canvas, shown, self._book)
+        canvas.notes(notes)
+        return canvas.pixels()
 
     def explain_rules(self) -> str:
-        return text.explain_rules(self.game.rules, self.game.players)
-
-    def refusal(self, row: Array, action: int) -> Refusal:
-        move, limits = self._moves[action], self._limits[row[k.COMING]]
-        subject = f"that {move.name.split()[0].title()}"
-        if not moves.within_limits(move, limits):
-            size = f"{move.size} {move.limit}" if move.limit in MATERIALS else move.size
-            return Refusal("day's limit", f"{subject} is of {size} and today's limit is {getattr(limits, move.limit)}")
-        need, have = self._needs[action], k.margins(self.game.packed_rules, row)
-        short = list(map(operator.gt, need, have)).index(True)
-        rule, message = _SHORTAGES[short]
-        return Refusal(rule, f"{subject} {message.format(need=need[short], have=have[short])}")
+        return text.explain_rules(self._book, self.game.players)
 
     def facts(self, row: Array) -> dict[str, Any]:
-        rules: BridgeRules = self.game.rules
-        turns = np.tile(row, (rules.actions_per_day, 1))
-        turns[:, OUTCOME], turns[:, PHASE] = PLAYING, range(rules.actions_per_day)
+        book, position = self._book, self.game.position(row)
+        actions = range(1, book.rules.actions_per_day + 1)
         return {
-            "counters": self.game.status(turns)[SEAT].tolist(),  # the owner of each of today's, in the order of play
-            "counters_spent": max(0, int(row[PHASE])),
-            "due": list(rules.due),
-            "limits": {window: limits._asdict() for window, limits in zip(WINDOWS, self._limits, strict=True)},
-            "span_costs": {method: dict(zip(MATERIALS, rules.span_cost(method), strict=True)) for method in MATERIALS},
+            "counters": [book.seat(position.turn, phase, self.game.players) for phase in actions],  # each one's owner
+            "counters_spent": max(0, position.phase - 1),
+            "due": list(book.due),
+            "limits": {window: limits._asdict() for window, limits in book.limits.items()},
+            "span_costs": book.span_costs,
         }
 
-    def effect(self, row: Array, action: int) -> str:
-        move, after = self._moves[action], self._row_after(row, action).tolist()
-        match move.name.split()[0]:
+    def usual_effect(self, row: Array, action: int) -> str:
+        move, after = self._book.actions[self.game.action_names[action]], self.after(row, action)
+        price = " and ".join(f"{count} {material}" for material, count in move.pieces.items() if count) or "nothing"
+        match move.verb:
             case "collect":
-                said = f"depot then holds {after[k.DEPOT_STONE]} stone and {after[k.DEPOT_TIMBER]} timber"
+                said = "depot then holds {stone} stone and {timber} timber".format(**after["depot"])
             case "deliver":
-                said = f"front then holds {after[k.FRONT_STONE]} stone and {after[k.FRONT_TIMBER]} timber"
+                said = "front then holds {stone} stone and {timber} timber".format(**after["front"])
             case "build":
-                said = f"costs {_price(move)}, builds span {after[k.BUILT]}"
+                said = f"costs {price}, builds span {len(after['spans'])}"
             case "check":
-                said = f"checks up to span {after[k.CHECKED]}"
+                said = f"checks up to span {after['checked']}"
             case "supply":
-                said = f"costs {_price(move)}, convoy to space {after[k.CONVOY]}"
+                said = f"costs {price}, convoy to space {after['convoy']}"
             case _:
                 said = "spends a counter"
-        return f"{said}, misses today's commitment" if after[OUTCOME] == LOST else said
+        missed = after["outcome"] == "lost" and after["convoy"] < self._book.due[after["day"] - 1]
+        return f"{said}, misses today's commitment" if missed else said
 
     def purpose(self, row: Array, action: int) -> str:
-        move, rules, window = self._moves[action], self.game.rules, WINDOWS[row[k.COMING]]
-        said = []
-        if not moves.within_limits(move, rules.limits("none")):
+        book, window, said = self._book, self.game.position(row).windows[0], []
+        move = book.actions[self.game.action_names[action]]
+        if move.limit and move.size > getattr(book.limits["none"], move.limit):
             said.append(f"It uses the {text.window_title(window)} day's higher limit.")
         after = self.after(row, action)
         if after["outcome"] is None:
-            need = counting.needs(after, rules)[0]
+            need = counting.needs(after, book)[0]
             said.append(f"Still to do for {need.goal}, at the least: {need.detail}. Actions left for it: {need.left}.")
         return " ".join(said)
 
     def needs(self, row: Array) -> list[Need]:
-        return counting.needs(self.game.public_state(row), self.game.rules)
+        return counting.needs(self.game.public_state(row), self._book)
 
     def rules_as_played(self) -> tuple[dict[str, Any], str]:
         rules = self.game.rules
-        if "commitments" not in self.game.changed_rules or rules.commitments == rules.due:
+        if "commitments" not in self.game.changed_rules or rules.commitments == self._book.due:
             return {}, ""
-        given, played = (", ".join(map(str, spaces)) for spaces in (rules.commitments, rules.due))
-        return {"commitments": list(rules.due)}, (
+        given, played = (", ".join(map(str, spaces)) for spaces in (rules.commitments, self._book.due))
+        return {"commitments": list(self._book.due)}, (
             f"The commitments {given} are played as {played}: the bridge ends at space {rules.spans}, and the last day "
             "always asks for the whole of it."
         )
@@ -183,15 +118,19 @@ class BridgePresenter(Presenter):
             return f"The convoy reached Lanka on day {day}, with action {shown['actions_taken']} of {actions}."
         if shown["outcome"] == "lost":
             return (
-                f"This plan missed a commitment: the convoy was due at space {rules.due[day - 1]} by the end of day "
-                f"{day}, and stood at {shown['convoy']}."
+                f"This plan missed a commitment: the convoy was due at space {self._book.due[day - 1]} by the end of "
+                f"day {day}, and stood at {shown['convoy']}."
             )
         return ""
 
     def read_draw(self, text: str) -> str:
         """Five windows from their first letters. A repeated or blank window is a slip, unless the rules deal it."""
-        words = re.findall(r"[a-z_]+", re.sub(r"open[\s-]*r[a-z]*", "open_road", text.lower()).replace("windows", ""))
-        order = tuple(completed(word, "window", WINDOWS) for word in words)
-        if sorted(order) != sorted(TEACHING) and order not in self.game.rules.orders:
-            raise UnknownMoveError(f"name the {DAYS} windows once each, in day order, such as: {', '.join(TEACHING)}")
+        names = tuple(self._book.limits)
+        typed = re.sub(r"open[\s-]*r[a-z]*", "open_road", text.lower()).replace("windows", "")
+        for name in names:
+            typed = re.sub(name.replace("_", r"[\s-]+"), name, typed)
+        order = tuple(completed(word, "window", names) for word in re.findall(r"[a-z][a-z0-9_]*", typed))
+        if not (len(order) == len(set(order) - {"none"}) == DAYS or order in self._book.orders):
+            example = ", ".join(names[1 : 1 + DAYS])
+            raise UnknownMoveError(f"name the {DAYS} windows once each, in day order, such as: {example}")
         return " ".join(("windows", *order))

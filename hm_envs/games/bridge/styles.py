@@ -1,16 +1,16 @@
 """Rule-of-thumb players of Bridge to Lanka. Each scores its legal actions by its traits, and takes the best.
 
 Published scores rest on these habits: add a style rather than retune one.
-Numba's cache doesn't notice edits to kernels.py from here. After one, delete this folder's `__pycache__`.
+They know a window by its limits, and a move by its verb and its load.
 """
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.games.bridge import kernels as k
-from hm_envs.games.core import OUTCOME, PHASE, PLAYING, TURN, Array, inner, kernel
+from hm_envs.engine.core import OUTCOME, PHASE, PLAYING, TURN, Array, inner, kernel
+from hm_envs.engine.layout import Layout
+from hm_envs.games.bridge.rulebook import DAYS, MATERIALS, BridgeToLanka
 
 EITHER, STONE_LED, TIMBER_LED = range(3)
 UNSEEN, TODAY, AWAITED = range(3)
@@ -88,7 +88,8 @@ _STYLES = {
 }
 STYLES = {name: habit for name, (habit, _) in _STYLES.items()}
 
-# The jobs, in the order of the places in the row that they add to.
+# The jobs, in the order in which material passes through them.
+_JOBS = ("collect", "deliver", "build", "check", "supply", "pass")
 _COLLECT, _DELIVER, _BUILD, _CHECK, _SUPPLY, _PASS = range(6)
 # The columns of the table of actions.
 _JOB, _SIZE, _STONE, _TIMBER = range(4)
@@ -96,7 +97,13 @@ _JOB, _SIZE, _STONE, _TIMBER = range(4)
 # left for the next commitment, and, once the alarm is raised, the least that leaves one action fewer of that.
 _LIKING, _FULL, _WANTED, _OWED, _STEP = range(5)
 
-_NO_WINDOW, _FIRST_SUPPLY = 0, 33
+# The numbers of a position that the styles look at, which they copy out of the row in this order.
+_LOOKED_AT = ("reserve", "depot", "front", "built", "checked", "convoy", "windows")
+_RESERVE_STONE, _RESERVE_TIMBER, _DEPOT_STONE, _DEPOT_TIMBER, _FRONT_STONE, _FRONT_TIMBER = range(6)
+_BUILT, _CHECKED, _CONVOY, _TODAY, _TOMORROW, _DAY, _ACTIONS_TAKEN = range(6, 13)
+
+_NO_WINDOW = 0
+_PLENTY = 64  # more than any amount of work
 _NEXT_FEW = 3  # spans
 _GRUDGING, _URGENT, _WINNING = 2, 1000, 10_000  # any useful work beats a Pass, and no habit passes up the win
 
@@ -107,11 +114,6 @@ def _last(actions: int) -> int:
     for shift in (32, 16, 8, 4, 2, 1):
         last += shift * int(actions >> (last + shift) != 0)
     return last
-
-
-@inner
-def _effect(rules: Array, action: int, field: int) -> int:
-    return int(rules[k.EFFECT + action * k.WORKSITE + field - k.RESERVE_STONE])
 
 
 class _Pile(NamedTuple):
@@ -135,10 +137,14 @@ class _Bills(NamedTuple):
     foreseen: _Bill  # all within its horizon
 
 
-@inner
-def _span(rules: Array, action: int) -> _Bill:
-    stone, timber = -_effect(rules, action, k.FRONT_STONE), -_effect(rules, action, k.FRONT_TIMBER)
-    return _Bill(stone, timber, stone + timber)
+class _Rules(NamedTuple):
+    spans: int
+    actions_per_day: int
+    front_capacity: int
+    supply_cost: int
+    stone_led: _Bill
+    timber_led: _Bill
+    due: Array  # by day
 
 
 @inner
@@ -151,10 +157,10 @@ def _bill(one: _Bill, other: _Bill, spans: int, provisions: int) -> _Bill:
 
 
 @inner
-def _bill_to(rules: Array, row: Array, trips: Array, one: _Bill, other: _Bill, space: int) -> _Bill:
+def _bill_to(rules: _Rules, row: Array, trips: Array, one: _Bill, other: _Bill, space: int) -> _Bill:
     """What it takes to build up to that space and bring the convoy there."""
-    supplies = trips[_NO_WINDOW, _SUPPLY, space - row[k.CONVOY]]
-    return _bill(one, other, max(0, space - row[k.BUILT]), supplies * rules[k.SPENDS + _FIRST_SUPPLY])
+    supplies = trips[_NO_WINDOW, _SUPPLY, max(0, space - row[_CONVOY])]
+    return _bill(one, other, max(0, space - row[_BUILT]), supplies * rules.supply_cost)
 
 
 @inner
@@ -171,24 +177,24 @@ def _short_of_a_span(bills: _Bills, pile: _Pile) -> int:
 @inner
 def _stock(row: Array, job: int) -> _Pile:
     """The material that is past that job: at the front, or for a Collect also in the depot."""
-    stone, timber = np.int64(row[k.FRONT_STONE]), np.int64(row[k.FRONT_TIMBER])
+    stone, timber = np.int64(row[_FRONT_STONE]), np.int64(row[_FRONT_TIMBER])
     if job == _COLLECT:
-        stone, timber = stone + row[k.DEPOT_STONE], timber + row[k.DEPOT_TIMBER]
+        stone, timber = stone + row[_DEPOT_STONE], timber + row[_DEPOT_TIMBER]
     return _Pile(int(stone), int(timber))
 
 
 @inner
 def _work_left(row: Array, job: int, bill: _Bill, space: int) -> int:
-    return _lack(bill, _stock(row, job)) if job <= _DELIVER else int(max(0, space - row[k.BUILT + job - _BUILD]))
+    return _lack(bill, _stock(row, job)) if job <= _DELIVER else int(max(0, space - row[_BUILT + job - _BUILD]))
 
 
 @inner
-def _foresee(traits: Traits, rules: Array, row: Array, trips: Array, due: int) -> _Bills:
-    spans, built = rules[k.SPANS], row[k.BUILT]
-    one, other = _span(rules, k.BUILD_STONE), _span(rules, k.BUILD_TIMBER)
+def _foresee(traits: Traits, rules: _Rules, row: Array, trips: Array, due: int) -> _Bills:
+    spans, built = rules.spans, row[_BUILT]
+    one, other = rules.stone_led, rules.timber_led
     if traits.method != EITHER:
         liked, stock = one if traits.method == STONE_LED else other, _stock(row, _COLLECT)
-        unspent = _Pile(stock.stone + row[k.RESERVE_STONE], stock.timber + row[k.RESERVE_TIMBER])
+        unspent = _Pile(stock.stone + row[_RESERVE_STONE], stock.timber + row[_RESERVE_TIMBER])
         if not _lack(_bill_to(rules, row, trips, liked, liked, spans), unspent):
             one = other = liked
     return _Bills(
@@ -201,45 +207,45 @@ def _foresee(traits: Traits, rules: Array, row: Array, trips: Array, due: int) -
 
 
 @inner
-def _plan(traits: Traits, rules: Array, row: Array, limits: Array, trips: Array, plan: Array) -> _Bills:
-    day, window = np.int64(row[TURN]), row[k.COMING]
-    while rules[k.DUE + day] <= row[k.CONVOY]:
+def _plan(traits: Traits, rules: _Rules, row: Array, limits: Array, trips: Array, plan: Array) -> _Bills:
+    day, window = np.int64(row[_DAY]), row[_TODAY]
+    while day < DAYS - 1 and rules.due[day] <= row[_CONVOY]:
         day += 1
-    due, spare = rules[k.DUE + day], (day + 1 - row[TURN]) * rules[k.ACTIONS_PER_DAY] - row[PHASE]
+    due, spare = rules.due[day], (day + 1 - row[_DAY]) * rules.actions_per_day - row[_ACTIONS_TAKEN]
     bills = _foresee(traits, rules, row, trips, due)
     seen = _NO_WINDOW if traits.windows == UNSEEN else window
     likings = (traits.collect, traits.deliver, traits.build, traits.check, traits.supply)
     for job in range(_PASS):
         full = limit = limits[seen, job]
         if traits.windows == AWAITED:
-            full = max(full, limits[row[k.COMING + 1], job])
+            full = max(full, limits[row[_TOMORROW], job])
         plan[_LIKING, job] = likings[job] + traits.bargain * (limit > limits[_NO_WINDOW, job])
         plan[_FULL, job] = full
-        plan[_WANTED, job] = _work_left(row, job, bills.foreseen, rules[k.SPANS])
+        plan[_WANTED, job] = _work_left(row, job, bills.foreseen, rules.spans)
         plan[_OWED, job] = owed = _work_left(row, job, bills.promised, due)
-        needed = trips[seen, job, min(owed, k.STRIDE - 1)]
-        plan[_STEP, job] = owed - (needed - 1) * limit if needed else k.STRIDE
+        needed = trips[seen, job, min(owed, _PLENTY - 1)]
+        plan[_STEP, job] = owed - (needed - 1) * limit if needed else _PLENTY
         spare -= needed
     if spare >= traits.alarm:
         for job in range(_PASS):
-            plan[_STEP, job] = k.STRIDE
+            plan[_STEP, job] = _PLENTY
     return bills
 
 
 @inner
-def _haul(traits: Traits, rules: Array, row: Array, plan: Array, bills: _Bills, job: int, load: _Pile) -> int:
+def _haul(traits: Traits, rules: _Rules, row: Array, plan: Array, bills: _Bills, job: int, load: _Pile) -> int:
     """The score of a Collect or a Deliver."""
     before, size = _stock(row, job), load.stone + load.timber
     after = _Pile(before.stone + load.stone, before.timber + load.timber)
     short, full, wanted = _short_of_a_span(bills, after), plan[_FULL, job], plan[_WANTED, job]
-    if job == _DELIVER and wanted and traits.mix and after.stone + after.timber + short > rules[k.FRONT_CAPACITY]:
+    if job == _DELIVER and wanted and traits.mix and after.stone + after.timber + short > rules.front_capacity:
         # The front would have no room for what its next span lacks.
-        return -1 if row[k.BUILT] < rules[k.SPANS] else 1
+        return -1 if row[_BUILT] < rules.spans else 1
     needed = wanted - _lack(bills.foreseen, after)
     hoards = job == _COLLECT and traits.surplus > 0
     if not needed and not hoards:
         # A bill is only a bound, so such a load may still bring a span nearer.
-        return 1 if row[k.BUILT] < rules[k.SPANS] and short < _short_of_a_span(bills, before) else -1
+        return 1 if row[_BUILT] < rules.spans and short < _short_of_a_span(bills, before) else -1
     wasted = full - size if hoards else min(full, wanted) - needed
     lopsided = abs(after.stone - bills.soon.stone - after.timber + bills.soon.timber) >> 1
     score = plan[_LIKING, job] + traits.surplus * (size - needed) - traits.full_loads * max(0, wasted)
@@ -258,13 +264,13 @@ def _at_most(traits: Traits, plan: Array, job: int, size: int) -> int:
 
 
 @inner
-def _build(traits: Traits, rules: Array, row: Array, plan: Array, bills: _Bills, action: int) -> int:
-    span, front = _span(rules, action), _stock(row, _DELIVER)
+def _build(traits: Traits, rules: _Rules, row: Array, plan: Array, bills: _Bills, cost: _Pile) -> int:
+    span, front = _Bill(cost.stone, cost.timber, cost.stone + cost.timber), _stock(row, _DELIVER)
     if span != bills.stone_led and span != bills.timber_led:
         return _GRUDGING
     # It likes to leave provisions at the front, and a start on the span after.
-    more = int(row[k.BUILT] + 1 < rules[k.SPANS])
-    kept = _bill(bills.stone_led, bills.timber_led, more, rules[k.SPENDS + _FIRST_SUPPLY])
+    more = int(row[_BUILT] + 1 < rules.spans)
+    kept = _bill(bills.stone_led, bills.timber_led, more, rules.supply_cost)
     lack = _lack(kept, _Pile(front.stone - span.stone, front.timber - span.timber))
     return int(plan[_LIKING, _BUILD] - traits.mix * lack + _URGENT * (plan[_STEP, _BUILD] == 1))
 
@@ -280,12 +286,24 @@ def _advance(traits: Traits, plan: Array, job: int, size: int) -> int:
 
 @kernel
 def _pick(
-    traits: Traits, rules: Array, rows: Array, picked: Array, actions: Array, limits: Array, trips: Array, plan: Array
+    traits: Traits,
+    rules: _Rules,
+    rows: Array,
+    picked: Array,
+    fields: Array,
+    actions: Array,
+    limits: Array,
+    trips: Array,
+    row: Array,
+    plan: Array,
 ) -> None:
     for i in range(len(rows)):
-        row, legal = rows[i], picked[i]
-        if row[OUTCOME] != PLAYING or not legal & (legal - 1):
+        legal = picked[i] & ((1 << len(actions)) - 1)  # a subclass's own moves come after those that it knows
+        if rows[i, OUTCOME] != PLAYING or not legal or not picked[i] & (picked[i] - 1):
             continue
+        for place in range(_DAY):
+            row[place] = rows[i, fields[place]]
+        row[_DAY], row[_ACTIONS_TAKEN] = rows[i, TURN], rows[i, PHASE] - 1
         bills = _plan(traits, rules, row, limits, trips, plan)
         best, liked = -2, 0
         while legal:
@@ -296,7 +314,9 @@ def _pick(
             if job == _PASS:
                 score = 0
             elif job == _BUILD:
-                score = _build(traits, rules, row, plan, bills, action)
+                score = _build(
+                    traits, rules, row, plan, bills, _Pile(actions[action, _STONE], actions[action, _TIMBER])
+                )
             elif job > _BUILD:
                 score = _advance(traits, plan, job, size)
             elif _at_most(traits, plan, job, size) < best:
@@ -311,22 +331,29 @@ def _pick(
         picked[i] = liked
 
 
-@lru_cache(maxsize=16)
-def _tables(packed: bytes) -> tuple[Array, Array, Array]:
-    """Each action's job and size; then by window and job, the limit, and the actions that each amount of work takes."""
-    rules = np.frombuffer(packed, np.int64)
-    effects = rules[k.EFFECT : k.ORDERS].reshape(k.STRIDE, k.WORKSITE)
-    depot, front, spans = np.split(effects[:, k.DEPOT_STONE - k.RESERVE_STONE :], [2, 4], axis=1)
-    added = np.column_stack([depot.sum(axis=1), front.sum(axis=1), spans]).clip(0)
-    jobs = np.where(added.any(axis=1), added.argmax(axis=1), _PASS)
-    actions = np.column_stack([jobs, added.max(axis=1), depot.clip(0) + front.clip(0)])
-    allowed = rules[k.ALLOWED : k.WITHIN, None] >> np.arange(k.STRIDE) & 1
-    limits = (allowed[:, :, None] * added).max(axis=1)
-    return actions, limits, -(-np.arange(k.STRIDE) // limits.clip(1)[:, :, None])
+class Styles:
+    """All the styles, under one set of rules."""
 
+    def __init__(self, book: BridgeToLanka, layout: Layout) -> None:
+        rules = book.rules
+        stone_led, timber_led = (
+            _Bill(own["stone"], own["timber"], sum(own.values())) for own in book.span_costs.values()
+        )
+        numbers = (rules.spans, rules.actions_per_day, rules.front_capacity, rules.supply_cost)
+        self._rules = _Rules(*numbers, stone_led, timber_led, np.array(book.due))
+        fields = np.array([field for name in _LOOKED_AT for field in layout.parts[name].span], np.uint16)
+        actions = [
+            (_JOBS.index(verb), size, *(pieces.get(kind, 0) for kind in MATERIALS))
+            for verb, pieces, size, _ in book.actions.values()
+        ]
+        # By window and job: the limit, and the actions that each amount of work takes.
+        limits = np.array(
+            [(max(day.stone, day.timber), day.deliver, 1, day.check, day.supply) for day in book.limits.values()]
+        )
+        self._tables = fields, np.array(actions), limits, -(-np.arange(_PLENTY) // limits.clip(1)[:, :, None])
 
-def pick(style: str, rules: Array, rows: Array, legal: Array) -> Array:
-    """The legal actions that the style likes best in each row, as bits."""
-    picked, plan = np.array(legal, np.int64), np.empty((_STEP + 1, _PASS), np.int64)
-    _pick(_STYLES[style][1], rules, rows, picked, *_tables(rules[: k.ORDERS].tobytes()), plan)
-    return picked
+    def pick(self, style: str, rows: Array, legal: Array) -> Array:
+        """The legal actions that the style likes best in each row, as bits."""
+        picked, row = np.array(legal, np.int64), np.empty(_ACTIONS_TAKEN + 1, np.int8)
+        _pick(_STYLES[style][1], self._rules, rows, picked, *self._tables, row, np.empty((_STEP + 1, _PASS), np.int64))
+        return picked

@@ -1,88 +1,94 @@
-"""Healing Mountain as a `Game`."""
+"""Healing Mountain as a `Game`: its rulebook, with the observation, the board and the styles that go with it."""
 
 from collections.abc import Mapping
+from functools import cached_property, partial
+from operator import eq
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-import numpy as np
-
-from hm_envs.games.core import TURN, Array
-from hm_envs.games.game import Field, Game, digest_of
-from hm_envs.games.mountain import kernels as k
-from hm_envs.games.mountain import position, styles
-from hm_envs.games.mountain import rules as r
+from hm_envs.engine.core import PHASE, TURN, Array
+from hm_envs.engine.game import Game
+from hm_envs.engine.layout import Layout
+from hm_envs.engine.observation import Field, Seen
+from hm_envs.engine.position import Position
+from hm_envs.games.mountain import position as table
 from hm_envs.games.mountain.presenter import MountainPresenter
-from hm_envs.games.mountain.rules import CARDS, ROLES, WEATHERS, MountainRules
+from hm_envs.games.mountain.rulebook import ACTIONS, MOST_CARDS, ROLES, WEATHERS, HealingMountain
 from hm_envs.games.mountain.study import MountainStudy
-from hm_envs.games.state import State
+from hm_envs.games.mountain.styles import STYLES, Styles
 
 
 class Mountain(Game):
-    name = "mountain"
-    title = "Healing Mountain"
-    player_counts = (1, 2, 3)
-    default_players = 3
-    rules_type = MountainRules
-    kernels = k
-    version = digest_of(Path(k.__file__))
+    rulebook_type = HealingMountain
+    rulebook: HealingMountain
+    name, title, is_ours = HealingMountain.name, HealingMountain.title, True
     folder = Path(__file__).parent
     presenter_type, study_type = MountainPresenter, MountainStudy
-    finish_unit = turn_unit = "round"
-    styles = styles.STYLES
+    styles = STYLES
+    idle_move = "pause"
     caveat = "The mix of cards in each deck is assumed: the publisher's guide gives only the decks' sizes."
-    training_defaults: ClassVar[Mapping[str, Any]] = {"steps": 500_000}
-    steps_to_win = 200_000
-    deck_keys = tuple(f"{kind}_cards" for kind in CARDS + WEATHERS)
 
-    action_names = (
-        *(f"weather {kind}" for kind in WEATHERS),
-        *(f"play {kind}" for kind in CARDS),
-        "pause",
-        *(f"take {kind}" for kind in CARDS),
-    )
-    chance_names = tuple(f"draw {kind}" for kind in CARDS + WEATHERS)
-    idle_action = k.PAUSE
-    rules: MountainRules
+    @classmethod
+    def observation(cls, rulebook: HealingMountain, layout: Layout) -> list[Seen]:
+        """The numbers of new cards come last, so that a policy for the published game finds its own where they were."""
+        rules, limits = rulebook.rules, {name: getattr(key, "most", 0) for name, key in cls.rule_keys.items()}
 
-    def __init__(self, players: int | None = None, rules: Mapping[str, Any] | None = None) -> None:
-        super().__init__(players, rules)
-        self.packed_rules = np.array([self.players, *self.rules.model_dump().values()], np.int64)
-        self.first_row = np.empty(k.ROW, np.int8)
-        k.set_up(self.packed_rules, self.first_row)
-        self.fields = _fields(self.rules)
-        self.key_sizes = (1, self.rules.rounds, k.SETUP, *(field.most + 1 for field in self.fields[k.SEEN_ROW :]))
-        self.full_progress = 2 * self.rules.distance
-        self.deadline = self.rules.rounds
+        def number(name: str, source: int, limit: int) -> Seen:
+            return Seen(Field(name, limit, layout.numbers[source].most), source)
 
-    def public_state(self, row: Array) -> dict[str, Any]:
-        return position.public_state(self.rules, self.packed_rules, row, State(self, row).seat)
+        def pile(name: str, part: str, cards: Any, limit: int) -> list[Seen]:
+            return [number(f"{name}_{card}", layout.parts[part].fields[card], limit) for card in cards]
 
-    def row_from(self, shown: Mapping[str, Any]) -> Array:
-        return position.row_from(self.rules, shown)
+        def of_cards(weathers: Any, actions: Any) -> list[Seen]:
+            chosen, deck = layout.parts["weather"].fields, rulebook.weather_deck
+            return [
+                *(
+                    Seen(Field(f"weather_{card}", 1, min(1, deck[card])), chosen, partial(eq, card))
+                    for card in weathers
+                ),
+                *pile("forecast", "forecast", weathers, limits["forecast_size"]),
+                *pile("hand", "hand", actions, limits["hand_size"]),
+                *pile("supply", "supply", actions, limits["supply_size"]),
+                *pile("stock", "action_stock", actions, MOST_CARDS),
+                *pile("stock", "weather_stock", weathers, MOST_CARDS),
+            ]
 
-    def finishes(self, rows: Array) -> Array:
-        rounds: Array = rows[:, TURN].astype(int) + 1
-        return rounds
+        flight = {"carrying": 1, "edges_left": limits["distance"], "preparation": limits["preparation_cap"]}
+        return [
+            Seen(Field("rounds_left", limits["rounds"], rules.rounds), TURN, lambda turn: rules.rounds - turn, True),
+            *(Seen(Field(role, 1, 1), PHASE, partial(eq, role)) for role in ROLES),
+            *(number(name, layout.parts[name].fields, limit) for name, limit in flight.items()),
+            *of_cards(WEATHERS, ACTIONS),
+            *of_cards(rules.new_weather, rules.new_actions),
+        ]
+
+    @classmethod
+    def steps_of_progress(cls, rulebook: HealingMountain) -> int:
+        return int(2 * rulebook.rules.distance)
+
+    @property
+    def card_keys(self) -> dict[str, str]:
+        published = {card: f"{card}_cards" for card in ACTIONS + WEATHERS}
+        tables = ("new_actions", "new_weather")
+        return published | {card: f"{key}.{card}.cards" for key in tables for card in getattr(self.rules, key)}
+
+    def shown(self, position: Position) -> dict[str, Any]:
+        return table.shown(self.rulebook, position)
+
+    def position_from(self, shown: Mapping[str, Any]) -> Position:
+        return table.position_from(self.rulebook, shown)
+
+    def check_position(self, shown: Mapping[str, Any], position: Position) -> None:
+        table.check(self.rulebook, shown, position)
+
+    def with_history(self, row: Array) -> Array:
+        position = self.position(row)
+        position.weather_shown = position.weather
+        return self.row_of(position)
+
+    @cached_property
+    def _players_by_thumb(self) -> Styles:
+        return Styles(self.rulebook, self.layout, self.action_names, self.position(self.first_row))
 
     def style_picks(self, style: str, rows: Array) -> Array:
-        return styles.pick(style, self.packed_rules, rows, self.legal(rows))
-
-
-def _fields(rules: MountainRules) -> tuple[Field, ...]:
-    def pile(name: str, deck: dict[str, int], limit: int, size: int) -> list[Field]:
-        return [Field(f"{name}_{kind}", limit, min(size, cards)) for kind, cards in deck.items()]
-
-    return (
-        Field("players", 3, 3),
-        Field("rounds_left", r.MAX_ROUNDS, rules.rounds),
-        *(Field(role, 1, 1) for role in ROLES),
-        Field("carrying", 1, 1),
-        Field("edges_left", r.MAX_DISTANCE, rules.distance),
-        Field("preparation", r.MAX_PREPARATION, rules.preparation_cap),
-        *pile("weather", rules.weather_deck, 1, 1),
-        *pile("forecast", rules.weather_deck, r.MAX_FORECAST, rules.forecast_size),
-        *pile("hand", rules.action_deck, r.MAX_HAND, rules.hand_size),
-        *pile("supply", rules.action_deck, r.MAX_SUPPLY, rules.supply_size),
-        *pile("stock", rules.action_deck, r.MAX_CARDS, r.MAX_CARDS),
-        *pile("stock", rules.weather_deck, r.MAX_CARDS, r.MAX_CARDS),
-    )
+        return self._players_by_thumb.pick(style, rows, self.legal(rows))

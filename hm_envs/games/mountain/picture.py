@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hm_envs.games.canvas import FAINT, GOLD, GREEN, HEADER, INK, MUTED, RUST, TEAL, WHITE, WIDTH, Canvas, Point
-from hm_envs.games.mountain.rules import MountainRules
-from hm_envs.games.mountain.text import headline, stock_sizes
+from hm_envs.games.mountain.rulebook import HealingMountain, title
+from hm_envs.reporting.wording import counted
 
 _HORIZON, _SCENE_BOTTOM = 184, 240
 _CAMP_X, _MOUNTAIN_X, _ROUTE_Y = 128, 612, 168
@@ -22,18 +21,17 @@ _COLOURS = {
 }
 
 
-def draw(table: dict[str, Any], rules: MountainRules, players: int) -> NDArray[np.uint8]:
-    """Draw what the table can see."""
-    canvas = Canvas()
-    canvas.header("Healing Mountain", players, headline(table), table["outcome"])
+def draw(canvas: Canvas, table: dict[str, Any], facts: dict[str, Any], book: HealingMountain) -> None:
+    """Draw what the table can see, below the header."""
+    rules = book.rules
     _landscape(canvas, table["carrying"])
-    _route(canvas, table, rules)
+    _route(canvas, table, facts)
     if table["weather"]:
         canvas.box((12, 54, 176, 92), WHITE, INK, 8)
         _icon(canvas, (36, 73), table["weather"])
         canvas.text((62, 65), "Weather this round", 11, MUTED)
-        canvas.text((62, 80), table["weather"].title(), 15)
-    _track(canvas, 12, f"Round {table['round']} of {rules.rounds}", table["round"], rules.rounds, MUTED)
+        canvas.text((62, 80), title(table["weather"]), 15, INK, "lm", 108)
+    _track(canvas, 12, f"Round {table['round']} of {book.turns()}", table["round"], book.turns(), MUTED)
     preparation = f"Preparation {table['preparation']} of {rules.preparation_cap}"
     _track(canvas, 396, preparation, table["preparation"], rules.preparation_cap, TEAL)
     for index, (role, pile) in enumerate(_PILES.items()):
@@ -42,12 +40,14 @@ def draw(table: dict[str, Any], rules: MountainRules, players: int) -> NDArray[n
         canvas.text((left + 12, 315), pile.title(), 16)
         owner = f"{role.title()}: Seat {table['seat'] + 1}" if active else role.title()
         canvas.text((left + 230, 316), owner, 13, INK if active else MUTED, "rm")
-        for slot, (kind, count) in enumerate(table[pile].items()):
-            _cards(canvas, left + 11 + 75 * slot, 336, kind, count, _effect(kind, rules))
-    action_stock, weather_stock = stock_sizes(table, rules)
+        # With new cards there is no room for the kinds that a pile lacks, and the rest may have to be narrower.
+        kinds = {kind: count for kind, count in table[pile].items() if count or len(table[pile]) == 3}
+        room = 225 / max(3, len(kinds))
+        for slot, (kind, count) in enumerate(kinds.items()):
+            _cards(canvas, left + 11 + room * slot, room - 9, kind, count, _effect(kind, book))
+    action_stock, weather_stock = facts["action_stock"], facts["weather_stock"]
     canvas.text((14, 464), _deck("Weather", weather_stock, table["weather_discards"]), 12, MUTED, "lm", 364)
     canvas.text((WIDTH - 14, 464), _deck("Actions", action_stock, table["action_discards"]), 12, MUTED, "rm", 364)
-    return canvas.pixels()
 
 
 def _landscape(canvas: Canvas, lifted: bool) -> None:
@@ -76,14 +76,16 @@ def _mountain(canvas: Canvas, foot: Point, zoom: float) -> None:
         canvas.circle((foot[0] + x * zoom, foot[1] + y * zoom), 3.5 * zoom, GOLD)
 
 
-def _route(canvas: Canvas, table: dict[str, Any], rules: MountainRules) -> None:
+def _route(canvas: Canvas, table: dict[str, Any], facts: dict[str, Any]) -> None:
+    distance = facts["distance"]
+
     def place(space: float) -> Point:
-        along = space / rules.distance
+        along = space / distance
         return _CAMP_X + (_MOUNTAIN_X - _CAMP_X) * along, _ROUTE_Y - 100 * along * (1 - along)
 
     for dot in range(60):
-        canvas.circle(place(rules.distance * dot / 60), 1.5, MUTED)
-    for space in range(rules.distance + 1):
+        canvas.circle(place(distance * dot / 60), 1.5, MUTED)
+    for space in range(distance + 1):
         here = space == table["position"]
         canvas.circle(place(space), 17 if here else 12, GOLD if here else WHITE, INK, 2.5 if here else 1)
         canvas.text(place(space), str(space), 17 if here else 13, INK, "mm")
@@ -94,7 +96,7 @@ def _route(canvas: Canvas, table: dict[str, Any], rules: MountainRules) -> None:
         way = -1 if table["carrying"] else 1
         arrow = [(-13, -3), (3, -3), (3, -8), (15, 0), (3, 8), (3, 3), (-13, 3)]
         canvas.polygon([(way * dx, dy) for dx, dy in arrow], INK, (x, y + 28))
-    costs = f"Each edge costs {rules.outward_cost} outward, {rules.return_cost} homeward"
+    costs = "Each edge costs {} outward, {} homeward".format(*facts["edge_costs"])
     canvas.box((250, 213, 494, 234), WHITE, None, 10)
     canvas.text((372, 223), costs, 12, INK, "mm", 230)
 
@@ -109,25 +111,28 @@ def _track(canvas: Canvas, left: float, label: str, value: int, size: int, colou
             canvas.text((x + step / 2 - 1, 279), str(cell), 12, WHITE if filled else MUTED, "mm", step - 2)
 
 
-def _cards(canvas: Canvas, left: float, top: float, kind: str, count: int, effect: str) -> None:
+def _cards(canvas: Canvas, left: float, width: float, kind: str, count: int, effect: str) -> None:
     """Draw all cards of one kind as one pile: a decision picks a kind, and any hand size fits."""
-    middle = left + 33
+    top, middle, right, colour = 336, left + width / 2, left + width, _COLOURS.get(kind, INK)
     if not count:
-        canvas.box((left, top, left + 66, top + 102), None, FAINT, 6)
-        canvas.text((middle, top + 51), f"no {kind.title()}", 11, MUTED, "mm", 60)
+        canvas.box((left, top, right, top + 102), None, FAINT, 6)
+        canvas.text((middle, top + 51), f"no {title(kind)}", 11, MUTED, "mm", width - 6)
         return
     for shift in range(2 * min(count - 1, 2), -1, -2):
-        canvas.box((left + shift, top - shift, left + 66 + shift, top + 102 - shift), WHITE, _COLOURS[kind], 6, 1.5)
-    canvas.box((left, top + 78, left + 66, top + 102), _COLOURS[kind], None, 6)
+        canvas.box((left + shift, top - shift, right + shift, top + 102 - shift), WHITE, colour, 6, 1.5)
+    canvas.box((left, top + 78, right, top + 102), colour, None, 6)
     _icon(canvas, (middle, top + 25), kind)
-    canvas.text((middle, top + 52), kind.title(), 14, INK, "mm")
-    canvas.text((middle, top + 67), effect, 10.5, MUTED, "mm", 61)
+    canvas.text((middle, top + 52), title(kind), 14, INK, "mm", width - 4)
+    canvas.text((middle, top + 67), effect, 10.5, MUTED, "mm", width - 5)
     canvas.text((middle, top + 90), f"x {count}", 15, WHITE, "mm")
 
 
 def _icon(canvas: Canvas, at: Point, kind: str) -> None:
-    colour, (x, y) = _COLOURS[kind], at
-    if kind in ("stride", "dash"):
+    colour, (x, y) = _COLOURS.get(kind, INK), at
+    if kind not in _COLOURS:  # a new card shows its initial
+        canvas.circle(at, 13, colour)
+        canvas.text(at, kind[0].upper(), 16, WHITE, "mm")
+    elif kind in ("stride", "dash"):
         for shift in (0,) if kind == "stride" else (-7, 7):
             canvas.polygon([(-9, -12), (-1, -12), (9, 0), (-1, 12), (-9, 12), (1, 0)], colour, (x + shift, y))
     elif kind == "rest":
@@ -146,17 +151,18 @@ def _icon(canvas: Canvas, at: Point, kind: str) -> None:
             canvas.line([(-12, row), (-1, row)], colour, 2, at)
 
 
-def _effect(kind: str, rules: MountainRules) -> str:
-    return {
-        "stride": "1 edge",
-        "dash": f"2 edges, +{rules.dash_cost}",
-        "rest": f"gain {rules.rest_gain}",
-        "calm": "usual cost",
-        "gust": f"cost +{rules.gust_cost}",
-        "tailwind": f"cost -{rules.tailwind_saving}",
-    }[kind]
+def _effect(kind: str, book: HealingMountain) -> str:
+    if kind in book.weathers:
+        return f"cost {first_edge:+}" if (first_edge := book.weathers[kind].first_edge) else "usual cost"
+    _, edges, cost, gain = book.actions[kind]
+    said = (
+        edges and counted(edges, "edge"),
+        cost and (f"+{cost}" if edges else f"cost {cost}"),
+        gain and f"gain {gain}",
+    )
+    return ", ".join(filter(None, said)) or "no effect"  # type: ignore[arg-type]
 
 
 def _deck(name: str, stock: int, discards: dict[str, int]) -> str:
-    spent = ", ".join(f"{count} {kind.title()}" for kind, count in discards.items() if count)
+    spent = ", ".join(f"{count} {title(kind)}" for kind, count in discards.items() if count)
     return f"{name}: {stock} face down. Discarded: {spent or 'none'}"

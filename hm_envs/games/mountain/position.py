@@ -1,130 +1,133 @@
-"""A Healing Mountain row to and from the position that people see."""
+"""A position of Healing Mountain to and from what people see on the table."""
 
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
+from hm_envs.engine.core import OUTCOMES
+from hm_envs.engine.position import Position
+from hm_envs.engine.state import counts, one_of, whole
+from hm_envs.games.mountain.rulebook import DEALS, ROLES, HealingMountain
 
-from hm_envs.games.core import LOST, OUTCOME, OUTCOMES, PHASE, PLAYING, TURN, WON, Array
-from hm_envs.games.mountain import kernels as k
-from hm_envs.games.mountain.rules import CARDS, ROLES, WEATHERS, MountainRules
-from hm_envs.games.state import counts, one_of, whole
-
-_PILES = {k.HAND: "hand", k.SUPPLY: "supply", k.FORECAST: "forecast"}
+_SET_UP = {"hand": "deal hand", "supply": "deal supply", "forecast": "deal forecast"}
 
 
-def public_state(rules: MountainRules, packed: Array, row: Array, seat: int | None) -> dict[str, Any]:
-    field = row.tolist()
+def shown(book: HealingMountain, position: Position) -> dict[str, Any]:
+    """Discards are whatever is in no pile."""
 
-    def pile(start: int, kinds: tuple[str, ...]) -> dict[str, int]:
-        return dict(zip(kinds, field[start : start + 3], strict=True))
+    def discards(deck: dict[str, int], *piles: Mapping[str, int]) -> dict[str, int]:
+        return {card: count - sum(pile.get(card, 0) for pile in piles) for card, count in deck.items()}
 
-    def discards(deck: dict[str, int], *piles: int) -> dict[str, int]:
-        return {kind: total - sum(field[pile + i] for pile in piles) for i, (kind, total) in enumerate(deck.items())}
-
-    weather = (None, *WEATHERS)[field[k.CHOSEN]]
-    weather_discards = discards(rules.weather_deck, k.FORECAST, k.WEATHER_STOCK)
-    if weather:
-        weather_discards[weather] -= 1
-    shown = {
-        "outcome": OUTCOMES[field[OUTCOME]],
-        "seat": seat,
-        "role": None if seat is None else ROLES[field[PHASE]],
-        "round": field[TURN] + 1,
-        "position": field[k.EDGES_LEFT] if field[k.CARRYING] else rules.distance - field[k.EDGES_LEFT],
-        "carrying": bool(field[k.CARRYING]),
-        "preparation": field[k.PREPARATION],
+    weather = position.weather_shown
+    table = {
+        "role": position.phase if position.phase in ROLES else None,
+        "round": min(position.turn + 1, book.turns()),
+        "position": position.edges_left if position.carrying else book.distance(position) - position.edges_left,
+        "carrying": bool(position.carrying),
+        "preparation": position.preparation,
         "weather": weather,
-        "forecast": pile(k.FORECAST, WEATHERS),
-        "hand": pile(k.HAND, CARDS),
-        "supply": pile(k.SUPPLY, CARDS),
-        "action_discards": discards(rules.action_deck, k.HAND, k.SUPPLY, k.ACTION_STOCK),
-        "weather_discards": weather_discards,
+        **{pile: dict(getattr(position, pile)) for pile in ("forecast", "hand", "supply")},
+        "action_discards": discards(book.action_deck, position.hand, position.supply, position.action_stock),
+        "weather_discards": discards(book.weather_deck, position.forecast, position.weather_stock, {weather: 1}),
     }
-    if field[PHASE] > k.STEWARD:
-        shown["drawing"] = _PILES[k.drawing_to(packed, row)]
-    return shown
+    return table | ({"drawing": DEALS[position.phase][1]} if position.phase in DEALS else {})
 
 
-def row_from(rules: MountainRules, shown: Mapping[str, Any]) -> Array:
-    row = np.zeros(k.ROW, np.int8)
-    row[OUTCOME] = one_of(shown["outcome"], "outcome", OUTCOMES)
-    row[TURN] = whole(shown["round"], "round", rules.rounds, 1) - 1
-    row[k.CARRYING] = carrying = one_of(shown["carrying"], "carrying", (False, True))
-    position = whole(shown["position"], "position", rules.distance if carrying else rules.distance - 1)
-    row[k.EDGES_LEFT] = position if carrying else rules.distance - position
-    row[k.PREPARATION] = whole(shown["preparation"], "preparation", rules.preparation_cap)
-    row[k.CHOSEN] = one_of(shown["weather"], "weather", (None, *WEATHERS))
-    in_play = (np.arange(1, 4) == row[k.CHOSEN]).astype(int)
-
-    for pile, key in _PILES.items():
-        row[pile : pile + 3] = counts(shown, key, rules.weather_deck if pile == k.FORECAST else rules.action_deck)
-    for stock, deck, key, face_up in (
-        (k.ACTION_STOCK, rules.action_deck, "action_discards", row[k.HAND :][:3] + row[k.SUPPLY :][:3]),
-        (k.WEATHER_STOCK, rules.weather_deck, "weather_discards", row[k.FORECAST :][:3] + in_play),
-    ):
-        row[stock : stock + 3] = left = np.array(list(deck.values())) - face_up - counts(shown, key, deck)
-        if left.min() < 0:
-            kind = list(deck)[left.argmin()]
-            raise ValueError(f"it shows more than the deck's {deck[kind]} {kind} cards")
-
-    row[PHASE] = _phase(shown)
-    if row[PHASE] == k.NAVIGATOR:
-        row[k.WIND : k.WIND + 3] = in_play
-    _check_piles(rules, shown, row)
-    _check_ending(rules, row)
-    return row
+def position_from(book: HealingMountain, table: Mapping[str, Any]) -> Position:
+    rules, weathers = book.rules, (None, *book.weathers)
+    one_of(table["outcome"], "outcome", OUTCOMES)
+    carrying = one_of(table["carrying"], "carrying", (False, True))
+    weather = weathers[one_of(table["weather"], "weather", weathers)]
+    position = Position(
+        turn=whole(table["round"], "round", book.turns(), 1) - 1,
+        carrying=carrying,
+        preparation=whole(table["preparation"], "preparation", rules.preparation_cap),
+        forecast=counts(table, "forecast", book.weather_deck),
+        hand=counts(table, "hand", book.action_deck),
+        supply=counts(table, "supply", book.action_deck),
+        weather_shown=weather,
+    )
+    position.action_stock = _stock(book.action_deck, table, "action_discards", position.hand, position.supply)
+    position.weather_stock = _stock(book.weather_deck, table, "weather_discards", position.forecast, {weather: 1})
+    position.phase = _phase(table)
+    position.weather = weather if position.phase == "navigator" else None
+    position.dealt = sum(table[table["drawing"]].values()) if position.phase in _SET_UP.values() else 0
+    # In a subclass, the distance may depend on the parts of the position that it adds.
+    distance = book.distance(Position(**{**vars(position), **table.get("more", {})}))
+    space = whole(table["position"], "position", distance if carrying else distance - 1)
+    position.edges_left = space if carrying else distance - space
+    return position
 
 
-def _phase(shown: Mapping[str, Any]) -> int:
-    if shown["outcome"] is not None:
-        return k.SCOUT
-    if "drawing" not in shown:
-        return one_of(shown["role"], "role", ROLES)
-    if shown["weather"] is not None:
-        return k.REFILL_SUPPLY
-    return k.REFILL_FORECAST if any(shown["weather_discards"].values()) else k.SETUP
+def _stock(deck: dict[str, int], table: Mapping[str, Any], discards: str, *piles: Mapping[Any, int]) -> dict[str, int]:
+    gone = (counts(table, discards, deck), *piles)
+    left = {card: count - sum(pile.get(card, 0) for pile in gone) for card, count in deck.items()}
+    if left[card := min(left, key=left.__getitem__)] < 0:
+        raise ValueError(f"it shows more than the deck's {deck[card]} {card} cards")
+    return left
 
 
-def _check_piles(rules: MountainRules, shown: Mapping[str, Any], row: Array) -> None:
-    """Each pile must hold as many cards as play would have left in it."""
-    phase = int(row[PHASE])
-    size = {key: sum(shown[key].values()) for key in (*_PILES.values(), "action_discards", "weather_discards")}
-    weather_in_play = k.NAVIGATOR <= phase <= k.REFILL_SUPPLY
-    if (shown["weather"] is not None) != weather_in_play:
+def _phase(table: Mapping[str, Any]) -> str:
+    if table["outcome"] is not None:
+        return "ending"
+    if "drawing" not in table:
+        return ROLES[one_of(table["role"] or "scout", "role", ROLES)]  # a subclass's own phase has no role
+    if table["weather"] is not None:
+        return "refill supply"
+    if any(table["weather_discards"].values()):
+        return "refill forecast"
+    one_of(table["drawing"], "drawing", tuple(_SET_UP))
+    return _SET_UP[table["drawing"]]
+
+
+def check(book: HealingMountain, table: Mapping[str, Any], position: Position) -> None:
+    """Raise ValueError if no play could have left the table so."""
+    _check_piles(book, table, position)
+    home, phase = position.edges_left == 0, position.phase
+    if phase in ("scout", "navigator", "ending") and home != (table["outcome"] == "won"):
+        raise ValueError("a round that ends at Camp with the mountain is won, and no other is")
+    if table["outcome"] == "lost" and position.turn + 1 < book.turns():
+        raise ValueError(f"a game is lost only at the end of round {book.turns()}")
+
+
+def _check_piles(book: HealingMountain, table: Mapping[str, Any], position: Position) -> None:
+    rules, phase = book.rules, position.phase
+    size = SimpleNamespace(
+        **{key: sum(table[key].values()) for key in (*_SET_UP, "action_discards", "weather_discards")}
+    )
+    weather_in_play = phase in ("navigator", "steward", "refill supply")
+    if (table["weather"] is not None) != weather_in_play:
         raise ValueError("weather is set from the Scout's choice until the round closes, and only then")
-    closed = int(row[TURN]) + int(phase == k.REFILL_FORECAST or row[OUTCOME] != PLAYING)
-    played = closed + int(phase in (k.STEWARD, k.REFILL_SUPPLY))
-    if size["action_discards"] > played:
-        raise ValueError(f"action_discards holds {size['action_discards']} cards, but at most {played} were played")
+    closed = position.turn + (phase in ("refill forecast", "ending"))
+    played = closed + (phase in ("steward", "refill supply"))
+    if size.action_discards > played:
+        raise ValueError(f"action_discards holds {size.action_discards} cards, but at most {played} were played")
 
-    if phase == k.SETUP:
-        dealt = size["hand"] + size["supply"] + size["forecast"]
+    if phase in _SET_UP.values():
+        dealt = size.hand + size.supply + size.forecast
         wanted = {
             "hand": min(dealt, rules.hand_size),
             "supply": min(max(0, dealt - rules.hand_size), rules.supply_size),
             "forecast": min(max(0, dealt - rules.hand_size - rules.supply_size), rules.forecast_size - 1),
         }
+        if (
+            due := next(
+                (pile for pile in ("hand", "supply") if wanted[pile] < getattr(rules, f"{pile}_size")), "forecast"
+            )
+        ) != table["drawing"]:
+            raise ValueError(f"the next card should go to the {due}")
     else:
-        cards = sum(rules.action_deck.values()) - size["action_discards"]
-        hand = min(rules.hand_size - size["action_discards"] * (rules.supply_size == 0), cards + (phase == k.STEWARD))
-        owed = int(phase == k.REFILL_FORECAST)
+        cards = sum(book.action_deck.values()) - size.action_discards
+        hand = min(rules.hand_size - size.action_discards * (rules.supply_size == 0), cards + (phase == "steward"))
+        weathers = sum(book.weather_deck.values()) - closed
         wanted = {
-            "hand": hand - (phase == k.STEWARD and rules.supply_size > 0),
-            "supply": min(rules.supply_size - (phase == k.REFILL_SUPPLY), cards - size["hand"]),
-            "forecast": min(rules.forecast_size - owed, sum(rules.weather_deck.values()) - closed) - weather_in_play,
+            "hand": hand - (phase == "steward" and rules.supply_size > 0),
+            "supply": min(rules.supply_size - (phase == "refill supply"), cards - size.hand),
+            "forecast": min(rules.forecast_size - (phase == "refill forecast"), weathers) - weather_in_play,
         }
     for key, count in {**wanted, "weather_discards": closed}.items():
-        if size[key] != count:
-            raise ValueError(f"{key} should hold {count} cards at this point, not {size[key]}")
-    needed = {k.STEWARD: k.SUPPLY, k.REFILL_SUPPLY: k.ACTION_STOCK, k.REFILL_FORECAST: k.WEATHER_STOCK}.get(phase)
-    if needed and not row[needed : needed + 3].any():
+        if getattr(size, key) != count:
+            raise ValueError(f"{key} should hold {count} cards at this point, not {getattr(size, key)}")
+    needed = "supply" if phase == "steward" else DEALS[phase][0] if phase in DEALS else None
+    if needed and not any(getattr(position, needed).values()):
         raise ValueError("the pile that the next card should come from is empty")
-
-
-def _check_ending(rules: MountainRules, row: Array) -> None:
-    home = row[k.EDGES_LEFT] == 0
-    if row[PHASE] <= k.NAVIGATOR and home != (row[OUTCOME] == WON):
-        raise ValueError("a round that ends at Camp with the mountain is won, and no other is")
-    if row[OUTCOME] == LOST and row[TURN] + 1 < rules.rounds:
-        raise ValueError(f"a game is lost only at the end of round {rules.rounds}")

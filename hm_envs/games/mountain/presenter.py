@@ -1,155 +1,142 @@
-"""What people are told about Healing Mountain. Every number comes from playing the kernels."""
+"""What people are told about Healing Mountain. Every number comes from the rulebook."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from hm_envs.games.core import OUTCOME, PHASE, PLAYING, SEAT, Array
-from hm_envs.games.mountain import kernels as k
+from hm_envs.engine.core import Array
+from hm_envs.engine.presenter import Need, Presenter
 from hm_envs.games.mountain import text
-from hm_envs.games.mountain.rules import CARDS, ROLES, WEATHERS
-from hm_envs.games.presenter import Need, Presenter, Refusal
+from hm_envs.games.mountain.rulebook import ROLES, HealingMountain, title
 from hm_envs.reporting.wording import counted
 
 EPILOGUE = (
     "However the table's plan went, the story ends the same way: the mountain's herbs heal Rama, Lakshmana and the "
     "army, and Hanuman carries the mountain back to its place in the Himalayas."
 )
-
-RULE_HELP = {
-    "rounds": "Rounds to get there and back",
-    "distance": "Edges from Camp to the Mountain",
-    "preparation": "Preparation at the start",
-    "preparation_cap": "Most preparation that can be held",
-    **{f"{kind}_cards": f"{kind.title()} cards in the action deck" for kind in CARDS},
-    **{f"{kind}_cards": f"{kind.title()} cards in the weather deck" for kind in WEATHERS},
-    "hand_size": "Cards in the shared hand",
-    "supply_size": "Face-up cards in the supply",
-    "forecast_size": "Face-up cards in the forecast",
-    "outward_cost": "Cost of an edge on the way out",
-    "return_cost": "Cost of an edge on the way home",
-    "dash_cost": "Extra cost of a Dash",
-    "rest_gain": "Preparation gained by a Rest",
-    "pause_gain": "Preparation gained by a Pause",
-    "gust_cost": "What Gust adds to the first edge",
-    "tailwind_saving": "What Tailwind takes off the first edge",
-}
 FIELD_LABELS = {"position": "Space", "weather": "Weather in play", "drawing": "What happens next"}
 
 
 class MountainPresenter(Presenter):
-    rule_help, epilogue, field_labels = RULE_HELP, EPILOGUE, FIELD_LABELS
+    epilogue, field_labels = EPILOGUE, FIELD_LABELS
     author = "Game Night Labs"
     draws_pictures = True
 
-    def describe(self, row: Array) -> str:
-        return text.describe(self.game.public_state(row), self.game.rules, self.game.players)
+    @property
+    def _book(self) -> HealingMountain:
+        return self.game.rulebook  # type: ignore[return-value]
 
-    def picture(self, row: Array) -> Array:
+    def board(self, row: Array) -> str:
+        game = self.game
+        return text.describe(game.title, game.public_state(row), self._route(row), self._book, game.players)
+
+    def headline(self, row: Array) -> str:
+        return text.headline(self.game.public_state(row))
+
+    def drawing(self, row: Array, headline: str, notes: Sequence[str]) -> Array:
+        from hm_envs.games.canvas import Canvas
         from hm_envs.games.mountain.picture import draw
 
-        return draw(self.game.public_state(row), self.game.rules, self.game.players)
+        canvas, shown = Canvas(), self.game.public_state(row)
+        canvas.header(self.game.title, self.game.players, headline, shown["outcome"])
+        draw(canvas, shown, self._route(row), self._book)
+        canvas.notes(notes)
+        return canvas.pixels()
 
     def explain_rules(self) -> str:
-        return text.explain_rules(self.game.rules, self.game.players)
-
-    def refusal(self, row: Array, action: int) -> Refusal:
-        role = k.SCOUT if action < k.PLAY else k.NAVIGATOR if action < k.TAKE else k.STEWARD
-        name = self.game.action_names[action]
-        if role != row[PHASE]:
-            owner, deciding = ROLES[role].title(), ROLES[row[PHASE]].title()
-            return Refusal("role", f"{name!r} is the {owner}'s move, and it is the {deciding}'s turn")
-        card = name.split()[1].title()
-        if role == k.NAVIGATOR and row[k.HAND + action - k.PLAY]:
-            price = k.cost(self.game.packed_rules, row, action - k.PLAY)
-            return Refusal("preparation", f"that {card} costs {price} and you have {row[k.PREPARATION]} preparation")
-        pile = ("forecast", "hand", "supply")[role]
-        return Refusal(pile, f"there is no {card} in the {pile}")
+        return text.explain_rules(self._book, self.game.players)
 
     def role(self, row: Array) -> str:
-        return ROLES[int(row[PHASE])]
+        return str(self.game.position(row).phase)
+
+    def _route(self, row: Array) -> dict[str, Any]:
+        """What the table shows beside the public state."""
+        book, position, edge_costs = self._book, self.game.position(row), []
+        route = {
+            "distance": book.distance(position),
+            "action_stock": position.action_stock.total(),
+            "weather_stock": position.weather_stock.total(),
+        }
+        for position.carrying in (0, 1):
+            edge_costs.append(book.edge_cost(position))
+        return route | {"edge_costs": edge_costs}
 
     def facts(self, row: Array) -> dict[str, Any]:
-        field = row.tolist()
-        steps = np.tile(row, (len(ROLES), 1))
-        steps[:, OUTCOME], steps[:, PHASE] = PLAYING, range(len(ROLES))
-        far = row.copy()
-        far[k.EDGES_LEFT] = np.iinfo(far.dtype).max
-        return {
-            "roles": dict(zip(ROLES, self.game.status(steps)[SEAT].tolist(), strict=True)),
-            "action_stock": sum(field[k.ACTION_STOCK :][:3]),
-            "weather_stock": sum(field[k.WEATHER_STOCK :][:3]),
-            "reach": {CARDS[card]: int(k.edges(far, card)) for card in (k.STRIDE, k.DASH)},  # with room ahead
-            "costs": {weather: self._costs(row, wind) for wind, weather in enumerate(WEATHERS)},
+        book, turn = self._book, self.game.position(row).turn
+        return self._route(row) | {
+            "roles": {role: book.seat(turn, role, self.game.players) for role in ROLES},
+            "weathers": {name: weather._asdict() for name, weather in book.weathers.items()},
+            "actions": {name: action._asdict() for name, action in book.actions.items()},
+            "reach": {name: action.edges for name, action in book.actions.items() if action.edges},  # with room ahead
+            "costs": {weather: self._costs(row, weather) for weather in book.weathers},
         }
 
-    def _costs(self, row: Array, wind: int) -> dict[str, int]:
-        """What each move from here costs in this weather."""
-        windy = row.copy()
-        windy[k.WIND : k.WIND + 3] = np.arange(3) == wind
-        return {CARDS[card]: int(k.cost(self.game.packed_rules, windy, card)) for card in (k.STRIDE, k.DASH)}
+    def _costs(self, row: Array, weather: str) -> dict[str, int]:
+        """What each flight from here costs in this weather."""
+        book, position = self._book, self.game.position(row)
+        position.weather = weather
+        return {card: book.cost(position, card) for card, action in book.actions.items() if action.edges}
 
-    def effect(self, row: Array, action: int) -> str:
-        if action < k.PLAY:
-            return "Stride costs {stride}, Dash {dash}".format(**self._costs(row, action))
-        after = self.after(row, action)
-        if action >= k.TAKE:
-            card = CARDS[action - k.TAKE]
-            return f"hand then holds {after['hand'][card]} {card.title()}"
-        change = after["preparation"] - int(row[k.PREPARATION])
-        if action in (k.PLAY + k.REST, k.PAUSE):
-            return f"gains {change or 'nothing'}, leaving {after['preparation']} preparation"
-        place = {0: "Camp", self.game.rules.distance: "the Mountain"}.get(
-            after["position"], f"space {after['position']}"
-        )
-        return f"costs {-change or 'nothing'}, to {place}"
+    def usual_effect(self, row: Array, action: int) -> str:
+        verb, _, card = self.game.action_names[action].partition(" ")
+        if verb == "weather":
+            (first, price), *others = self._costs(row, card).items()
+            return ", ".join([f"{title(first)} costs {price}", *(f"{title(other)} {cost}" for other, cost in others)])
+        before, after = self.game.public_state(row), self.after(row, action)
+        if verb == "take":
+            return f"hand then holds {after['hand'][card]} {title(card)}"
+        change = after["preparation"] - before["preparation"]
+        if verb == "pause" or not self._book.actions[card].edges:
+            paid = f"costs {-change}" if change < 0 else f"gains {change or 'nothing'}"
+            return f"{paid}, leaving {after['preparation']} preparation"
+        ends = {0: "Camp", self._route(row)["distance"]: "the Mountain"}
+        paid = f"gains {change}" if change > 0 else f"costs {-change or 'nothing'}"
+        return f"{paid}, to " + ends.get(after["position"], f"space {after['position']}")
 
     def purpose(self, row: Array, action: int) -> str:
         before, after = self.game.public_state(row), self.after(row, action)
-        held, kind = after["preparation"], self.game.action_names[action].split()[-1]
-        if action < k.PLAY:
-            costs = self._costs(row, action)
-            prices = " and ".join(f"a {card.title()} costs {costs[card]}" for card in costs if before["hand"][card])
+        verb, _, card = self.game.action_names[action].partition(" ")
+        held, name = after["preparation"], title(card)
+        if verb == "weather":
+            costs = self._costs(row, card)
+            prices = " and ".join(f"a {title(own)} costs {costs[own]}" for own in costs if before["hand"][own])
             if not prices:
-                return f"The hand has no Stride or Dash, so {kind.title()} costs nothing this round."
-            kept = " and ".join(other.title() for other in WEATHERS if after["forecast"][other])
-            return f"In {kind.title()}, {prices}, of our {held} preparation." + f" {kept} can come later." * bool(kept)
-        costs = self._costs(self._row_after(row, action), k.CALM)
-        if action >= k.TAKE and not any(self._legs(after)):
-            return f"The mountain is at Camp, so the {kind.title()} only closes the round."
-        if action >= k.TAKE:
-            use = f"costs {costs[kind]} in Calm" if kind in costs else f"gains up to {self.game.rules.rest_gain}"
-            return f"The hand had {before['hand'][kind] or 'no'} {kind.title()}. One {use}, and we hold {held}."
-        if kind in costs:
-            to_go = f"{counted(sum(self._legs(after)), 'edge')} to go"
-            return (
-                f"The {kind.title()} costs {before['preparation'] - held}, and leaves {held} preparation with {to_go}."
-            )
+                return f"The hand has no {' or '.join(map(title, costs))}, so {name} costs nothing this round."
+            later = after["round"] < self._book.turns()
+            kept = " and ".join(title(other) for other, count in after["forecast"].items() if count and later)
+            return f"In {name}, {prices}, of our {held} preparation." + f" {kept} can come later." * bool(kept)
+        row_after = self.row_after(row, action)
+        costs, legs = self._costs(row_after, "calm"), self._legs(row_after)
+        if verb == "take" and not any(legs):
+            return f"The mountain is at Camp, so the {name} only closes the round."
+        if verb == "take":
+            use = f"costs {costs[card]} in Calm" if card in costs else f"gains up to {self._book.actions[card].gain}"
+            return f"The hand had {before['hand'][card] or 'no'} {name}. One {use}, and we hold {held}."
+        if card in costs:
+            paid = self._costs(row, before["weather"])[card]
+            return f"The {name} costs {paid}, and leaves {held} preparation with {counted(sum(legs), 'edge')} to go."
         gain = f"takes preparation from {before['preparation']} to {held}"
-        gain = gain if held > before["preparation"] else f"leaves preparation at {held}"
-        kept = "Pausing keeps every card and" if action == k.PAUSE else "The Rest"
+        gain = gain if held != before["preparation"] else f"leaves preparation at {held}"
+        kept = "Pausing keeps every card and" if verb == "pause" else f"The {name}"
         return f"{kept} {gain}. In Calm, the next Stride costs {costs['stride']} and a Dash {costs['dash']}."
 
     def needs(self, row: Array) -> list[Need]:
-        shown, reach = self.game.public_state(row), self.facts(row)["reach"]["dash"]
-        legs = self._legs(shown)
-        left = self.game.rules.rounds - shown["round"] + (shown["role"] in ROLES[:2])
+        shown, legs = self.game.public_state(row), self._legs(row)
+        reach = max(action.edges for action in self._book.actions.values())
+        left = self._book.turns() - shown["round"] + (shown["role"] in ROLES[:2])
         detail = f"{counted(sum(legs), 'edge')}, at most {reach} a round"
         return [Need("the journey", sum(math.ceil(leg / reach) for leg in legs), left, "round", detail)] * any(legs)
 
-    def _legs(self, shown: dict[str, Any]) -> list[int]:
+    def _legs(self, row: Array) -> list[int]:
         """The edges still to cross, out and home. A move stops at the Mountain."""
-        distance = self.game.rules.distance
-        return [shown["position"]] if shown["carrying"] else [distance - shown["position"], distance]
+        position = self.game.position(row)
+        return [position.edges_left] if position.carrying else [position.edges_left, self._book.distance(position)]
 
     def ending(self, row: Array) -> str:
         shown = self.game.public_state(row)
         if shown["outcome"] == "won":
-            return "The mountain reached Camp in round {round}, with {preparation} preparation to spare.".format(
-                **shown
-            )
+            spare = shown["preparation"]
+            return f"The mountain reached Camp in round {shown['round']}, with {spare} preparation to spare."
         if shown["outcome"] == "lost":
-            left = sum(self._legs(shown))
-            return f"This plan ran out of rounds with {left} {'edge' if left == 1 else 'edges'} still to travel."
+            return f"This plan ran out of rounds with {counted(sum(self._legs(row)), 'edge')} still to travel."
         return ""

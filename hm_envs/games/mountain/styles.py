@@ -1,16 +1,19 @@
 """Rule-of-thumb players of Healing Mountain. Each scores its legal actions by its traits, and takes the best.
 
 Published scores rest on these habits: add a style rather than retune one.
-Numba's cache doesn't notice edits to kernels.py from here. After one, delete this folder's `__pycache__`.
+They know a new card by its numbers, and take what it costs from the rulebook.
 """
 
+from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.games.core import OUTCOME, PHASE, PLAYING, TURN, Array, inner, kernel
-from hm_envs.games.mountain import kernels as k
-from hm_envs.games.mountain.kernels import cost, edges
+from hm_envs.engine.core import OUTCOME, PLAYING, TURN, Array, inner, kernel
+from hm_envs.engine.layout import Layout
+from hm_envs.engine.position import Position
+from hm_envs.games.mountain.rulebook import HealingMountain
 
 
 class Traits(NamedTuple):
@@ -97,87 +100,150 @@ _STYLES = {
 STYLES = {name: habit for name, (habit, _) in _STYLES.items()}
 
 _NEVER = -(1 << 40)
+_WEATHER, _PLAY, _PAUSE, _TAKE, _UNKNOWN = range(5)  # the verbs
+_LIKE_REST, _LIKE_STRIDE, _LIKE_DASH = range(3)  # a card with no edges, with one, and with more
+
+
+class _Table(NamedTuple):
+    """The rules as the styles know them, and where the row keeps what they look at."""
+
+    rounds: int
+    distance: int
+    cap: int
+    pause_gain: int
+    weather: int
+    carrying: int
+    edges_left: int
+    preparation: int
+    hand: int
+    verbs: Array  # by action
+    cards: Array  # by action: its action card, or its weather as the row numbers it
+    tempers: Array  # by weather: 1 if it hinders, and -1 if it helps
+    likeness: Array  # by card
+    gains: Array  # by card
+    edges: Array  # by card and edges left
+    costs: Array  # by card, weather, carrying and edges left
 
 
 @inner
-def _flight(traits: Traits, rules: Array, row: Array, card: int) -> int:
-    price, flown = cost(rules, row, card), np.int64(edges(row, card))
-    left = np.int64(row[k.PREPARATION]) - price
-    if left < 0:
+def _as_navigator(traits: Traits, table: _Table, row: Array, card: int, weather: int) -> int:
+    if not row[table.hand + card]:
         return _NEVER
-    to_go = row[k.EDGES_LEFT] + (0 if row[k.CARRYING] else rules[k.DISTANCE])
-    if flown == to_go:
-        return -_NEVER  # no habit passes up the win
-    late = to_go - traits.nerve >= rules[k.ROUNDS] - row[TURN]
-    score = flown * (traits.pace + late * traits.hurry) - price * traits.thrift
-    score += traits.dash if card == k.DASH else traits.stride
-    score += traits.fair_weather * (np.int64(row[k.WIND + k.TAILWIND]) - row[k.WIND + k.GUST])
-    if 100 * left < traits.cushion * rules[k.PREPARATION_CAP]:
-        score -= 3 * traits.pace
-    return int(score)
-
-
-@inner
-def _as_navigator(traits: Traits, rules: Array, row: Array, action: int) -> int:
-    room, card = rules[k.PREPARATION_CAP] - row[k.PREPARATION], action - k.PLAY
-    if action == k.PAUSE:
-        return int(traits.pause + traits.thrift * min(room, rules[k.PAUSE_GAIN]))
-    if not row[k.HAND + card]:
-        return _NEVER
-    saved = traits.saving if card != k.STRIDE and not row[k.CARRYING] else 0
-    if card == k.REST:
+    held, carrying, edges_left = np.int64(row[table.preparation]), row[table.carrying], row[table.edges_left]
+    price, like = table.costs[card, weather, carrying, edges_left], table.likeness[card]
+    saved = traits.saving if like != _LIKE_STRIDE and not carrying else 0
+    if price > held:
+        return _NEVER - saved
+    left = min(table.cap, held - price + table.gains[card])
+    if like == _LIKE_REST:
         # The 1 keeps the card when a Pause does as well.
-        return int(traits.rest + traits.thrift * min(room, rules[k.REST_GAIN]) - saved - 1)
-    return _flight(traits, rules, row, card) - saved
+        return int(traits.rest + traits.thrift * (left - held) - saved - 1)
+    flown, to_go = table.edges[card, edges_left], edges_left + (0 if carrying else table.distance)
+    if flown == to_go:
+        return -_NEVER - saved  # no habit passes up the win
+    late = to_go - traits.nerve >= table.rounds - row[TURN]
+    score = flown * (traits.pace + late * traits.hurry) + (left - held) * traits.thrift
+    score += traits.dash if like == _LIKE_DASH else traits.stride
+    score -= traits.fair_weather * table.tempers[weather]
+    if 100 * left < traits.cushion * table.cap:
+        score -= 3 * traits.pace
+    return int(score - saved)
 
 
 @inner
-def _as_scout(traits: Traits, rules: Array, row: Array, weather: int, imagined: Array) -> int:
-    score = traits.calm if weather == k.CALM else traits.gust if weather == k.GUST else traits.tailwind
-    if weather == k.TAILWIND and not row[k.CARRYING]:
+def _pausing(traits: Traits, table: _Table, row: Array) -> int:
+    return int(traits.pause + traits.thrift * min(table.cap - row[table.preparation], table.pause_gain))
+
+
+@inner
+def _as_scout(traits: Traits, table: _Table, row: Array, weather: int) -> int:
+    temper = table.tempers[weather]
+    score = traits.calm if temper == 0 else traits.gust if temper > 0 else traits.tailwind
+    if temper < 0 and not row[table.carrying]:
         score -= traits.saving
     if traits.foresight:
-        for field in range(k.KEY_FIELDS):
-            imagined[field] = row[field]
-        imagined[k.WIND + weather] = 1
-        best = _NEVER
-        for action in range(k.PLAY, k.TAKE):
-            best = max(best, _as_navigator(traits, rules, imagined, action))
+        best = _pausing(traits, table, row)
+        for card in range(len(table.gains)):
+            best = max(best, _as_navigator(traits, table, row, card, weather))
         score += best
     return score
 
 
 @inner
-def _as_steward(traits: Traits, rules: Array, row: Array, card: int) -> int:
-    score = traits.take_stride if card == k.STRIDE else traits.take_dash if card == k.DASH else traits.take_rest
-    if card == k.REST:
-        score += traits.worry * (rules[k.PREPARATION_CAP] - row[k.PREPARATION])
-    return int(score - traits.variety * np.int64(row[k.HAND + card]))
+def _as_steward(traits: Traits, table: _Table, row: Array, card: int) -> int:
+    like = table.likeness[card]
+    score = traits.take_stride if like == _LIKE_STRIDE else traits.take_dash if like == _LIKE_DASH else traits.take_rest
+    if like == _LIKE_REST:
+        score += traits.worry * (table.cap - row[table.preparation])
+    return int(score - traits.variety * np.int64(row[table.hand + card]))
 
 
 @kernel
-def _pick(traits: Traits, rules: Array, rows: Array, picked: Array, imagined: Array) -> None:
+def _pick(traits: Traits, table: _Table, rows: Array, picked: Array) -> None:
     for i in range(len(rows)):
-        row, legal, best = rows[i], picked[i], _NEVER
+        row, legal, best = rows[i], picked[i], 2 * _NEVER
         if row[OUTCOME] != PLAYING or not legal & (legal - 1):
             continue
-        for action in range(k.TAKE + 3):
-            if not legal >> action & 1:
+        for action in range(len(table.verbs)):
+            verb, card = table.verbs[action], table.cards[action]
+            if not legal >> action & 1 or verb == _UNKNOWN:
                 continue
-            if row[PHASE] == k.SCOUT:
-                score = _as_scout(traits, rules, row, action - k.CHOOSE, imagined)
-            elif row[PHASE] == k.NAVIGATOR:
-                score = _as_navigator(traits, rules, row, action)
+            if verb == _WEATHER:
+                score = _as_scout(traits, table, row, card)
+            elif verb == _PLAY:
+                score = _as_navigator(traits, table, row, card, row[table.weather])
+            elif verb == _PAUSE:
+                score = _pausing(traits, table, row)
             else:
-                score = _as_steward(traits, rules, row, action - k.TAKE)
+                score = _as_steward(traits, table, row, card)
             if score > best:
                 best, picked[i] = score, 1 << action
             elif score == best:
                 picked[i] |= 1 << action
 
 
-def pick(style: str, rules: Array, rows: Array, legal: Array) -> Array:
-    """The legal actions that the style likes best in each row, as bits."""
-    picked = np.array(legal, np.int64)
-    _pick(_STYLES[style][1], rules, rows, picked, np.empty(k.KEY_FIELDS, np.int8))
-    return picked
+class Styles:
+    """All the styles, under one set of rules."""
+
+    def __init__(self, book: HealingMountain, layout: Layout, moves: Sequence[str], position: Position) -> None:
+        """`position` may be any. Only the flight's own numbers are changed in it."""
+        rules, cards, weathers = book.rules, list(book.actions), [None, *book.weathers]
+        fields = {
+            name: layout.parts[name].span[0] for name in ("weather", "carrying", "edges_left", "preparation", "hand")
+        }
+        distances = range(layout.numbers[fields["edges_left"]].most + 1)
+        edges = np.zeros((len(cards), len(distances)), np.int64)
+        costs = np.zeros((len(cards), len(weathers), 2, len(distances)), np.int64)
+        for (w, weather), carrying, left in product(enumerate(weathers), (0, 1), distances):
+            position.weather, position.carrying, position.edges_left = weather, carrying, left
+            edges[:, left] = [book.edges(position, card) for card in cards]
+            costs[:, w, carrying, left] = [book.cost(position, card) for card in cards]
+        known = {
+            "pause": (_PAUSE, 0),
+            **{f"weather {name}": (_WEATHER, weathers.index(name)) for name in book.weathers},
+            **{f"play {name}": (_PLAY, card) for card, name in enumerate(cards)},
+            **{f"take {name}": (_TAKE, card) for card, name in enumerate(cards)},
+        }
+        verbs, named = np.array([known.get(move, (_UNKNOWN, 0)) for move in moves]).T.copy()
+        # A Gust is disliked and a Tailwind liked even under rules that make them cost nothing.
+        tempers = {name: np.sign(weather.first_edge) for name, weather in book.weathers.items()} | {
+            "gust": 1,
+            "tailwind": -1,
+        }
+        self._table = _Table(
+            *(book.turns(), rules.distance, rules.preparation_cap, rules.pause_gain),
+            **fields,
+            verbs=verbs,
+            cards=named,
+            tempers=np.array([0, *tempers.values()]),
+            likeness=np.array([min(action.edges, _LIKE_DASH) for action in book.actions.values()]),
+            gains=np.array([action.gain for action in book.actions.values()]),
+            edges=edges,
+            costs=costs,
+        )
+
+    def pick(self, style: str, rows: Array, legal: Array) -> Array:
+        """The legal actions that the style likes best in each row, as bits."""
+        picked = np.array(legal, np.int64)
+        _pick(_STYLES[style][1], self._table, rows, picked)
+        return picked

@@ -1,9 +1,11 @@
 """Healing Mountain in words: the table as it stands, and the rules of a variant."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
-from hm_envs.games.mountain.rules import MountainRules
+from hm_envs.games.mountain.rulebook import Action, HealingMountain, title
+from hm_envs.reporting.wording import counted
 
 _TASKS = {"scout": "choose the weather", "navigator": "play a card or pause", "steward": "take a supply card"}
 _DRAWS = {"hand": "Dealing the hand.", "supply": "Dealing to the supply.", "forecast": "Revealing the forecast."}
@@ -26,39 +28,32 @@ def headline(table: dict[str, Any]) -> str:
     return f"Seat {table['seat'] + 1}, as {table['role'].title()}: {_TASKS[table['role']]}."
 
 
-def stock_sizes(table: dict[str, Any], rules: MountainRules) -> tuple[int, int]:
-    """Count the action cards and the weather cards that are still face down."""
-    actions = sum(sum(table[pile].values()) for pile in ("hand", "supply", "action_discards"))
-    weather = sum(sum(table[pile].values()) for pile in ("forecast", "weather_discards")) + bool(table["weather"])
-    return (
-        sum(rules.action_deck.values()) - actions,
-        sum(rules.weather_deck.values()) - weather,
-    )
-
-
-def describe(table: dict[str, Any], rules: MountainRules, players: int) -> str:
+def describe(name: str, table: dict[str, Any], facts: dict[str, Any], book: HealingMountain, players: int) -> str:
     """Lay the table out as plain ASCII text."""
-    action_stock, weather_stock = stock_sizes(table, rules)
-    route = "--".join(f"[{space}]" if space == table["position"] else str(space) for space in range(rules.distance + 1))
+    spaces = range(facts["distance"] + 1)
+    route = "--".join(f"[{space}]" if space == table["position"] else str(space) for space in spaces)
     leg = "carrying the mountain" if table["carrying"] else "outward bound"
     rows = {
         "Route": f"Camp {route} Mountain",
         "Position": f"{table['position']}, {leg}",
-        "Preparation": f"{table['preparation']} (at most {rules.preparation_cap})",
+        "Preparation": f"{table['preparation']} (at most {book.rules.preparation_cap})",
         "Weather": table["weather"] or ("-" if table["outcome"] else "not chosen yet"),
         "Forecast": _cards(table["forecast"]),
         "Hand": _cards(table["hand"]),
         "Supply": _cards(table["supply"]),
-        "Action deck": f"{action_stock} face down; discarded: {_cards(table['action_discards'])}",
-        "Weather deck": f"{weather_stock} face down; discarded: {_cards(table['weather_discards'])}",
+        "Action deck": f"{facts['action_stock']} face down; discarded: {_cards(table['action_discards'])}",
+        "Weather deck": f"{facts['weather_stock']} face down; discarded: {_cards(table['weather_discards'])}",
     }
     seats = "solo" if players == 1 else f"{players} players"
-    title = f"Healing Mountain, {seats}. Round {table['round']} of {rules.rounds}."
-    return "\n".join([title, *(f"  {label:<14}{value}" for label, value in rows.items()), headline(table)])
+    heading = f"{name}, {seats}. Round {table['round']} of {book.turns()}."
+    return "\n".join([heading, *(f"  {label:<14}{value}" for label, value in rows.items())])
 
 
-def explain_rules(rules: MountainRules, players: int) -> str:
+def explain_rules(book: HealingMountain, players: int) -> str:
     """Write out the whole rules of this variant, for someone who has never played."""
+    rules = book.rules
+    new_weather = "".join(f" {_weather_rule(name, book.weathers[name].first_edge)}" for name in rules.new_weather)
+    new_actions = "".join(f"- {_action_rule(name, book.actions[name])}\n" for name in rules.new_actions)
     seats = "one player" if players == 1 else f"{players} players, who win or lose together"
     paragraphs = [
         f"HEALING MOUNTAIN is a planning game by Game Night Labs, here for {seats}.",
@@ -68,9 +63,9 @@ def explain_rules(rules: MountainRules, players: int) -> str:
         "travels homeward. You never choose its direction.",
         f"PREPARATION is the table's planning margin, and pays for movement. You begin with {rules.preparation}. Any "
         f"gain beyond {rules.preparation_cap} is lost, and you may not make a move that you cannot pay for in full.",
-        f"CARDS. The action deck has {rules.stride_cards} Stride, {rules.dash_cards} Dash and {rules.rest_cards} Rest. "
+        f"CARDS. The action deck has {_deck(book.action_deck)}. "
         f"From it, {rules.hand_size} go to a hand that all seats share and {rules.supply_size} to the supply. The "
-        f"weather deck has {rules.calm_cards} Calm, {rules.gust_cards} Gust and {rules.tailwind_cards} Tailwind, and "
+        f"weather deck has {_deck(book.weather_deck)}, and "
         f"the forecast shows {rules.forecast_size} of them. Hand, supply, forecast and discards are open to everyone. "
         "The rest of each deck lies face down in random order, and discards never come back.",
         f"A ROUND has up to three decisions, each belonging to a role. {_ROLES[players]}",
@@ -83,19 +78,45 @@ def explain_rules(rules: MountainRules, players: int) -> str:
         "short and you lose.",
         f"MOVING. An edge costs {rules.outward_cost} preparation on the way out and {rules.return_cost} on the way "
         f"home. Weather affects the first edge of a move and nothing else: Gust makes it {rules.gust_cost} dearer, "
-        f"Tailwind makes it {rules.tailwind_saving} cheaper (never less than 0), and Calm leaves it alone.",
+        f"Tailwind makes it {rules.tailwind_saving} cheaper (never less than 0), and Calm leaves it alone."
+        f"{new_weather}",
         "- Stride crosses one edge and pays for it.\n"
         f"- Dash crosses two edges and pays for both, plus {rules.dash_cost}. When only one edge is left before the "
         f"Mountain or Camp, it crosses just that one and pays for it, still plus {rules.dash_cost}. It cannot stop "
         "short otherwise.\n"
         f"- Rest stays put and gains {rules.rest_gain} preparation. You may play it even at the cap.\n"
+        f"{new_actions}"
         f"- Pause needs no card and is always allowed. It stays put and gains {rules.pause_gain} preparation.",
         "MOVES are named as follows.\n"
-        "- Scout: 'weather calm', 'weather gust', 'weather tailwind'\n"
-        "- Navigator: 'play stride', 'play dash', 'play rest', 'pause'\n"
-        "- Steward: 'take stride', 'take dash', 'take rest'",
+        f"- Scout: {_moves('weather', book.weathers)}\n"
+        f"- Navigator: {_moves('play', book.actions)}, 'pause'\n"
+        f"- Steward: {_moves('take', book.actions)}",
     ]
     return "\n\n".join("\n".join(_wrap(line) for line in paragraph.split("\n")) for paragraph in paragraphs)
+
+
+def _deck(counts: dict[str, int]) -> str:
+    *others, last = (f"{count} {title(card)}" for card, count in counts.items())
+    return f"{', '.join(others)} and {last}"
+
+
+def _moves(verb: str, cards: Iterable[str]) -> str:
+    return ", ".join(f"'{verb} {card}'" for card in cards)
+
+
+def _weather_rule(name: str, first_edge: int) -> str:
+    if first_edge < 0:
+        return f"{title(name)} makes it {-first_edge} cheaper (never less than 0)."
+    return f"{title(name)} makes it {first_edge} dearer." if first_edge else f"{title(name)} leaves it alone."
+
+
+def _action_rule(name: str, card: Action) -> str:
+    if card.edges:
+        does = f"crosses {counted(card.edges, 'edge')}, or stops at the Mountain or Camp if that comes first, and pays "
+        does += "for the edges crossed" + f", plus {card.cost}" * bool(card.cost)
+    else:
+        does = "stays put" + f" and costs {card.cost}, whatever the weather" * bool(card.cost)
+    return f"{title(name)} {does}." + f" It then gains {card.gain} preparation." * bool(card.gain)
 
 
 def _cards(counts: dict[str, int]) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from hm_envs.engine.game import Game
 from hm_envs.errors import HmEnvsError, IllegalMoveError, UnknownMoveError
-from hm_envs.games.game import Game
 from hm_envs.playtest.limits import check_size
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.terminal import typed
@@ -12,12 +12,12 @@ from hm_envs.playtest.terminal.console import ask, say
 
 
 def counts_text(game: Game) -> str:
-    return ", ".join(f"{name} {getattr(game.rules, key)}" for name, key in typed.card_names(game).items())
+    return ", ".join(f"{name} {game.rule(key)}" for name, key in game.card_keys.items())
 
 
 def counted_text(game: Game) -> str:
     """Someone who types only the kind that there is more of has probably left a mistake in another."""
-    held, usual = (sum(getattr(own.rules, key) for key in game.deck_keys) for own in (game, type(game)()))
+    held, usual = (sum(map(own.rule, own.deck_keys)) for own in (game, type(game)()))
     differs = f" That makes {held} cards, where the published game has {usual}: 'deck' corrects a count."
     return f"The decks hold: {counts_text(game)}.{differs * (held != usual)}"
 
@@ -32,7 +32,7 @@ def count_decks(game: Game) -> Game:
 
     if game.deck_keys:
         say(f"{game.caveat} Please count your cards. We expect: {counts_text(game)}.")
-        example = f"{next(iter(typed.card_names(game)))} 5"
+        example = f"{next(iter(game.card_keys))} 5"
         if _ask_counts(f"Press Enter if that is right, or type what differs, such as '{example}': ", game, use):
             say(counted_text(game))
     return game

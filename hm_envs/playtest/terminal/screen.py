@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from hm_envs.games.state import State
+from hm_envs.engine.state import State
 from hm_envs.playtest.terminal.console import say, show
 from hm_envs.playtest.terminal.typed import numbered
 from hm_envs.playtest.view import Choice, Dispute, GameHeader, LogLine, NoteLine, UndoneLines

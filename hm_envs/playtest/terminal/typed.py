@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hm_envs._settings import unknown
+from hm_envs.engine.game import Game
+from hm_envs.engine.rules_file import read_changes
 from hm_envs.errors import UnknownMoveError
-from hm_envs.games.game import Game
-from hm_envs.games.rules_file import read_changes
 from hm_envs.playtest.catalog import DEFAULT, PERSON
 from hm_envs.playtest.errors import TableError
 from hm_envs.playtest.store import SeatChoice
@@ -93,14 +93,9 @@ def read_rules(text: str) -> dict[str, Any]:
     return read_changes(zip(parts[::2], parts[1::2], strict=True))
 
 
-def card_names(game: Game) -> dict[str, str]:
-    """Each deck key by the word that people use for it."""
-    return {key.partition("_")[0]: key for key in game.deck_keys}
-
-
 def read_counts(text: str, game: Game) -> dict[str, int]:
     """`gust 4 calm 2`, `4 gust, 2 calm`, or a number for every kind."""
-    cards, words = card_names(game), _words(text.lower().replace("_cards", ""))
+    cards, words = game.card_keys, _words(text.lower().replace("_cards", ""))
     numbers = [int(word[:9]) for word in words if word[-1].isdecimal()]
     kinds = [word for word in words if not word[-1].isdecimal()] or list(cards)
     if len(kinds) != len(numbers):

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
 from hm_envs.playtest import limits, report_text
 from hm_envs.playtest.catalog import playable_games
 from hm_envs.playtest.cautions import before_starting

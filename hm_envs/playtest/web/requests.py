@@ -3,8 +3,8 @@
 from typing import Any, ClassVar
 
 from hm_envs._settings import Settings, Whole
-from hm_envs.games import game_type, make_game
-from hm_envs.games.game import Game
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import game_type
 from hm_envs.playtest.report import ai_seats, kind_of
 from hm_envs.playtest.store import GameStore, SeatChoice
 from hm_envs.playtest.table import WATCHER, Table
@@ -42,7 +42,7 @@ class StartRequest(Settings):
 
     def chosen_game(self) -> Game:
         with in_form_words(game_type(self.game).rules_type.model_fields, {}):
-            return make_game(self.game, len(self.seats), self.rules)
+            return game_type(self.game)(len(self.seats), self.rules)
 
     def run(self, store: GameStore) -> Table:
         game, seed = self.chosen_game(), self.seed
@@ -81,7 +81,7 @@ class WhatIfRequest(Settings):
             and (own["game"], own["rules"], own["players"], ai_seats(own), kind_of(own)) == heading
         ]
         with in_form_words(game_type(self.game).rules_type.model_fields, {}):
-            return what_if(store.database, make_game(self.game, self.players, self.rules), ids, self.changes)
+            return what_if(store.database, game_type(self.game)(self.players, self.rules), ids, self.changes)
 
 
 class Action(Settings):

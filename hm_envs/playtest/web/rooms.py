@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
+from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, HmEnvsError
-from hm_envs.games.game import Game
 from hm_envs.playtest.errors import StaleError
 from hm_envs.playtest.limits import BREAK_SECONDS
 from hm_envs.playtest.store import GameStore

@@ -13,8 +13,8 @@ import segno
 import uvicorn
 
 from hm_envs._machine import cores, threads
+from hm_envs.engine.game import Game
 from hm_envs.errors import HmEnvsError
-from hm_envs.games.game import Game
 from hm_envs.playtest import view
 from hm_envs.playtest.catalog import AgentCatalog, playable_games
 from hm_envs.playtest.store import GameStore

@@ -5,8 +5,8 @@ import asyncio
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from hm_envs.engine.game import Game
 from hm_envs.errors import HmEnvsError
-from hm_envs.games.game import Game
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.web.keys import LinkKeys, Viewer
 from hm_envs.playtest.web.rooms import Rooms

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from hm_envs.games.core import Array
+from hm_envs.engine.core import Array
 
 if TYPE_CHECKING:
-    from hm_envs.games.game import Game
+    from hm_envs.engine.game import Game
 
 
 class Ablation(NamedTuple):

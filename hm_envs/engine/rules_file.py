@@ -9,9 +9,9 @@ from typing import Any
 import tomli_w
 
 from hm_envs._settings import plain_name, read_toml
+from hm_envs.engine.game import Game
+from hm_envs.engine.registry import game_type
 from hm_envs.errors import RulesError
-from hm_envs.games import game_type
-from hm_envs.games.game import Game
 
 FORMAT = 1
 

@@ -1,10 +1,10 @@
-"""What every game's kernels share: the start of a row, the codes of `step`, the compiler and the random streams.
+"""What all kernels share: the start of a row, the codes of `step`, the compiler and the random streams.
 
-Numba's cache doesn't notice edits here. After one, delete the `__pycache__` folders of the games.
+Numba's cache doesn't notice edits here. After one, delete the package's `__pycache__` folders.
 """
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -15,12 +15,12 @@ from hm_envs._numba_cache import forgiving
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# A position is one int8 row, padded to a multiple of 8 so that it can be copied by the word.
-# Every game's row starts with these fields. TURN and PHASE only ever move forward.
-OUTCOME, TURN, PHASE = 0, 1, 2
+# A position is one int8 row, which starts with these fields. The last three are its time, which only moves forward.
+OUTCOME, TURN, PHASE, DEALT = range(4)
 PLAYING, WON, LOST = 0, 1, 2
 OUTCOMES = (None, "won", "lost")
 MOST_ACTIONS = 63  # a set of actions is the bits of one int64
+MOST_PLAYERS = 8
 NOBODY = -1  # the seat of a finished game, and of a draw
 
 # Besides an action, `step` takes these orders for a game.
@@ -30,47 +30,15 @@ SEAT, RESULT, PROGRESS, REFUSED = 0, 1, 2, 3
 REPORT_LINES = 4
 
 # Each deal reseeds the other streams from the dealer's, so the cards never depend on how earlier games were played.
-DEALER, FIRST_DECK, SECOND_DECK, PARTNERS = 0, 1, 2, 3
-STREAMS = 4
+DEALER, FIRST_DECK, PARTNERS = 0, 1, 3
+STREAMS = 4  # a game with more than two decks has a multiple of this
 
 _GOLDEN, _MIX_A, _MIX_B = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
-class Kernels(Protocol):
-    """A game's rules, over batches of rows. `rules` are its packed ones, and the arrays after the inputs are filled."""
-
-    def legal(self, rules: Array, rows: Array, bits: Array) -> None:
-        """The legal actions, as bits: none at a draw, and the idle action at the end."""
-
-    def apply(self, rules: Array, rows: Array, moves: Array) -> None:
-        """Play an action or a chance outcome, which raises (TURN, PHASE) or ends the game."""
-
-    def chance(self, rules: Array, rows: Array, chances: Array) -> None:
-        """Each outcome's probability."""
-
-    def draw(self, rules: Array, rows: Array, streams: Array, outcomes: Array) -> None:
-        """The outcome that each game's streams give next."""
-
-    def observe(self, rules: Array, rows: Array, observations: Array) -> None:
-        """The observation, whose first number is the player count."""
-
-    def recall(self, rules: Array, observations: Array, rows: Array) -> None:
-        """The row back from an observation, with its history blank."""
-
-    def status(self, rules: Array, rows: Array, report: Array) -> None:
-        """The SEAT, which (TURN, PHASE) alone decides, the RESULT, and the PROGRESS from 0 to the game's full."""
-
-    def step(
-        self,
-        rules: Array,
-        rows: Array,
-        streams: Array,
-        actions: Array,
-        observations: Array,
-        masks: Array,
-        report: Array,
-    ) -> None:
-        """All of those in one call: an action, WAIT or DEAL, the draws after it, and what the game then shows."""
+def stream_of(deck: int) -> int:
+    """A deck's stream, by its place among the decks. Other draws count as one more deck after the last."""
+    return FIRST_DECK + deck + (FIRST_DECK + deck >= PARTNERS)
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
@@ -78,7 +46,7 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
         if numba.config.DISABLE_JIT:
             return _wrapping(function)
         # Kernels allocate nothing, so they can go without reference counts, which would triple their cost.
-        settings = {"nogil": True, "_nrt": False, "error_model": "numpy", **options}
+        settings = {"no_cfunc_wrapper": True, "nogil": True, "_nrt": False, "error_model": "numpy", **options}
         try:
             return cast(Function, forgiving(numba.njit(cache=True, **settings)(function)))
         except RuntimeError:  # no folder is writable: compile in each process
@@ -94,7 +62,17 @@ def _wrapping(function: Function) -> Function:
 
 kernel = _compiler()
 inner = _compiler(forceinline=True, nogil=False)  # too short for Python to gain by letting other threads run
+# Only kernels can call these two kinds, which makes them quicker to compile.
+private = _compiler(no_cpython_wrapper=True)
+pasted = _compiler(no_cpython_wrapper=True, forceinline=True)
 loose_kernel = _compiler(fastmath={"reassoc", "contract"})  # its sums may be reordered, which lets them use SIMD
+
+
+def compiled_for(function: Function, *arguments: Any) -> Function:
+    """A kernel for arguments of just these types. It doesn't check them, which is a good part of a short call."""
+    if numba.config.DISABLE_JIT:
+        return function
+    return cast(Function, function.compile(tuple(map(numba.typeof, arguments))))  # type: ignore[attr-defined]
 
 
 @inner
@@ -120,24 +98,8 @@ def uniform(streams: Array, stream: int) -> float:
 
 @inner
 def reseed(streams: Array) -> None:
-    for stream in range(FIRST_DECK, STREAMS):
+    for stream in range(FIRST_DECK, len(streams)):
         streams[stream] = next_bits(streams, DEALER)
-
-
-@inner
-def copy_numbers(row: Array, start: int, target: Array, place: int, count: int) -> None:
-    """At least eight. They go eight at a time only if read before any is written, since the arrays might overlap."""
-    for step in range(0, count, 8):
-        i = start + min(step, count - 8)
-        eight = row[i], row[i + 1], row[i + 2], row[i + 3], row[i + 4], row[i + 5], row[i + 6], row[i + 7]
-        for j in range(8):
-            target[place + i - start + j] = eight[j]
-
-
-@inner
-def write_mask(bits: int, mask: Array) -> None:
-    for action in range(len(mask)):
-        mask[action] = (bits >> action) & 1
 
 
 @inner
@@ -153,7 +115,8 @@ def count_bits(bits: int) -> int:
 @kernel
 def write_masks(bits: Array, masks: Array) -> None:
     for i in range(len(bits)):
-        write_mask(bits[i], masks[i])
+        for action in range(masks.shape[1]):
+            masks[i, action] = (bits[i] >> action) & 1
 
 
 def masks_of(bits: Array, actions: int) -> Array:

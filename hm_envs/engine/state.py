@@ -1,7 +1,6 @@
 """One position as an object, for people who write search or tools."""
 
 import json
-import re
 import reprlib
 from collections.abc import Mapping
 from functools import lru_cache
@@ -11,12 +10,13 @@ import numpy as np
 
 from hm_envs._files import TEXT_LIMIT
 from hm_envs._settings import check_format, unknown
+from hm_envs.engine.core import NOBODY, OUTCOME, OUTCOMES, PLAYING, SEAT, Array
+from hm_envs.engine.questions import letters
+from hm_envs.engine.registry import game_type
 from hm_envs.errors import IllegalMoveError, PositionError, UnknownMoveError
-from hm_envs.games import make_game
-from hm_envs.games.core import NOBODY, OUTCOME, OUTCOMES, PLAYING, SEAT, Array
 
 if TYPE_CHECKING:
-    from hm_envs.games.game import Game
+    from hm_envs.engine.game import Game
 
 FORMAT = 1
 
@@ -138,7 +138,7 @@ class State:
         check_format(data["format"], FORMAT, "the position", PositionError)
         if missing := [key for key in keys if key not in data]:
             raise PositionError(f"the position lacks {missing[0]!r}")
-        return make_game(data["game"], data["players"], data["rules"]).state_from(data["table"])
+        return game_type(data["game"])(data["players"], data["rules"]).state_from(data["table"])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and self.game == other.game and self._rows.tobytes() == other._rows.tobytes()
@@ -154,10 +154,6 @@ class State:
         from PIL import Image
 
         return Image.fromarray(self.picture())._repr_png_() if self.game.presenter.draws_pictures else None
-
-
-def letters(name: str) -> str:
-    return re.sub(r"[\s_,]+", "", name.lower())
 
 
 @lru_cache(maxsize=32)
@@ -205,9 +201,9 @@ def one_of(value: Any, key: str, names: tuple[Any, ...]) -> int:
     return names.index(value)
 
 
-def counts(table: Mapping[str, Any], key: str, most: Mapping[str, int]) -> list[int]:
+def counts(table: Mapping[str, Any], key: str, most: Mapping[str, int]) -> dict[str, int]:
     """A pile's count of each kind, in the order of `most`."""
     pile = table[key]
     if not isinstance(pile, Mapping) or set(pile) != set(most):
         raise ValueError(f"{key} should give a count for each of {', '.join(most)}")
-    return [whole(pile[kind], f"{key}.{kind}", limit) for kind, limit in most.items()]
+    return {kind: whole(pile[kind], f"{key}.{kind}", limit) for kind, limit in most.items()}
