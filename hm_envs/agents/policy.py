@@ -16,7 +16,7 @@ from hm_envs.engine.game import Game
 from hm_envs.errors import RulesWarning
 from hm_envs.reporting.wording import dotted
 
-_CHUNK = 512  # rows whose activations stay in the processor's cache
+_CHUNK = 1024  # rows whose activations stay in the processor's cache
 PLAN = np.dtype([("move", np.int8), ("objections", np.int64)])
 
 
@@ -66,11 +66,7 @@ class Policy(UniformPolicy):
         masks = np.ascontiguousarray(masks != 0)
         for start in range(0, len(observations), _CHUNK):
             seen, part = observations[start : start + _CHUNK], slice(start, start + _CHUNK)
-            if steps is None:
-                values = seen.astype(np.float32)
-            else:
-                values = np.empty((len(seen), len(steps)), np.float32)
-                thresholds(np.ascontiguousarray(seen, np.float32), steps, values)
+            values = inputs(seen, steps)
             with np.errstate(over="ignore", invalid="ignore"):  # reading the scores allows for an overflow
                 for weight, bias in hidden:
                     values = activated(values @ weight, bias, activation)
@@ -107,12 +103,12 @@ class Policy(UniformPolicy):
         return self.network.about.advice.index(seats_away, advice_left)
 
 
-@kernel
-def thresholds(observations: Array, steps: Array, inputs: Array) -> None:
+def inputs(observations: Array, steps: Array | None) -> Array:
     """A network's inputs: for each step, whether its field is at least its number."""
-    for i in range(len(inputs)):
-        for j in range(len(steps)):
-            inputs[i, j] = observations[i, np.uint32(steps[j, 0])] >= steps[j, 1]
+    if steps is None:
+        return observations.astype(np.float32)
+    # Field by field, which is several times quicker than row by row.
+    return (np.ascontiguousarray(observations.T)[steps[:, 0]] >= steps[:, 1:]).astype(np.float32).T
 
 
 def activated(sums: Array, bias: Array, activation: str) -> Array:

@@ -3,7 +3,7 @@
 import hashlib
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -79,15 +79,19 @@ class _Part:
         return hashlib.sha256(self.picks(block).data).digest()
 
 
+def _mixed(graph: Graph, parts: list[_Part], block: Layer) -> Array:
+    slips = sum(part.share for part in parts if part.slips)
+    return mixture(graph, block, slips, [(part.share, part.picks(block)) for part in parts if not part.slips])
+
+
 class TabularPolicy:
-    """How one agent plays its own turns in each block. `advice_left` matters only to one that advises.
+    """How one agent plays its own turns in each block. `advice_left` matters only to one that advises."""
 
-    With `keep`, a built-in agent's weights are kept for later passes, at 8 bytes an edge. Any other agent's always are.
-    """
-
-    def __init__(self, agent: Any, game: Game, graph: Graph, advice_left: int = 0, *, keep: bool = False) -> None:
-        self.agent, self.game, self.graph, self._advice_left, self._keep = agent, game, graph, advice_left, keep
+    def __init__(self, agent: Any, game: Game, graph: Graph, advice_left: int = 0) -> None:
+        self.agent, self.game, self.graph, self._advice_left = agent, game, graph, advice_left
         self.parts = [_Part(share, part, graph) for share, part in parts_of(agent) if not advice_left]
+        # Mixing the parts' picks again is as quick as keeping the weights, but for the blocks that are in hand.
+        self._mixed = lru_cache(maxsize=4)(partial(_mixed, graph, self.parts))
         self._weights: dict[Layer, Array] = {}
         self._unasked: dict[Layer, Array] = {}
 
@@ -107,15 +111,7 @@ class TabularPolicy:
 
     def weights(self, block: Layer, reach: Array | None = None) -> Array:
         """Each edge's probability."""
-        if not self.parts:
-            return self._asked_weights(block, reach)
-        if (weights := self._weights.get(block)) is None:
-            slips = sum(part.share for part in self.parts if part.slips)
-            picks = [(part.share, part.picks(block)) for part in self.parts if not part.slips]
-            weights = mixture(self.graph, block, slips, picks)
-            if self._keep:
-                self._weights[block] = weights
-        return weights
+        return self._mixed(block) if self.parts else self._asked_weights(block, reach)
 
     def _asked_weights(self, block: Layer, reach: Array | None) -> Array:
         if block not in self._weights:

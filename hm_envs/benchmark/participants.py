@@ -67,7 +67,7 @@ class Participant:
             return None
         count = game.players if getattr(agent, "counts_players", True) else None
         if count not in self._tabular or self._tabular[count].graph is not graph:
-            self._tabular[count] = TabularPolicy(agent, game, graph, keep=True)
+            self._tabular[count] = TabularPolicy(agent, game, graph)
         if not (self._timed or is_ours(agent) or self._method == "exact"):
             # One that advises is asked about each proposal with each amount of advice left.
             times = 1 + advises(agent) * advice * (1 + (game.players - 1) * float(graph.choices.mean()))

@@ -141,7 +141,7 @@ class Solution:
                 f"{name_of(spec)} can't be scored exactly: that takes probabilities(observations, masks) and no "
                 "memory. hm_envs.bench scores it from seeded games"
             )
-        return TabularPolicy(source.agent, self.game, self._graph, keep=True)
+        return TabularPolicy(source.agent, self.game, self._graph)
 
     def _check(self, state: State) -> None:
         def proper(game: Game) -> tuple[str, dict[str, Any]]:

@@ -51,6 +51,11 @@ class Layer:
             )
         return blocks
 
+    @cached_property
+    def hopeful(self) -> Array:
+        """By position, the moves that have an edge, as bits. Its edges are in their order."""
+        return self.by_position(np.add, 1 << self.actions.astype(np.int64))
+
     @property
     def sizes(self) -> Array:
         return np.diff(self.ends, prepend=0)

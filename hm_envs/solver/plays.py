@@ -43,10 +43,10 @@ class Picks(NamedTuple):
     picks: Array  # by position, as bits
 
     def back(self, block: Layer, values: Array, found: Array) -> None:
-        _picks_back(block.ends, block.children, block.actions, self.columns, self.picks, values, found)
+        _picks_back(block.ends, block.children, block.hopeful, self.columns, self.picks, values, found)
 
     def forward(self, block: Layer, here: Array, reach: Array) -> None:
-        _picks_flow(block.ends, block.children, block.actions, self.columns, self.picks, here, reach)
+        _picks_flow(block.ends, block.children, block.hopeful, self.columns, self.picks, here, reach)
 
 
 class Talk(NamedTuple):
@@ -101,9 +101,10 @@ Play = KnownPlay | Best | BestAdvice
 
 def mixture(graph: Graph, block: Layer, slips: float, parts: Sequence[tuple[float, Array]] = ()) -> Array:
     """By edge, the weights of a player who slips into any legal move, or else draws from one of the parts' picks."""
-    weights = block.by_edge(slips / graph.choices[block.span])
+    weights = np.empty(len(block.children))
+    _fill_slips(block.ends, graph.choices[block.span], float(slips), weights)
     for share, picks in parts:
-        _add_picks(block.ends, block.actions, picks, share, weights)
+        _add_picks(block.ends, block.hopeful, picks, share, weights)
     return weights
 
 
@@ -122,6 +123,12 @@ def slipping(graph: Graph, block: Layer, columns: Array, slips: float) -> KnownP
 @inner
 def _edges(ends: Array, i: int) -> tuple[np.uint64, np.uint64]:
     return np.uint64(ends[i - 1] if i else 0), np.uint64(ends[i])
+
+
+@inner
+def _lowest_edge(ends: Array, hopeful: Array, i: int, moves: int) -> np.uint64:
+    """The edge of the first of some hopeful moves."""
+    return np.uint64(ends[i] - count_bits(hopeful[i] & -(moves & -moves)))
 
 
 @kernel
@@ -153,32 +160,30 @@ def _flow(ends: Array, children: Array, columns: Array, weights: Array, here: Ar
 
 @kernel
 def _picks_back(
-    ends: Array, children: Array, actions: Array, columns: Array, picks: Array, values: Array, found: Array
+    ends: Array, children: Array, hopeful: Array, columns: Array, picks: Array, values: Array, found: Array
 ) -> None:
     for column in columns:
         later = values[column]
         for i in range(len(ends)):
-            picked, total = picks[i], 0.0
-            if picked:
-                for e in range(*_edges(ends, i)):
-                    if picked >> actions[e] & 1:
-                        total += later[np.uint32(children[e])]
-                total /= count_bits(picked)
-            found[column, i] = total
+            moves, total = picks[i] & hopeful[i], 0.0
+            while moves:
+                total += later[np.uint32(children[_lowest_edge(ends, hopeful, i, moves)])]
+                moves &= moves - 1
+            found[column, i] = total / max(1, count_bits(picks[i]))
 
 
 @kernel
 def _picks_flow(
-    ends: Array, children: Array, actions: Array, columns: Array, picks: Array, here: Array, reach: Array
+    ends: Array, children: Array, hopeful: Array, columns: Array, picks: Array, here: Array, reach: Array
 ) -> None:
     for column in columns:
         later = reach[column]
         for i in range(len(ends)):
-            if here[column, i] > 0:
-                picked, each = picks[i], here[column, i] / count_bits(picks[i])
-                for e in range(*_edges(ends, i)):
-                    if picked >> actions[e] & 1:
-                        later[np.uint32(children[e])] += each
+            moves = picks[i] & hopeful[i] if here[column, i] > 0 else 0
+            while moves:
+                child = np.uint32(children[_lowest_edge(ends, hopeful, i, moves)])
+                later[child] += here[column, i] / count_bits(picks[i])
+                moves &= moves - 1
 
 
 @kernel
@@ -214,9 +219,17 @@ def _advice_back(
 
 
 @kernel
-def _add_picks(ends: Array, actions: Array, picks: Array, share: float, weights: Array) -> None:
+def _fill_slips(ends: Array, choices: Array, slips: float, weights: Array) -> None:
     for i in range(len(ends)):
-        if picks[i]:
-            picked, each = picks[i], share / count_bits(picks[i])
-            for e in range(*_edges(ends, i)):
-                weights[e] += each * (picked >> actions[e] & 1)
+        each = slips / choices[i]
+        for e in range(*_edges(ends, i)):
+            weights[e] = each
+
+
+@kernel
+def _add_picks(ends: Array, hopeful: Array, picks: Array, share: float, weights: Array) -> None:
+    for i in range(len(ends)):
+        moves = picks[i] & hopeful[i]
+        while moves:
+            weights[_lowest_edge(ends, hopeful, i, moves)] += share / count_bits(picks[i])
+            moves &= moves - 1

@@ -25,8 +25,8 @@ from hm_envs.solver.store import Store
 from hm_envs.solver.tabulate import Arrays, tabulate
 
 _ROOMIER = 1.25  # with this much more memory free, a refused solve is tried again
-# Bytes that are taken on first use: a key's place in an index, and where a position's edges end.
-_INDEXED, _ENDS = 12, 16
+# Bytes that are taken on first use: a key's place in an index, and where a position's edges end and which they are.
+_INDEXED, _EDGES = 12, 24
 
 
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
@@ -72,7 +72,7 @@ class Solved:
             self._arrays = _solve(game, starts, chances)
             budget.hold(game, self, sum(array.nbytes for array in self._arrays.values()))
         self.graph = Graph(game, self._arrays, starts, chances)
-        budget.hold(game, self.graph, (_INDEXED + _ENDS) * len(self.graph))
+        budget.hold(game, self.graph, (_INDEXED + _EDGES) * len(self.graph))
         # For each start: the expected finish of perfect play, and the win probability of random play.
         self.start_finish, self.start_random = self._arrays["start_finish"], self._arrays["start_random"]
 

@@ -69,7 +69,7 @@ class _Measure:
         if settings.exact and (partner is None or partner.exact):
             try:
                 graph = solved(game).graph
-                partners = [TabularPolicy(partner.agent, game, graph, keep=True)] if partner else []
+                partners = [TabularPolicy(partner.agent, game, graph)] if partner else []
                 self._evaluator = Evaluator(game, graph, partners, advice=self._advice)
             except TooLargeError as error:
                 warnings.warn(f"the learning curve is from sampled games, since {error}", stacklevel=2)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hm_envs.agents.interface import ADVICE_LEFT, PROPOSAL, SEATS_AWAY
-from hm_envs.agents.policy import activated, thresholds
+from hm_envs.agents.policy import activated, inputs
 from hm_envs.agents.policy_file import Network
 from hm_envs.engine.core import Array
 from hm_envs.training import ppo_kernels as kernels
@@ -126,10 +126,7 @@ class NativeLearner:
         drawn, room = random.random((*shape, 2), np.float32), kernels.room(own.masks.shape[2])
         for t in range(shape[0]):
             seen, own.masks[t] = self._seen
-            if steps is None:
-                own.inputs[t] = seen[:, : self._fields]
-            else:
-                thresholds(seen, steps, own.inputs[t])
+            own.inputs[t] = inputs(seen[:, : self._fields], steps)
             if advice:
                 own.talk[t, :, 0] = advice.index(seen[:, SEATS_AWAY].astype(int), seen[:, ADVICE_LEFT])
                 own.talk[t, :, 1] = seen[:, PROPOSAL] - 1
@@ -146,8 +143,8 @@ class NativeLearner:
                     self._so_far[:, over] = 0
         return own
 
-    def _forward(self, inputs: Array) -> list[Array]:
-        layers = [inputs]
+    def _forward(self, seen: Array) -> list[Array]:
+        layers = [seen]
         for weight, bias in zip(self._weights[:-2:2], self._weights[1:-2:2], strict=True):
             layers.append(activated(layers[-1] @ weight, bias, self._blueprint.about.activation))
         return layers
@@ -158,14 +155,14 @@ class NativeLearner:
         kernels.advantages(
             rollout.rewards, rollout.values, rollout.ended, settings.gamma, settings.gae_lambda, advantages
         )
-        inputs, masks, talk, actions, log_chances, values, *_ = (own[:-1].reshape(self.stride, -1) for own in rollout)
+        seen, masks, talk, actions, log_chances, values, *_ = (own[:-1].reshape(self.stride, -1) for own in rollout)
         advantages = advantages[:-1].ravel()
         returns, totals = advantages + values[:, 0], np.zeros(len(kernels.METRICS))
         room, gradients = kernels.room(masks.shape[1]), self._gradients
         played = (masks, talk, actions[:, 0], log_chances[:, 0], returns)
         for _ in range(settings.epochs):
             for batch in random.permutation(self.stride).reshape(-1, size):
-                layers, chosen = self._forward(inputs.take(batch, axis=0)), advantages[batch]
+                layers, chosen = self._forward(seen.take(batch, axis=0)), advantages[batch]
                 chosen = (chosen - chosen.mean()) / (chosen.std() + np.float32(1e-8))
                 self._flat[1] = 0
                 back, (weight, bias) = np.zeros_like(layers[-1]), self._heads()
