@@ -163,7 +163,8 @@ def _check_folder(run: _Run, results: SavedResults) -> None:
 
 
 def _runs(group: Group, seeds: Sequence[int]) -> list[_Run]:
-    settings, runs = group.settings.model_dump(mode="json", exclude_none=True), []
+    unused = set() if group.settings.advice else {"advice", "heed"}  # they don't make it another run
+    settings, runs = group.settings.model_dump(mode="json", exclude_none=True, exclude=unused), []
     files: dict[str, str] = {}
     settings["partners"] = {}
     for spec, weight in group.settings.partners.items():

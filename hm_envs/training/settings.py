@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from hm_envs._settings import Number, Settings, Whole, plain_name, read_toml, unknown
 from hm_envs.agents.interface import HEED, MOST_ADVICE
@@ -90,11 +90,6 @@ class RunSettings(Settings):
         if self.rollout % self.batch_size:
             raise ValueError(f"batch_size {self.batch_size} should divide envs times rollout_steps, {self.rollout}")
         return self
-
-    @model_serializer(mode="wrap")
-    def _without_unused_advice(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
-        """A sweep knows its finished runs by their settings, which must read as they did before there was advice."""
-        return {key: value for key, value in dump(self).items() if self.advice or key not in ("advice", "heed")}
 
     @property
     def rollout(self) -> int:
