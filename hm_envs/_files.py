@@ -33,16 +33,15 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def read_text(path: Path, limit: int = TEXT_LIMIT) -> str:
     """Text as editors really save it: UTF-8 or UTF-16 with a byte-order mark, or Windows-1252, with any line ends."""
-    data = read_bytes(path, limit)
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise SettingsError(f"{path} is not a text file: save it as UTF-8")
+    from bs4 import UnicodeDammit  # only now, since it is slow to load
+
+    if (data := read_bytes(path, limit)) in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
+        return ""  # which it would log as a failure
+    # It tries the encodings in order. A library that guesses reads UTF-8 with a lone euro sign as Windows-1252.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    if (text := decoded.unicode_markup) is None or "\0" in text or decoded.contains_replacement_characters:
+        raise SettingsError(f"{path} is not a text file: save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def check_output(path: Path, what: str, is_own: Callable[[Path], bool]) -> None:

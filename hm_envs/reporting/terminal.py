@@ -1,13 +1,19 @@
 """A document as plain text."""
 
+import io
 import textwrap
 
-from rich.cells import cell_len
+from rich.box import Box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
 
 from hm_envs.reporting.blocks import Block, Cell, Document, Exhibit, Grid, Note
 from hm_envs.reporting.wording import plain
 
 _WIDTH = 110
+_UNLIMITED = 1 << 16  # a table is never wrapped or cut
+_UNDERLINED = Box("    \n    \n -  \n" + "    \n" * 5, ascii=True)
 
 
 def to_text(document: Document) -> str:
@@ -42,16 +48,16 @@ def _grid(grid: Grid) -> str:
     headings, right, cells = grid.shown()
     # Asides are padded to one width, so that the figures before them line up.
     asides = [max(len(cell.aside) for cell in column) for column in zip(*cells, strict=True)]
-    lines = [list(map(plain, headings)), *(list(map(_cell, row, asides)) for row in cells)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join("  ".join(map(_padded, line, widths, right)).rstrip() for line in lines)
+    columns = [
+        Column(Text(plain(heading)), justify="right" if is_right else "left")
+        for heading, is_right in zip(headings, right, strict=True)
+    ]
+    table = Table(*columns, box=_UNDERLINED, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
+    for row in cells:
+        table.add_row(*map(_cell, row, asides))
+    Console(file=(printed := io.StringIO()), width=_UNLIMITED, color_system=None, force_jupyter=False).print(table)
+    return "\n".join(line.rstrip() for line in printed.getvalue().splitlines())
 
 
-def _cell(cell: Cell, room: int) -> str:
-    return plain(f"{cell.text} {cell.aside:<{room}}" if room else cell.text)
-
-
-def _padded(text: str, width: int, right: bool) -> str:
-    room = " " * (width - cell_len(text))
-    return room + text if right else text + room
+def _cell(cell: Cell, room: int) -> Text:
+    return Text(plain(f"{cell.text} {cell.aside:<{room}}" if room else cell.text))
