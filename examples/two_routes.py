@@ -12,7 +12,7 @@ class TwoRoutes(hm_envs.HealingMountain):
         return [*super().moves, "route coast", "route pass"]
 
     def layout(self):
-        return super().layout() | {"route": hm_envs.Choice("coast", "pass")}
+        return super().layout() | {"route": hm_envs.Choice(None, "coast", "pass")}
 
     def distance(self, position):
         return super().distance(position) - (position.route == "pass")

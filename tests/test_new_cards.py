@@ -136,7 +136,7 @@ def test_dotted_names_change_one_number_and_the_order_of_cards_does_not_matter()
 @pytest.mark.parametrize(
     ("name", "change", "words"),
     [
-        ("mountain", "new_weather.gust.cards=1", "already a card named gust"),
+        ("mountain", "new_weather.gust.cards=1", "the name gust is taken"),
         ("mountain", "new_weather.storm.first_egde=1", "did you mean 'first_edge'"),
         ("mountain", "new_weather.storm=1", "should be a table"),
         ("mountain", "new_actions.glide.edges=-1", "greater than or equal to 0"),

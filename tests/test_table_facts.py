@@ -47,7 +47,8 @@ def after(state: State, *moves: str) -> State:
 @pytest.mark.parametrize("name", ["mountain", "bridge"])
 def test_every_rule_key_has_help(name: str) -> None:
     game = make_game(name)
-    assert set(game.presenter.rule_help) == set(game.rules_type.model_fields) >= set(game.deck_keys)
+    assert all(key.help for key in game.rule_keys.values())
+    assert set(game.rule_keys) == set(game.rules_type.model_fields) >= set(game.deck_keys)
 
 
 @pytest.mark.parametrize("name", ["mountain", "bridge"])

@@ -43,11 +43,6 @@ class Presenter:
         self.game = game
         self._call = game.tables.questions.call
 
-    @property
-    def rule_help(self) -> dict[str, str]:
-        """A few words on each rule key, for a designer's form."""
-        return {name: key.help for name, key in self.game.rule_keys.items() if key.help}
-
     def describe(self, row: Array) -> str:
         """The position as text, whose last line says who decides or how the game ended."""
         own = self._call(self.game.rulebook.describe, self.game.position(row))
@@ -89,7 +84,15 @@ class Presenter:
 
     def facts(self, row: Array) -> dict[str, Any]:
         """What a board in a browser shows beyond `public_state`, as JSON data."""
-        return {"text": self.describe(row)}
+        return {"text": self.describe(row), "words": self.words}
+
+    @property
+    def words(self) -> dict[str, Any]:
+        """For each part of a position that is a word, or a list of them, the words that it may be."""
+        layout = self.game.layout
+        return {
+            name: words for name, part in layout.parts.items() if part.span and (words := layout.words[part.span[0]])
+        }
 
     def role(self, row: Array) -> str:
         """The job of whoever makes this decision."""

@@ -34,6 +34,11 @@ class Key:
     words: tuple[str, ...] = ()
     read: Callable[[Any], Any] | None = None
 
+    @property
+    def lowest(self) -> int:
+        negative = isinstance(self.default, int) and self.default < 0
+        return -MOST_NUMBER * negative if self.least is None else self.least
+
 
 @dataclass(frozen=True)
 class NewCards:
@@ -79,8 +84,7 @@ def _value_type(key: Key | NewCards) -> Any:
         return bool
     if isinstance(key.default, str):
         return Annotated[str, BeforeValidator(lambda word: _one_of(word, key.words)), Field(max_length=MOST_LETTERS)]
-    negative = isinstance(key.default, int) and key.default < 0
-    number = Annotated[Whole, Field(ge=-MOST_NUMBER * negative if key.least is None else key.least, le=key.most)]
+    number = Annotated[Whole, Field(ge=key.lowest, le=key.most)]
     return number | None if key.default is None else number
 
 

@@ -89,8 +89,13 @@ class SubclassedPresenter(Presenter):
         )
 
     def facts(self, row: Array) -> dict[str, Any]:
-        new_moves = self.game.action_names[self.game.own_moves :]
-        return self._ours.facts(row) | {"more": self._more(row), "new_moves": list(new_moves)}
+        drawing = self.game.at_chance(row[None])[0]
+        return self._ours.facts(row) | {
+            "more": self._more(row),
+            "words": self.words,
+            "new_moves": self.game.action_names[self.game.own_moves :],
+            "own_draws": bool(drawing) and not self._usual(row),
+        }
 
     def role(self, row: Array) -> str:
         return self._ours.role(row) if self._usual(row) else super().role(row)

@@ -123,7 +123,16 @@ def _cards(canvas: Canvas, left: float, width: float, kind: str, count: int, eff
     canvas.box((left, top + 78, right, top + 102), colour, None, 6)
     _icon(canvas, (middle, top + 25), kind)
     canvas.text((middle, top + 52), title(kind), 14, INK, "mm", width - 4)
-    canvas.text((middle, top + 67), effect, 10.5, MUTED, "mm", width - 5)
+    lines = effect.replace(", gain", "\ngain").split("\n")
+    for place, line in enumerate(lines):
+        canvas.text(
+            (middle, top + 67 + 9 * place - 3 * (len(lines) - 1)),
+            line,
+            10.5 - 2 * (len(lines) - 1),
+            MUTED,
+            "mm",
+            width - 5,
+        )
     canvas.text((middle, top + 90), f"x {count}", 15, WHITE, "mm")
 
 

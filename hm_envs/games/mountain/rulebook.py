@@ -287,8 +287,10 @@ class HealingMountain(Rulebook):
         rules, actions, weathers = self.rules, sum(self.action_deck.values()), sum(self.weather_deck.values())
         for key, cards in (("new_weather", rules.new_weather), ("new_actions", rules.new_actions)):
             for card in cards:
-                if card in WEATHERS + ACTIONS or (card in rules.new_weather and card in rules.new_actions):
-                    raise ValueError(f"{key}: there is already a card named {card}")
+                if card in (*WEATHERS, *ACTIONS, "pause", "none") or (
+                    card in rules.new_weather and card in rules.new_actions
+                ):
+                    raise ValueError(f"{key}: the name {card} is taken")
         for key in ("rounds", "forecast_size"):
             if getattr(rules, key) > weathers:
                 raise ValueError(

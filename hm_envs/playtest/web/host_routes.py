@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from hm_envs.engine.game import Game
+from hm_envs.engine.rule_keys import Key, NewCards
 from hm_envs.playtest import limits, report_text
 from hm_envs.playtest.catalog import playable_games
 from hm_envs.playtest.cautions import before_starting
@@ -37,8 +38,7 @@ class GameForm(TypedDict):
     player_counts: tuple[int, ...]
     players: int
     rules: dict[str, Any]
-    ranges: dict[str, dict[str, int | None]]
-    rule_help: dict[str, str]
+    keys: dict[str, dict[str, Any]]
     deal_keys: tuple[str, ...]
     deck_keys: tuple[str, ...]
     caveat: str
@@ -46,9 +46,16 @@ class GameForm(TypedDict):
     offered: Offered | None
 
 
+def _describe_key(key: Key | NewCards, usual: Any) -> dict[str, Any]:
+    if isinstance(key, NewCards):
+        numbers = {name: _describe_key(number, number.default) for name, number in key.numbers.items()}
+        return {"help": key.help, "most": key.most, "numbers": numbers}
+    return {"help": key.help, "usual": usual, "min": key.lowest, "max": key.most, "words": key.words}
+
+
 def describe_game(site: Site, game: Game) -> GameForm:
     offered = site.offered if site.offered and site.offered.name == game.name else None
-    fields = game.rules_type.model_json_schema()["properties"]
+    usual = game.rules.model_dump(mode="json")
     return {
         "name": game.name,
         "title": game.title,
@@ -56,9 +63,8 @@ def describe_game(site: Site, game: Game) -> GameForm:
         "own_board": game.folder is not None,
         "player_counts": game.player_counts,
         "players": game.players,
-        "rules": game.rules.model_dump(mode="json"),
-        "ranges": {key: {"min": field.get("minimum"), "max": field.get("maximum")} for key, field in fields.items()},
-        "rule_help": dict(game.presenter.rule_help),
+        "rules": usual,
+        "keys": {name: _describe_key(key, usual[name]) for name, key in game.rule_keys.items()},
         "deal_keys": game.deal_keys,
         "deck_keys": game.deck_keys,
         "caveat": game.caveat,

@@ -1,6 +1,6 @@
 // Bridge to Lanka's materials, windows and worksite.
 
-import { at, circle, icon, over, path, range, svg } from "../../board/dom.js";
+import { at, circle, icon, lettered, over, path, range, svg } from "../../board/dom.js";
 import { cloud, gliding, seascape } from "../../board/parts.js";
 
 const stone = () => [
@@ -45,6 +45,11 @@ const ART = {
 };
 
 export const picture = (name) => icon(ART[name]());
+
+const DRAWN_WINDOWS = ["none", "quarry", "grove", "carrying", "measuring", "open_road"];
+
+/** A new window shows its initial. */
+export const windowPicture = (name) => (DRAWN_WINDOWS.includes(name) ? picture(name) : icon(lettered(name[0].toUpperCase())));
 
 const [FIRST, LAST, HORIZON, DECK, DEPTH] = [14, 86, 44, 55, 25];
 

@@ -1,6 +1,6 @@
 // Bridge to Lanka at the table.
 
-import { picture, worksite } from "./art.js";
+import { picture, windowPicture, worksite } from "./art.js";
 import { stocks } from "./choices.js";
 import { MATERIALS, windowBonus, windowName } from "./windows.js";
 import { capital, html, plural, range, spoken, total } from "../../board/dom.js";
@@ -39,7 +39,7 @@ function dayCard(view, day) {
     { class: ["day", today && "today", day < table.day && "past"], "aria-current": today ? "step" : null },
     html("span", { class: "date" }, `Day ${day}`, today && html("span", { class: "roomy" }, " · today")),
     name
-      ? [picture(name), html("b", {}, windowName(name)), html("small", {}, windowBonus(facts.limits, name))]
+      ? [windowPicture(name), html("b", {}, windowName(name)), html("small", {}, windowBonus(facts.limits, name))]
       : html("b", { class: "unknown" }, "?"),
     due > 0 && html("span", { class: ["due", state] }, commitment[state]),
   );

@@ -1,6 +1,6 @@
 // The form in which the host makes a Bridge to Lanka position match the printed board. The server judges the result.
 
-import { MATERIALS, WINDOWS, windowName } from "./windows.js";
+import { MATERIALS, TEACHING, windowName, windowsOf } from "./windows.js";
 import { capital, html, live, range } from "../../board/dom.js";
 import { fieldset, group, menu, stepper, submitButton } from "../../board/parts.js";
 
@@ -18,7 +18,7 @@ function problem({ spent, outcome, windows }, view) {
   if (outcome === "playing" && spent === all)
     return `With all ${all} counters spent, the day is over. Choose the next day with 0 spent, or fewer counters.`;
   if (outcome !== "playing" && spent === 0) return "A game ends with an action, so at least 1 counter is spent.";
-  const twice = windows.find((name, day) => name !== "none" && windows.indexOf(name) < day);
+  const twice = windows.find((name, day) => TEACHING.includes(name) && windows.indexOf(name) < day);
   const changed = String(windows) !== String(view.table.windows);
   return twice && changed && `${windowName(twice)} lies on two days. Each window lies on one.`;
 }
@@ -28,11 +28,11 @@ export function drawCorrection(view, submit) {
   const { seat, outcome, reserve, actions_taken, ...rest } = structuredClone(view.table);
   const form = {
     ...rest,
-    windows: rest.windows ?? [...WINDOWS],
+    windows: rest.windows ?? [...TEACHING],
     spent: facts.counters_spent,
     outcome: outcome ?? "playing",
   };
-  const windows = Object.fromEntries([...WINDOWS, "none"].map((name) => [name, windowName(name)]));
+  const windows = Object.fromEntries([...windowsOf(rules), "none"].map((name) => [name, windowName(name)]));
 
   return live(group("game correction bridge", "Correct the position"), (redraw) => {
     const edit = (change) => (value) => {

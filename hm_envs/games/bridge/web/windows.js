@@ -1,29 +1,32 @@
 // Bridge to Lanka's work windows: their words, and laying them out in order.
 
-import { picture } from "./art.js";
+import { windowPicture } from "./art.js";
 import { capital, draft, html, live } from "../../board/dom.js";
 import { group, menu, plays } from "../../board/parts.js";
 
 export const MATERIALS = ["stone", "timber"];
-export const WINDOWS = ["quarry", "grove", "carrying", "measuring", "open_road"];
+export const TEACHING = ["quarry", "grove", "carrying", "measuring", "open_road"];
+const DAYS = 5;
+
+export const windowsOf = (rules) => [...TEACHING, ...Object.keys(rules.new_windows)];
 
 export const windowName = (name) => (name === "none" ? "Usual" : capital(name));
 
 /** The limits in which a window's day differs from a usual one. */
 export function windowBonus(limits, name) {
   const changed = Object.entries(limits[name]).filter(([key, limit]) => limit !== limits.none[key]);
-  return changed
-    .map(([key, limit]) => (MATERIALS.includes(key) ? `${limit}\u00a0${key}` : `${key}\u00a0${limit}`))
-    .join(" or ");
+  const said = changed.map(([key, limit]) => (MATERIALS.includes(key) ? `${limit}\u00a0${key}` : `${key}\u00a0${limit}`));
+  return said.join(changed.every(([key]) => MATERIALS.includes(key)) ? " or " : ", ");
 }
 
-/** Lays the windows in `order` with a tap each. The last one lays itself. */
-function orderPicker(order, changed) {
+/** Lays five of `windows` in `order` with a tap each. If only one is left for the last day, it lays itself. */
+function orderPicker(windows, order, changed) {
+  const lastIsForced = windows.length === DAYS;
   const toggle = (name) => {
     const day = order.indexOf(name);
-    if (day >= 0) order.splice(Math.min(day, WINDOWS.length - 2));
-    else order.push(name);
-    if (order.length === WINDOWS.length - 1) order.push(WINDOWS.find((other) => !order.includes(other)));
+    if (day >= 0) order.splice(lastIsForced ? Math.min(day, DAYS - 2) : day);
+    else if (order.length < DAYS) order.push(name);
+    if (lastIsForced && order.length === DAYS - 1) order.push(windows.find((other) => !order.includes(other)));
     changed();
   };
   const button = (name) =>
@@ -36,18 +39,18 @@ function orderPicker(order, changed) {
         "aria-pressed": String(order.includes(name)),
         click: () => toggle(name),
       },
-      picture(name),
+      windowPicture(name),
       html("b", {}, windowName(name)),
       html("small", {}, order.includes(name) ? ` Day ${order.indexOf(name) + 1}` : "\u00a0"),
     );
-  const done = order.length === WINDOWS.length;
+  const done = order.length === DAYS;
   return [
     html(
       "p",
       { class: "prompt" },
       done ? order.map(windowName).join(" › ") : `Which window lies on day ${order.length + 1}?`,
     ),
-    html("div", { class: "windows" }, WINDOWS.map(button)),
+    html("div", { class: "windows" }, windows.map(button)),
     html("p", { class: "note" }, "Tap them in day order. Tap one again to take it back."),
   ];
 }
@@ -55,8 +58,8 @@ function orderPicker(order, changed) {
 export function drawChance(view, enter) {
   const order = draft("windows", view.id, []);
   return live(group("game chance bridge", "Enter the work windows"), (redraw) => [
-    orderPicker(order, redraw),
-    order.length === WINDOWS.length &&
+    orderPicker(windowsOf(view.rules), order, redraw),
+    order.length === DAYS &&
       html(
         "button",
         { type: "button", class: "go", ...plays(["windows", ...order].join(" "), enter) },
@@ -67,8 +70,8 @@ export function drawChance(view, enter) {
 
 /** Why the set-up can't start yet, if the windows are half laid. */
 export function dealProblem({ windows }) {
-  const half = Array.isArray(windows) && !Array.isArray(windows[0]) && windows.length < WINDOWS.length;
-  return half && `Under “Work windows”, tap the window for day ${windows.length + 1} next: all ${WINDOWS.length} days need one.`;
+  const half = Array.isArray(windows) && !Array.isArray(windows[0]) && windows.length < DAYS;
+  return half && `Under “Work windows”, tap the window for day ${windows.length + 1} next: all ${DAYS} days need one.`;
 }
 
 export function drawDeal(rules, change) {
@@ -89,6 +92,6 @@ export function drawDeal(rules, change) {
       deal = value;
       changed();
     };
-    return [menu("deal", "Work windows", deal, deals, pick), deal === "chosen" && orderPicker(order, changed)];
+    return [menu("deal", "Work windows", deal, deals, pick), deal === "chosen" && orderPicker(windowsOf(rules), order, changed)];
   });
 }

@@ -1,6 +1,6 @@
 // Healing Mountain's cards and its route.
 
-import { at, capital, circle, html, icon, over, path, plural, range, svg } from "../../board/dom.js";
+import { at, capital, circle, html, icon, lettered, over, path, plural, range, svg } from "../../board/dom.js";
 import { cloud, gliding, seascape } from "../../board/parts.js";
 
 const ART = {
@@ -30,16 +30,28 @@ const ART = {
   ],
 };
 
-export const emblem = (kind) => html("span", { class: ["card", "bare", kind] }, icon(ART[kind]()));
+export const signed = (number) => `${number < 0 ? "−" : "+"}${Math.abs(number)}`;
 
-export const card = (kind, note, look) =>
-  html(
-    "li",
-    { class: ["card", kind, look] },
-    icon(ART[kind]()),
-    html("b", {}, capital(kind)),
-    note && html("small", {}, note),
-  );
+/** A card's classes and drawing. A new card shows the number that matters most, and takes its colour from what it does. */
+function face({ weathers, actions }, kind) {
+  if (Object.hasOwn(ART, kind)) return [[kind], icon(ART[kind]())];
+  if (Object.hasOwn(weathers, kind)) {
+    const { first_edge: change } = weathers[kind];
+    return [["new", change > 0 ? "gust" : change < 0 ? "tailwind" : "calm"], icon(lettered(signed(change)))];
+  }
+  const { edges, gain, cost } = actions[kind];
+  return [["new", edges > 1 ? "dash" : edges ? "stride" : "rest"], icon(lettered(edges ? `${edges}›` : signed(gain - cost)))];
+}
+
+export function emblem(view, kind) {
+  const [looks, drawing] = face(view.facts, kind);
+  return html("span", { class: ["card", "bare", ...looks] }, drawing);
+}
+
+export function card(view, kind, note, look) {
+  const [looks, drawing] = face(view.facts, kind);
+  return html("li", { class: ["card", ...looks, look] }, drawing, html("b", {}, capital(kind)), note && html("small", {}, note));
+}
 
 export const cardBack = () =>
   icon(
@@ -114,14 +126,14 @@ function marker(carrying, home) {
 }
 
 /** How far it is to the end of this leg. */
-export function legText({ table: { position, carrying }, rules }) {
-  const left = carrying ? position : rules.distance - position;
+export function legText({ table: { position, carrying }, facts }) {
+  const left = carrying ? position : facts.distance - position;
   return left ? `${plural(left, "edge")} to ${carrying ? "Camp" : "the Mountain"}` : "Home with the mountain";
 }
 
 export function route(view) {
   const { position, carrying } = view.table;
-  const { distance, outward_cost, return_cost } = view.rules;
+  const { distance, edge_costs: [outward_cost, return_cost] } = view.facts;
   const step = (LAST - FIRST) / distance;
   const x = (space) => FIRST + step * space;
   const hop = (edge, homeward) => {

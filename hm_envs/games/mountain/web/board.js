@@ -1,8 +1,7 @@
 // Healing Mountain at the table.
 
 import { capital, html, plural, range, spoken, total } from "../../board/dom.js";
-import { card, cardBack, emblem, legText, route } from "./art.js";
-import { CARDS, WEATHERS } from "./form.js";
+import { card, cardBack, emblem, legText, route, signed } from "./art.js";
 import { choiceButton, group, lastDecision, lastMove, plays, seatName } from "../../board/parts.js";
 
 export { drawCorrection } from "./form.js";
@@ -15,17 +14,15 @@ const ROLES = {
 // A larger pile is stacked by kind, to fit a phone.
 const MOST_SPREAD = 4;
 
-function cardNote(view, kind) {
-  const { rules, facts, table } = view;
-  const notes = {
-    calm: "no change",
-    gust: `+${rules.gust_cost} cost`,
-    tailwind: `−${rules.tailwind_saving} cost`,
-    rest: `gain ${rules.rest_gain}`,
-  };
-  if (kind in notes) return notes[kind];
-  if (table.role === "navigator") return `costs ${facts.costs[table.weather][kind]}`;
-  return plural(facts.reach[kind], "edge");
+function cardNote({ facts, table }, kind) {
+  if (Object.hasOwn(facts.weathers, kind)) {
+    const { first_edge: change } = facts.weathers[kind];
+    return change ? `${signed(change)} cost` : "no change";
+  }
+  const { edges, cost, gain } = facts.actions[kind];
+  const price = edges && table.role === "navigator" && table.weather ? facts.costs[table.weather][kind] : null;
+  const does = price === null ? [edges > 0 && plural(edges, "edge"), !edges && cost > 0 && `costs ${cost}`] : [`costs ${price}`];
+  return [...does, gain > 0 && `gain ${gain}`].filter(Boolean).join(", ") || "no effect";
 }
 
 function pile(view, name) {
@@ -34,15 +31,15 @@ function pile(view, name) {
   const cards = Object.entries(counts).flatMap(([kind, count]) => {
     const look = name === "hand" && verb === "take" && taken === kind && "changed";
     if (total(counts) <= MOST_SPREAD)
-      return range(1, count).map((n) => card(kind, cardNote(view, kind), n === count && look));
+      return range(1, count).map((n) => card(view, kind, cardNote(view, kind), n === count && look));
     if (!count) return [];
-    const stack = card(kind, cardNote(view, kind), look);
+    const stack = card(view, kind, cardNote(view, kind), look);
     stack.prepend(html("span", { class: "copies" }, `${count}×`));
     return [stack];
   });
   const { weather, drawing } = view.table;
   if (name === "forecast" && weather) {
-    const chosen = card(weather, cardNote(view, weather), "in-play");
+    const chosen = card(view, weather, cardNote(view, weather), "in-play");
     chosen.prepend(html("span", { class: "ribbon" }, "In play"));
     cards.unshift(chosen);
   }
@@ -141,7 +138,7 @@ export function drawBoard(view) {
 /** The position in a line, for when the board is out of sight. */
 export function standing(view) {
   const { table, rules } = view;
-  return `Round ${table.round} of ${rules.rounds} · Preparation ${table.preparation}\n${legText(view)}${table.carrying ? "" : `, then ${rules.distance} back to Camp`}`;
+  return `Round ${table.round} of ${rules.rounds} · Preparation ${table.preparation}\n${legText(view)}${table.carrying ? "" : `, then ${view.facts.distance} back to Camp`}`;
 }
 
 export function drawChoices(view, choose) {
@@ -151,7 +148,7 @@ export function drawChoices(view, choose) {
     .filter(({ move }) => role.verbs.includes(move.split(" ")[0]))
     .map((choice) => {
       const kind = choice.move.split(" ").at(-1);
-      return choiceButton(choice, choose, emblem(kind), capital(kind));
+      return choiceButton(choice, choose, emblem(view, kind), capital(kind));
     });
   return group(
     "game choices mountain",
@@ -171,12 +168,12 @@ export function drawChance(view, enter) {
     return html(
       "button",
       { type: "button", class: ["draw", !possible && "barred"], ...plays(`draw ${kind}`, enter) },
-      emblem(kind),
+      emblem(view, kind),
       html("b", {}, capital(kind)),
       !possible && html("small", {}, " None left, by our count"),
     );
   };
-  const kinds = name === "forecast" ? WEATHERS : CARDS;
+  const kinds = Object.keys(table[name]);
   return group(
     "game chance mountain",
     question,
@@ -184,6 +181,3 @@ export function drawChance(view, enter) {
     html("div", { class: "draws" }, kinds.map(button)),
   );
 }
-
-/** The decks are shuffled as play goes, so there is no deal to choose. */
-export const drawDeal = () => null;

@@ -3,9 +3,6 @@
 import { capital, html, live } from "../../board/dom.js";
 import { fieldset, group, menu, stepper, submitButton } from "../../board/parts.js";
 
-export const CARDS = ["stride", "dash", "rest"];
-export const WEATHERS = ["calm", "gust", "tailwind"];
-
 const STEPS = {
   scout: "The Scout decides",
   navigator: "The Navigator decides",
@@ -16,7 +13,7 @@ const STEPS = {
   won: "Nothing: the game is won",
   lost: "Nothing: the game is lost",
 };
-const PILES = { forecast: WEATHERS, weather_discards: WEATHERS, hand: CARDS, supply: CARDS, action_discards: CARDS };
+const PILES = { forecast: "weathers", weather_discards: "weathers", hand: "actions", supply: "actions", action_discards: "actions" };
 
 function position({ step, ...table }) {
   const outcome = step === "won" || step === "lost" ? step : null;
@@ -24,7 +21,7 @@ function position({ step, ...table }) {
 }
 
 export function drawCorrection(view, submit) {
-  const { rules } = view;
+  const { rules, facts } = view;
   const { seat, role, drawing, outcome, ...rest } = structuredClone(view.table);
   const form = { ...rest, step: role ?? drawing ?? outcome };
 
@@ -36,16 +33,16 @@ export function drawCorrection(view, submit) {
         redraw();
       };
     const number = (key, label, least, most) => stepper(`fix-${key}`, label, form[key], least, most, set(form, key));
-    const counts = ([name, kinds]) =>
+    const counts = ([name, deck]) =>
       fieldset(
         capital(name),
-        kinds.map((kind) =>
+        Object.entries(facts[deck]).map(([kind, { cards }]) =>
           stepper(
             `fix-${name}-${kind}`,
             capital(kind),
             form[name][kind],
             0,
-            rules[`${kind}_cards`],
+            cards,
             set(form[name], kind),
           ),
         ),
@@ -56,7 +53,7 @@ export function drawCorrection(view, submit) {
       fieldset(
         "Journey",
         number("round", "Round", 1, rules.rounds),
-        number("position", "Space", 0, rules.distance),
+        number("position", "Space", 0, facts.distance),
         number("preparation", "Preparation", 0, rules.preparation_cap),
         step,
         menu(
@@ -70,7 +67,7 @@ export function drawCorrection(view, submit) {
           "fix-weather",
           "Weather in play",
           form.weather ?? "none",
-          Object.fromEntries(["none", ...WEATHERS].map((kind) => [kind, capital(kind)])),
+          Object.fromEntries(["none", ...Object.keys(facts.weathers)].map((kind) => [kind, capital(kind)])),
           set(form, "weather", (kind) => (kind === "none" ? null : kind)),
         ),
       ),

@@ -1,4 +1,5 @@
 // Talking to the server. A link's key sits after the #, so it is never in a request line or a log.
+import { subclassable } from "./board/subclassed.js";
 import { h, showProblem } from "./dom.js";
 
 const STORED = "hm-envs host key";
@@ -79,7 +80,8 @@ export function loadBoard(name, own) {
     const sheet = h("link", { rel: "stylesheet", href: `${path}.css` });
     const styled = new Promise((done) => (sheet.onload = sheet.onerror = done));
     document.head.append(sheet);
-    return (await Promise.all([import(`${path}.js`), styled]))[0];
+    const [board] = await Promise.all([import(`${path}.js`), styled]);
+    return own ? subclassable(board) : board;
   };
   if (!boards.has(path)) boards.set(path, load());
   return boards.get(path);

@@ -1,5 +1,6 @@
 // What is one tap away from the table.
-import { attempt, button, dialog, field, h, link, problemLine, redraw, select, speak, words } from "./dom.js";
+import { attempt, button, dialog, field, h, link, problemLine, redraw, select, speak } from "./dom.js";
+import { dotted, ruleName } from "./rules.js";
 
 // The rules come as wrapped plain text, in which a paragraph opens with words in capitals.
 function paragraph(text) {
@@ -61,17 +62,17 @@ export function openNote(view, number, save) {
 
 // `outcome` is a draw that the counts rule out. It is entered again once they are corrected.
 export function askForCounts(page, outcome) {
-  const { deck_keys: keys, rules } = page.view;
+  const [keys, rules] = [page.view.deck_keys, dotted(page.view.rules)];
   const input = (key) => h("input", { type: "number", inputmode: "numeric", min: 0, required: true, value: rules[key], "data-key": `count-${key}` });
   const inputs = keys.map(input);
   const reason = outcome && `By our count there is no ${outcome.split(" ").at(-1)} left to draw. If that was a slip of the finger, close this. `;
   const fields = [
     h("p", null, reason, "Give the counts of the whole printed decks, with the cards already drawn. The record keeps the change."),
-    h("div.counts", null, keys.map((key, place) => field(words(key), inputs[place]))),
+    h("div.counts", null, keys.map((key, place) => field(ruleName(key), inputs[place]))),
   ];
   ask("Correct the decks?", fields, outcome ? "Correct them and draw it" : "Correct them", async () => {
     const counts = Object.fromEntries(keys.map((key, place) => [key, Number(inputs[place].value)]));
-    if (keys.some((key) => counts[key] !== page.view.rules[key])) await page.send("recount", { version: page.view.version, counts });
+    if (keys.some((key) => counts[key] !== dotted(page.view.rules)[key])) await page.send("recount", { version: page.view.version, counts });
     if (outcome) page.act("draw", { outcome });
   });
 }

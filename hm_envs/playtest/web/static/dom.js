@@ -154,8 +154,3 @@ export function percent(share) {
   if (share > 1e-9 && share < 0.005) return "<1%";
   return share < 1 - 1e-9 && share >= 0.995 ? ">99%" : `${Math.round(share * 100)}%`;
 }
-
-export function rulesText(changed) {
-  const parts = Object.entries(changed).map(([key, value]) => `${key}: ${[value].flat(2).join(", ")}`);
-  return parts.length ? capital(parts.join("; ").replaceAll("_", " ")) : "Published rules";
-}

@@ -1,6 +1,7 @@
 // What is learnt from the stored games: a group's prospects under another rule, and the AI's memory of people.
 import { SLOW } from "./api.js";
-import { attempt, button, confirmed, count, dataTable, field, h, percent, problemLine, redraw, rulesText, select, words } from "./dom.js";
+import { attempt, button, confirmed, count, dataTable, field, h, percent, problemLine, redraw, select } from "./dom.js";
+import { dotted, readRule, ruleName, rulesText, ruleText } from "./rules.js";
 
 function drawPrediction({ games, fewest_games: fewest, before, after, deal, findings }, changes) {
   if (!after) return h("p.notice", null, `There are too few games to say: ${games} with moves of people's own, and it takes ${fewest}.`);
@@ -18,27 +19,26 @@ function drawPrediction({ games, fewest_games: fewest, before, after, deal, find
 }
 
 export function whatIf(api, group, form, key) {
-  const rules = { ...form.rules, ...group.rules };
+  const rules = dotted({ ...form.rules, ...group.rules });
   const names = Object.keys(rules).filter((name) => !form.deal_keys.includes(name));
   if (!names.length || group.kind === "all AI") return null;
   let chosen = names[0];
   const [result, problem] = [h("div.stack", { role: "status" }), problemLine()];
-  const input = h("input", { "data-key": `what-if-value-${key}`, required: true, inputmode: "decimal", pattern: "[0-9, ]+" });
+  const input = h("input", { "data-key": `what-if-value-${key}`, required: true });
   const choose = (name) => {
     chosen = name;
-    input.value = [rules[name]].flat().join(", ");
+    input.value = ruleText(rules[name]);
   };
   async function onsubmit(event) {
     event.preventDefault();
-    const numbers = input.value.split(/[\s,]+/).filter(Boolean).map(Number);
-    const changes = { [chosen]: numbers.length === 1 && !Array.isArray(rules[chosen]) ? numbers[0] : numbers };
+    const changes = { [chosen]: readRule(input.value, rules[chosen]) };
     const { game, players, ai_seats, kind } = group;
     redraw(result, h("p.busy", null, "Working it out…"));
     const found = await attempt(problem, () => api.post("what-if", { game, rules: group.rules, players, ai_seats, kind, changes }, SLOW));
     redraw(result, found ? drawPrediction(found, changes) : []);
   }
   choose(chosen);
-  const rule = select(`what-if-rule-${key}`, names.map((name) => [name, words(name)]), chosen, choose);
+  const rule = select(`what-if-rule-${key}`, names.map((name) => [name, ruleName(name)]), chosen, choose);
   const fields = h("div.filters", null, field("Rule", rule), field("New value", input));
   return h(
     "details",

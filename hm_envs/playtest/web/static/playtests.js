@@ -1,6 +1,7 @@
 // What all the stored games show.
 import { SLOW } from "./api.js";
-import { attempt, button, capital, count, dataTable, field, h, heading, percent, problemLine, redraw, rulesText, select, svg } from "./dom.js";
+import { attempt, button, capital, count, dataTable, field, h, heading, percent, problemLine, redraw, select, svg } from "./dom.js";
+import { rulesText } from "./rules.js";
 import { importFiles, importResults, importsDone } from "./importing.js";
 import { forgetting, whatIf } from "./learning.js";
 import { damagedGames } from "./tables.js";

@@ -2,7 +2,8 @@
 import { loadBoard, SLOW } from "./api.js";
 import { drawChart } from "./chart.js";
 import { exportButton, openNote } from "./dialogs.js";
-import { attempt, button, capital, confirmed, credit, h, heading, link, percent, problemLine, redraw, rulesText } from "./dom.js";
+import { attempt, button, capital, confirmed, credit, h, heading, link, percent, problemLine, redraw } from "./dom.js";
+import { rulesText } from "./rules.js";
 import { drawnText, noteLine, objectionLine, who } from "./log.js";
 import { statusTag } from "./tables.js";
 

@@ -1,14 +1,13 @@
 // Starting a game. Every choice has a default, so Start alone is enough.
 import { loadBoard, SLOW } from "./api.js";
 import { attempt, confirmed, count, credit, field, h, heading, problemLine, radios, redraw, select, words } from "./dom.js";
+import { dotted, newCards, ruleInput, ruleName, ruleText, same, setRule } from "./rules.js";
 
 export const WAYS = [
   ["screen", "Round one screen", "Everyone plays on this device."],
   ["devices", "On separate devices", "Each person gets a link and a QR code."],
   ["printed", "Beside the printed game", "You enter what is drawn, and the AI says what it plays."],
 ];
-
-const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 // `earlierId` names a game to play again: the form starts as that one was set up.
 export async function showSetup(api, earlierId) {
@@ -43,7 +42,7 @@ export async function showSetup(api, earlierId) {
       draw();
     };
     const options = games.map((each) => [each.name, each.title, about(each)]);
-    const given = Object.entries(game.offered?.rules ?? {}).map(([key, value]) => `${words(key)}: ${[value].flat().join(", ")}`);
+    const given = Object.entries(dotted(game.offered?.rules ?? {})).map(([key, value]) => `${ruleName(key)}: ${ruleText(value)}`);
     const notice = given.length > 0 && h("p.notice", null, `These changed rules are filled in below. ${given.join(". ")}.`);
     return h("div.panel.stack", null, radios("which", "Game", options, game.name, choose), notice);
   }
@@ -61,7 +60,7 @@ export async function showSetup(api, earlierId) {
       null,
       h("legend", null, "First, count the printed decks"),
       h("p", null, "We had to assume how many there are of each card. Correct any count that differs from your copy."),
-      h("div.counts", null, game.deck_keys.map((key) => ruleField(key, false))),
+      h("div.counts", null, game.deck_keys.filter((key) => game.keys[key]).map((key) => ruleField(key, false))),
     );
     return h("div.panel", null, radios("way", "How you sit", WAYS, choices.way, choose), asksForDeck() && deck);
   }
@@ -109,19 +108,14 @@ export async function showSetup(api, earlierId) {
   }
 
   function ruleField(key, withHelp = true) {
-    const isList = Array.isArray(game.rules[key]);
-    const mark = () => input.classList.toggle("changed", !same(rules[key], game.rules[key]));
-    const oninput = () => {
-      typed[key] = input.value;
-      rules[key] = isList ? input.value.split(/[\s,]+/).filter(Boolean).map(Number) : Number(input.value);
-      mark();
+    const about = game.keys[key];
+    const change = (value, text) => {
+      typed[key] = text;
+      setRule(rules, key, value);
     };
-    const kind = isList ? { pattern: "[0-9, ]+" } : { type: "number", inputmode: "numeric", ...game.ranges[key] };
-    const value = typed[key] ?? [rules[key]].flat().join(", ");
-    const input = h("input", { ...kind, "data-key": `rule-${key}`, required: true, value, oninput });
-    mark();
-    const usual = [game.rules[key]].flat().join(", ");
-    return field(words(key), input, withHelp && (game.rule_help[key] ? `${words(game.rule_help[key])} (usually ${usual})` : `Usually ${usual}`));
+    const usual = ruleText(about.usual);
+    const help = about.help ? `${words(about.help)} (usually ${usual})` : `Usually ${usual}`;
+    return field(words(key), ruleInput(key, about, typed[key] ?? rules[key], change), withHelp && help);
   }
 
   function tick(key, label, help) {
@@ -135,6 +129,7 @@ export async function showSetup(api, earlierId) {
     const oninput = (event) => (choices.seed = event.target.value === "" ? null : Number(event.target.value));
     const seed = h("input", { type: "number", min: 0, max: 1e12, "data-key": "seed", value: choices.seed, oninput });
     const dealt = choices.way !== "printed";
+    const keys = Object.keys(game.rules).filter((key) => !elsewhere.includes(key));
     const details = h(
       "details",
       { open: rulesOpen, ontoggle: () => (rulesOpen = details.open) },
@@ -142,15 +137,16 @@ export async function showSetup(api, earlierId) {
       h(
         "div.rule-fields",
         null,
-        Object.keys(game.rules).filter((key) => !elsewhere.includes(key)).map((key) => ruleField(key)),
+        keys.filter((key) => !game.keys[key].numbers).map((key) => ruleField(key)),
         dealt && !earlier && field("Deal number", seed, "The same number gives the same shuffle"),
       ),
+      keys.filter((key) => game.keys[key].numbers).map((key) => newCards(key, game.keys[key], rules, draw)),
     );
     return h(
       "div.panel.stack",
       null,
       h("h2", null, "Rules and deal"),
-      dealt && boards.get(game.name).drawDeal(rules, (change) => Object.assign(rules, change)),
+      dealt && game.deal_keys.length > 0 && boards.get(game.name).drawDeal(rules, (change) => Object.assign(rules, change)),
       dealt && earlier && tick("same_deal", "The same shuffle as last time", "So that only the rules differ. After a review of that game, this one counts as assisted."),
       tick("hints", "Allow hints", "A hint shows what the best moves are worth. Each one is recorded."),
       details,

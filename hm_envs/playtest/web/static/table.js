@@ -1,6 +1,7 @@
 // The table's page: its parts, and how requests and news reach them.
 import { loadBoard, SLOW } from "./api.js";
-import { attempt, button, credit, h, heading, problemLine, redraw, rulesText, showProblem, speak } from "./dom.js";
+import { attempt, button, credit, h, heading, problemLine, redraw, showProblem, speak } from "./dom.js";
+import { rulesText } from "./rules.js";
 import { openMenu, openNote, openRules, seatLinks } from "./dialogs.js";
 import { drawEnding } from "./ending.js";
 import { follow } from "./follow.js";

@@ -1,5 +1,6 @@
 // The host's list of games.
-import { attempt, button, confirmed, count, h, heading, link, problemLine, redraw, rulesText, sentence } from "./dom.js";
+import { attempt, button, confirmed, count, h, heading, link, problemLine, redraw, sentence } from "./dom.js";
+import { rulesText } from "./rules.js";
 import { showSetup, WAYS } from "./setup.js";
 
 const STATUSES = { won: ["Won", ".good"], lost: ["Lost", ".bad"], abandoned: ["Abandoned", ""] };

@@ -1,7 +1,7 @@
 // The board of a game that brings none: its text view, and a button for each legal move.
 
 import { capital, html, live } from "./dom.js";
-import { choiceButton, fieldset, group, lastMove, plays, stepper, submitButton } from "./parts.js";
+import { choiceButton, fieldset, group, lastMove, menu, plays, stepper, submitButton } from "./parts.js";
 
 const MOST = 127;
 
@@ -23,16 +23,26 @@ export function drawChance(view, enter) {
   return group("game chance", "What was drawn?", html("div", { class: "options" }, view.chance.outcomes.map(button)));
 }
 
-export const drawDeal = () => null;
+/** Fields for the parts of a position in `form`, which they change in place. */
+export function partFields(view, form, legend) {
+  return live(group("game correction", legend), (redraw) => {
+    const fields = Object.entries(form).map(([part, value]) => {
+      const words = view.facts.words[part];
+      const one = (owner, key, name, label) => {
+        const set = (now) => ((owner[key] = now), redraw());
+        if (!words) return stepper(`fix-${name}`, label, owner[key], 0, MOST, set);
+        const options = Object.fromEntries(words.map((word, i) => [i, capital(word ?? "none")]));
+        return menu(`fix-${name}`, label, String(words.indexOf(owner[key])), options, (i) => set(words[i]));
+      };
+      if (Array.isArray(value)) return value.map((_, i) => one(value, i, `${part}-${i + 1}`, `${capital(part)} ${i + 1}`));
+      if (value && typeof value === "object") return Object.keys(value).map((kind) => one(value, kind, `${part}-${kind}`, capital(`${part} ${kind}`)));
+      return one(form, part, part, capital(part));
+    });
+    return fieldset(legend, fields, "turn" in form && html("p", { class: "note" }, "Turns and phases count from 0."));
+  });
+}
 
 export function drawCorrection(view, submit) {
   const { seat, outcome, ...form } = structuredClone(view.table);
-  return live(group("game correction", "Correct the position"), (redraw) => {
-    const number = (owner, key, name, label) => stepper(`fix-${name}`, label, owner[key], 0, MOST, (value) => ((owner[key] = value), redraw()));
-    const fields = Object.entries(form).map(([key, value]) =>
-      Array.isArray(value) ? value.map((_, i) => number(value, i, `${key}-${i + 1}`, `${capital(key)} ${i + 1}`)) : number(form, key, key, capital(key)),
-    );
-    const counting = html("p", { class: "note" }, "Turns and phases count from 0.");
-    return [fieldset("Position", fields, counting), submitButton(() => submit(form))];
-  });
+  return group("game correction", "Correct the position", partFields(view, form, "Position"), submitButton(() => submit(form)));
 }
