@@ -7,6 +7,7 @@ from hm_envs.engine.core import Array, count_bits, inner, kernel
 TIE = 1e-9  # values this close are equal
 EMPTY = -1
 WIN = 0  # this position stands for every win
+_EXACT = 1 << 49  # below this, multiplying by an inverse gives the quotient, several times quicker than dividing
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -23,10 +24,10 @@ def pack(rows: Array, places: Array, keys: Array) -> None:
 def unpack(keys: Array, sizes: Array, rows: Array) -> None:
     # One field of every key at a time, so that the divisions don't wait for each other.
     for field in range(len(sizes) - 1, -1, -1):
-        size = np.uint64(sizes[field])
+        size, inverse = sizes[field], 1 / sizes[field]
         for i in range(len(keys)):
-            rest = np.uint64(keys[i]) // size
-            rows[i, field] = np.uint64(keys[i]) - rest * size
+            rest = int((keys[i] + 0.5) * inverse) if keys[i] < _EXACT else keys[i] // size
+            rows[i, field] = keys[i] - rest * size
             keys[i] = rest
 
 
