@@ -16,6 +16,8 @@ import pytest
 from distributed import Client
 from support import ROOT, assert_refused, output, run, script
 
+from hm_envs.jobs.local import run_here
+
 GRID = ("balance", "mountain", "--set", "distance=2", "--set", "rounds=4", "--vary", "rest_gain=1..4", "--json")
 SWEEP = """
 game = "mountain"
@@ -28,6 +30,15 @@ rollout_steps = 16
 batch_size = 128
 hidden = [8]
 rules = { distance = 1, rounds = 3 }
+"""
+PROBE = """
+import os, sys, threadpoolctl
+def look():
+    threads = sorted({pool["num_threads"] for pool in threadpoolctl.threadpool_info()})
+    seen = [threads, os.environ["HM_ENVS_MEMORY"], os.listdir()]
+    open("left-behind", "w").close()
+    print("out"), print("error", file=sys.stderr)
+    return {"pid": os.getpid(), "seen": seen}
 """
 QUIET = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
 
@@ -67,7 +78,7 @@ def jobs_of(process):
     found = []
     for child in process.children(recursive=True):
         with suppress(psutil.Error):
-            found += [child] * ("hm_envs.jobs.process" in child.cmdline())
+            found += [child] * ("hm-envs-job-" in child.cwd())
     return found
 
 
@@ -98,20 +109,34 @@ def workers(address, tmp_path):
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
     """The grid on this machine, with where its processes listened and how they ran."""
-    addresses, threads, most = set(), set(), 0
+    addresses, processes, most = set(), set(), 0
     with asking(*GRID, "--workers", 1, folder=tmp_path_factory.mktemp("local")) as client:
         while client.poll() is None:
             with suppress(psutil.Error):
                 for process in (client, *client.children(recursive=True)):
                     addresses |= {each.laddr.ip for each in process.net_connections("inet")}
-                threads |= {job.environ().get("OMP_NUM_THREADS") for job in jobs_of(client)}
+                processes |= {job.pid for job in jobs_of(client)}
                 most = max(most, len(jobs_of(client)))
             time.sleep(0.1)
-        return json.load(client.stdout)["variants"], addresses, threads - {None}, most
+        return json.load(client.stdout)["variants"], addresses, len(processes), most
 
 
 def test_local_jobs_open_no_port_and_keep_to_their_cores(local):
-    assert local[1:] == (set(), {"1"}, 1)
+    assert local[1:] == (set(), 1, 1)
+
+
+def test_a_job_has_one_thread_and_an_empty_folder_and_shares_a_process_only_after_one_that_leaves_nothing(
+    tmp_path, monkeypatch, capfd
+):
+    (tmp_path / "probe.py").write_text(PROBE)
+    monkeypatch.syspath_prepend(tmp_path)
+    job = {"function": "probe:look", "arguments": {}, "outside": None, "overhead": 0.1, "limit": 0.25}
+    requests = [job | {"leaves_nothing": leaves_nothing} for leaves_nothing in (True, False, False)]
+    found = [answer["result"] for _, answer in sorted(run_here(requests, 1))]
+    assert [each["seen"] for each in found] == [[[1], "0.25", []]] * 3
+    assert found[0]["pid"] == found[1]["pid"] != found[2]["pid"]
+    assert capfd.readouterr() == ("", "")
+    wait_for(lambda: not any(psutil.pid_exists(each["pid"]) for each in found))
 
 
 def test_a_worker_killed_in_a_job_changes_no_number(local, address, workers, tmp_path):

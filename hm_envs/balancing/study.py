@@ -31,8 +31,16 @@ def measuring(
 
 
 def job_for(name: str, function: str, game: Game, **more: object) -> Job[Result]:
+    """Only a job with `files` loads the designer's agents, and keeps its solution in memory."""
     arguments = {"game": game_argument(game), **more}
-    return Job(name, function, arguments, version=code_version(), outside=outside_game(type(game)))
+    return Job(
+        name,
+        function,
+        arguments,
+        version=code_version(),
+        leaves_nothing="files" not in more,
+        outside=outside_game(type(game)),
+    )
 
 
 class CloseLook:

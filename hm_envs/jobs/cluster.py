@@ -5,7 +5,7 @@ import logging
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import version
 from typing import Any
 
@@ -114,4 +114,5 @@ def serve(code: str, dask_version: str, request: str | None = None) -> JobAnswer
     def cancelled() -> bool:
         return getattr(worker.state.tasks.get(key), "state", "") == "cancelled"
 
-    return Worker(cores, memory).run(json.loads(request), cancelled)
+    with closing(Worker(cores, memory)) as ours:
+        return ours.run(json.loads(request), cancelled)

@@ -29,6 +29,7 @@ class Job(Generic[Result]):
     overhead: float = 0.5  # the GiB that it takes besides its solve
     files_into: str = ""  # the new folder for the `files` of its result
     version: str = ""  # a saved result of another version is not used
+    leaves_nothing: bool = False  # in its process, which can then go on to another job instead of starting anew
     outside: OutsideGame | None = None  # if its game is a user's own
 
     @property
@@ -56,6 +57,7 @@ class Request(TypedDict):
     arguments: Mapping[str, object]
     outside: OutsideGame | None
     overhead: float
+    leaves_nothing: bool
     limit: float  # the GiB that a solve may take
 
 

@@ -24,3 +24,4 @@ def run_here(requests: Sequence[Request], at_a_time: int | None) -> Generator[tu
     finally:
         stopped.set()
         pool.shutdown(cancel_futures=True)
+        worker.close()

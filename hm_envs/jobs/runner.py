@@ -86,6 +86,7 @@ class Runner:
                 arguments=job.arguments,
                 outside=job.outside,
                 overhead=job.overhead,
+                leaves_nothing=job.leaves_nothing and not job.outside,  # a rulebook stays registered
                 limit=self._limit,
             )
             for job in jobs
