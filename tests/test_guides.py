@@ -8,23 +8,22 @@ import shlex
 import shutil
 import sys
 import tomllib
-from pkgutil import resolve_name
 
 import pytest
 import tomli_w
 from support import ROOT, output, python
-
-import hm_envs
 
 # These have tests of their own, or take far too long: a server, and the rebuilding of published figures.
 NOT_HERE = ("table.md", "leaderboard.md", "findings.md")
 # Their commands start many processes or score whole suites, as those commands' own tests do on smaller games.
 SLOW = ("balance.md", "sweeps.md", "benchmark.md", "text-agents.md", "README.md", "training.md", "advice.md")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("agents/*.md"))]
+SMALL_PILES = "--set hand_size=2 --set supply_size=1 --set forecast_size=1"
 # Long jobs are run as written, with flags added that make them small, or that answer their question.
 SHORTER = {
     "train runs/first --resume": "--steps 16384",
     "train": "--steps 8192",
+    **dict.fromkeys(("solve mountain --rules", "check windy", "play windy", "solve two_routes"), SMALL_PILES),
     "balance mountain": "--set hand_size=1 --set supply_size=1 --set forecast_size=1 --set gust_cards=3",
     "bench mountain --agent runs/first --partner": "",
     "bench mountain --agent runs/first --agent runs/second": "",
@@ -86,11 +85,6 @@ def test_the_commands_run(page, folder, cli_here, monkeypatch, own_games):
         for run in ("first", "second"):
             (folder / "runs" / run).mkdir(parents=True)
             shutil.copy(ROOT / "agents/mountain-small.safetensors", folder / "runs" / run / "policy.safetensors")
-    if page.name == "adding-a-game.md":
-        # Installed games are found at import, so each command would need a process. test_install.py does that.
-        project = tomllib.loads((folder / "pyproject.toml").read_text())["project"]
-        monkeypatch.syspath_prepend(folder)
-        hm_envs.register_game(resolve_name(project["entry-points"]["hm_envs.games"]["lanterns"]))
     for line in commands(page):
         if line.startswith("serve"):
             continue
@@ -112,6 +106,14 @@ def test_the_commands_run(page, folder, cli_here, monkeypatch, own_games):
 def test_the_python_runs(page, folder):
     # One line of text-agents.md is about the function that the next block defines.
     output(python("\n".join([MODEL, *blocks(page, "python")]), cwd=folder))
+
+
+def test_the_rulebooks_shown_are_the_examples_and_what_new_writes(cli_here, tmp_path):
+    output(cli_here("new", "climb"))
+    output(cli_here("new", "windy", "--from", "mountain"))
+    page = (ROOT / "docs/adding-a-game.md").read_text(encoding="utf-8")
+    for path in (*tmp_path.glob("*.py"), *ROOT.glob("examples/*.py")):
+        assert f'```python title="{path.name}"\n{path.read_text()}```' in page
 
 
 def test_the_sweep_file_shown_is_the_one_that_is_run():

@@ -212,7 +212,7 @@ class _Expansion:
             parents, moves = draws.nonzero()
             if moves.max() > _LAST_DRAW:
                 raise TooLargeError(
-                    f"these rules can't be solved: once play has begun, only the first {_LAST_DRAW + 1} draws can"
+                    f"these rules can't be solved: after the deal, only the first {_LAST_DRAW + 1} draws may occur"
                 )
             legal, chances = np.full((len(rows), len(self._todays)), -1), draws[parents, moves]
             sizes = np.bincount(parents).astype(np.uint8)
