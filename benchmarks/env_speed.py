@@ -11,10 +11,7 @@ import statistics
 import time
 
 import gymnasium as gym
-import jax
 import numpy as np
-import pgx
-from pgx.experimental import auto_reset
 
 IDS = {"mountain": "hm_envs:hm_envs/HealingMountain-v0", "bridge": "hm_envs:hm_envs/BridgeToLanka-v0"}
 REPEATS = 9
@@ -46,6 +43,10 @@ def our_batch(env_id, size, steps, **options):
 
 
 def pgx_batch(size, steps):
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
     env = pgx.make("tic_tac_toe")
     step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     first = state = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), size))

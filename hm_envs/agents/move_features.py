@@ -77,8 +77,9 @@ class MoveFeatures(PerGame):
         game, graph = self.game, self.solved.graph
         rows, legal = np.ascontiguousarray(rows), game.legal(rows)
         sizes = np.bitwise_count(legal).astype(np.int64)
-        kernels.list_moves(legal, moves := np.empty(sizes.sum(), np.int64))
-        after = rows.repeat(sizes, axis=0)
+        moves, owners = np.empty((2, sizes.sum()), np.int64)
+        kernels.list_moves(legal, moves, owners)
+        after = rows.take(owners, axis=0)
         game.apply(after, moves)
         children = graph.find(after)
         picks = np.array([self.solved.best(rows), *(game.style_picks(style, rows) for style in self._styles)])

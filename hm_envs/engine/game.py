@@ -294,6 +294,13 @@ class Game(ABC):
         """Play a legal action, or a possible chance outcome, on each row in place. It never draws by itself."""
         self.tables.run(kernels.apply, self.players, rows, np.ascontiguousarray(moves, np.int64))
 
+    def successors(self, rows: Array, parents: Array, moves: Array, drawing: bool, places: Array) -> Array:
+        """The key of the position after each move or draw, from the row that `parents` gives. See the kernel."""
+        questions, keys = self.tables.questions, np.empty(len(moves), np.int64)
+        asked = questions.first_step + drawing * len(questions.moves)
+        self.tables.run(kernels.successors, asked, rows, parents, moves, places, keys)
+        return keys
+
     def chance(self, rows: Array) -> Array:
         """The probability of each of `chance_names` at each chance state."""
         weights = np.zeros((len(rows), len(self.chance_names)))

@@ -149,33 +149,30 @@ def _find_effects(table: Array, work: Array, block: int, count: int, questions: 
     """Copy out the effect that each game's question has. `questions` is the line of `work` that lists those."""
     numbers, width, rows, questions = work.view(np.uint8), _width(table), _block(table, block), questions & 0xFFFF
     # The games take different ways down. A level at a time for all of them, that costs no wrongly guessed branch.
-    for game in range(count):
-        row, node = rows + game * width, _i(table[ROOTS + _i(work[questions + game])])
-        work[_NODE + game] = _one_down(table, _one_down(table, node, numbers, row), numbers, row)
     walking = 0
     for game in range(count):
-        work[_WALKING + (walking & 0xFFFF)] = game
-        walking += work[_NODE + game] < LEAF
+        row, node = rows + game * width, _i(table[ROOTS + _i(work[questions + game])])
+        work[_NODE + game] = node = _one_down(table, _one_down(table, node, numbers, row), numbers, row)
+        work[_u(_WALKING + walking)], walking = game, walking + 1 - (node >> 31)
     while walking:
+        left = 0
         for k in range(walking):
             game = _i(work[_WALKING + k])
             row, node = rows + game * width, _i(work[_NODE + game])
-            work[_NODE + game] = _one_down(table, _one_down(table, node, numbers, row), numbers, row)
-        left = 0
-        for k in range(walking):
-            work[_WALKING + (left & 0xFFFF)] = game = _i(work[_WALKING + k])
-            left += work[_NODE + game] < LEAF
+            work[_NODE + game] = node = _one_down(table, _one_down(table, node, numbers, row), numbers, row)
+            work[_u(_WALKING + left)], left = game, left + 1 - (node >> 31)
         walking = left
 
-    stored, copies, parts = table.view(CHUNK), work.view(CHUNK), width >> 5
+    stored, copies, parts, least = table.view(CHUNK), work.view(CHUNK), width >> 5, np.uint32(LEAF + 1)
     for part in range(parts):
-        target = (_block(table, _EFFECTS) >> 5) + part
+        effects, target = stored[1 + part :], (_block(table, _EFFECTS) >> 5) + part
         for game in range(count):
-            place = _i(work[_NODE + game]) & (LEAF - 1)
-            if place:
-                copies[target + game * parts] = stored[(place >> 3) + 1 + part]
-            else:
-                _miss(work, rows + game * width, _i(work[questions + game]))
+            copies[_u(target + game * parts)] = effects[(work[_NODE + game] & np.uint32(LEAF - 1)) >> np.uint32(3)]
+    for game in range(count):
+        least = min(least, work[_NODE + game])
+    for game in range(count if least == LEAF else 0):
+        if work[_NODE + game] == LEAF:
+            _miss(work, rows + game * width, _i(work[questions + game]))
 
 
 @private
@@ -229,7 +226,7 @@ def _advance(table: Array, work: Array, block: int, count: int) -> None:
         row, asked, before = rows + game * width, _i(work[_ASKED + game]), _i(work[_TIME + game])
         turn = _i(numbers[row + TURN])
         now = turn << 8 | _i(numbers[row + PHASE])
-        work[_WALKING + (new_turns & 0xFFFF)] = game
+        work[_u(_WALKING + new_turns)] = game
         new_turns += turn > before >> 8
         if turn == turns and numbers[row + OUTCOME] == PLAYING:
             numbers[row + OUTCOME] = LOST
@@ -296,12 +293,13 @@ def _draw(table: Array, work: Array, count: int, streams: Array) -> None:
                 card -= _i(numbers[_u(field + kind)])
                 drawn += card >= 0
         else:
-            point, totals, low = uniform(own, stream), chances + FIRST_OUTCOME + 2 * outcomes, 0
-            while outcomes > 1:
-                half = outcomes >> 1
-                low += half * (point >= fractions[totals + low + half - 1])
-                outcomes -= half
-            drawn = words[chances + FIRST_OUTCOME + low]
+            point, totals = uniform(own, stream), chances + FIRST_OUTCOME + 2 * outcomes
+            place = int(point * outcomes)  # which is right if they are equally likely
+            while place > 0 and point < fractions[totals + place - 1]:
+                place -= 1
+            while place < outcomes - 1 and point >= fractions[totals + place]:
+                place += 1
+            drawn = words[chances + FIRST_OUTCOME + place]
         work[_ASKED + k] = drawn
 
 
@@ -312,7 +310,7 @@ def _make_draws(table: Array, work: Array, count: int, players: int, streams: Ar
     chunks, parts, drawing = work.view(CHUNK), _width(table) >> 5, 0
     played, drawn = _block(table, _PLAYED) >> 5, _block(table, _DRAWING) >> 5
     for game in range(count):
-        work[_ORIGIN + (drawing & 0xFFFF)] = game
+        work[_u(_ORIGIN + drawing)] = game
         drawing += work[_SEAT + game] == SMALL + NOBODY
     while drawing and not work[MISSES]:
         for part in range(parts):
@@ -329,56 +327,68 @@ def _make_draws(table: Array, work: Array, count: int, players: int, streams: Ar
                 chunks[_u(played + _i(work[_ORIGIN + k]) * parts + part)] = chunks[_u(drawn + k * parts + part)]
         left = 0
         for k in range(drawing):
-            work[_ORIGIN + (left & 0xFFFF)] = game = _i(work[_ORIGIN + k])
+            work[_u(_ORIGIN + left)] = game = _i(work[_ORIGIN + k])
             work[_SEAT + game] = seat = work[_SEATS + k]
             left += seat == SMALL + NOBODY
         drawing = left
 
 
 @pasted
+def _grid_of(table: Array, group: int) -> tuple[int, ...]:
+    fields, strides = _four(table, group + GRID_FIELD), _four(table, group + GRID_STRIDE)
+    return (table[group + GRID], *fields, *strides)
+
+
+@pasted
+def _cell(grid: tuple[int, ...], numbers: Array, row: int) -> int:
+    first, a, b, c, d, by_a, by_b, by_c, _ = grid
+    own = numbers[_u(row + a)], numbers[_u(row + b)], numbers[_u(row + c)], numbers[_u(row + d)]
+    return _u(_i(first) + _i(by_a) * own[0] + _i(by_b) * own[1] + _i(by_c) * own[2] + _i(own[3]))
+
+
+@pasted
 def _verdict(table: Array, words: Array, work: Array, numbers: Array, row: int, group: int) -> int:
-    """The moves that all of a group's rules allow, or -1 after a miss."""
-    allowed, missed = _i(0x7FFFFFFFFFFFFFFF), False
+    """The moves that all of a group's rules allow, by their trees. None after a miss."""
+    allowed = _i(-1)
     for listed in range(_i(table[group + GROUP_RULES]), _i(table[group + GROUP_END])):
         answer = _answer(table, _i(table[listed]), numbers, row)
-        allowed &= words[answer]
+        allowed &= words[answer] if answer else 0
         if answer == 0:
             _miss(work, row, _i(table[listed]))
-            missed = True
-    return _i(-1) if missed else allowed
+    return allowed
 
 
 @private
 def _find_legal(table: Array, work: Array, count: int) -> None:
     """Each game's legal moves, once its seat is known: none at a draw, and the idle move at the end."""
     numbers, words, legal = work.view(np.uint8), table.view(np.int64), work[_LEGAL:BLOCKS].view(np.int64)
-    width, rows = _width(table), _block(table, _PLAYED)
+    width, rows, first_group = _width(table), _block(table, _PLAYED), _i(table[GROUPS_AT])
+    groups = range(first_group, first_group + GROUP_SLOTS * _i(table[GROUPS]), GROUP_SLOTS)
     every, idle = _i(table[ALL_MOVES_HIGH]) << 32 | _i(table[ALL_MOVES_LOW]), 1 << _i(table[IDLE])
     for game in range(count):
-        legal[game] = every if work[_SEAT + game] >= SMALL else 0
-    for number in range(_i(table[GROUPS])):
-        group = _i(table[GROUPS_AT]) + GROUP_SLOTS * number
-        grid, fields, strides = _i(table[group + GRID]), table[group + GRID_FIELD :], table[group + GRID_STRIDE :]
-        a, b, c, d = _i(fields[0]), _i(fields[1]), _i(fields[2]), _i(fields[3])
-        by_a, by_b, by_c = _i(strides[0]), _i(strides[1]), _i(strides[2])
-        unknown = 0
-        for game in range(count if grid else 0):
-            row = rows + game * width
-            cell = grid + by_a * _i(numbers[row + a]) + by_b * _i(numbers[row + b]) + by_c * _i(numbers[row + c])
-            work[_NODE + game] = cell = cell + _i(numbers[row + d])
-            unknown |= words[cell] & -legal[game]  # a cell that has not been worked out is negative
-            legal[game] &= words[cell]
-        for game in range(count if unknown < 0 or not grid else 0):
+        legal[game] = every
+    for group in groups:
+        grid = _grid_of(table, group)
+        for game in range(count if grid[0] else 0):
+            legal[game] &= words[_cell(grid, numbers, rows + game * width)]
+        for game in range(0 if grid[0] else count):
             if work[_SEAT + game] >= SMALL:
-                allowed = _verdict(table, words, work, numbers, rows + game * width, group)
-                legal[game] &= allowed
-                if grid:
-                    words[_i(work[_NODE + game])] = allowed
+                legal[game] &= _verdict(table, words, work, numbers, rows + game * width, group)
     for game in range(count):
-        if legal[game] == 0:
-            if work[_SEAT + game] >= SMALL:
-                _miss(work, rows + game * width, NO_MOVE + FIRST_RULE)
-            legal[game] = idle if work[_SEAT + game] == 0 else 0
+        seat, row = work[_SEAT + game], rows + game * width
+        if (legal[game] == 0) & (seat >= SMALL):  # as where a cell has not been worked out yet
+            allowed = every
+            for group in groups:
+                grid, verdict = _grid_of(table, group), _verdict(table, words, work, numbers, row, group)
+                allowed &= verdict
+                if grid[0] and verdict:
+                    words[_cell(grid, numbers, row)] = verdict
+            legal[game] = allowed
+            if allowed == 0 and not work[MISSES]:
+                _miss(work, row, NO_MOVE + FIRST_RULE)
+    for game in range(count):
+        seat, allowed = work[_SEAT + game], legal[game]
+        legal[game] = allowed if seat >= SMALL else idle if seat == 0 else 0
 
 
 @private
@@ -495,7 +505,7 @@ def step(
     while end < stop:
         first, count = end, 0
         while count < BLOCK and end < stop:
-            work[_GAME + (count & 0xFFFF)] = end
+            work[_u(_GAME + count)] = end
             count, end = count + (actions[_u(end)] != WAIT), end + 1
         _copy_in(work, count, all_rows.view(CHUNK), _block(table, _PLAYED))
         _copy_in(work, count, streams.view(CHUNK), _block(table, _STREAMS))
@@ -506,7 +516,7 @@ def step(
             allowed = _i(action >= 0) & (legal[game] >> (action & 63))
             refusals[game] = _i(action >= 0) - allowed
             work[_ASKED + k] = (first_move + action) * (allowed & _i(all_rows[game, OUTCOME] == PLAYING))
-            work[_WALKING + (dealing & 0xFFFF)] = k
+            work[_u(_WALKING + dealing)] = k
             dealing += action == DEAL
         for dealt in range(dealing):
             k = _i(work[_WALKING + dealt])
@@ -548,6 +558,48 @@ def apply(table: Array, work: Array, start: int, players: int, rows: Array, move
         if work[MISSES]:
             return first
         _copy_out(work, count, rows.view(CHUNK), _block(table, _PLAYED))
+    return DONE
+
+
+@kernel
+def successors(
+    table: Array,
+    work: Array,
+    start: int,
+    asked: int,
+    rows: Array,
+    parents: Array,
+    moves: Array,
+    places: Array,
+    keys: Array,
+) -> int:
+    """For the solver: the key that each of `moves` leads to from its parent, whose question is `asked` plus the move.
+
+    A key is the row's first numbers, weighted by `places`. A won game gets ~0 instead, and a lost one ~(1 + progress).
+    """
+    numbers, width, block = work.view(np.uint8), _width(table), _block(table, _PLAYED)
+    for first in range(start, len(moves), BLOCK):
+        count, work[MISSES] = min(BLOCK, len(moves) - first), 0
+        own_parents, own_moves, own_keys = parents[first:], moves[first:], keys[first:]
+        for k in range(count):
+            work[_GAME + k], work[_ASKED + k] = own_parents[k], asked + own_moves[k]
+        _copy_in(work, count, rows.view(CHUNK), block)
+        _advance(table, work, _i(_PLAYED), count)
+        for k in range(0 if work[MISSES] else count):
+            row, key = block + k * width, 0
+            if numbers[_u(row + OUTCOME)] == PLAYING:
+                for field in range(TURN, len(places)):
+                    key += places[field] * numbers[_u(row + field)]
+            elif numbers[_u(row + OUTCOME)] == LOST:
+                progress = _answer(table, PROGRESS_MADE, numbers, row)
+                key = ~(1 + progress - SMALL)
+                if progress == 0:
+                    _miss(work, row, PROGRESS_MADE)
+            else:
+                key = ~0
+            own_keys[k] = key
+        if work[MISSES]:
+            return first
     return DONE
 
 

@@ -164,7 +164,7 @@ class Tables:
         sizes, lacking = [self._sizes[field] for field in fields], k.GRID_FIELDS - len(fields)
         strides = [math.prod(sizes[place + 1 :]) for place in range(len(fields))]
         cells = math.prod(sizes) if fields else self._sizes[OUTCOME]  # the last field's stride is always 1
-        return [self._slots.add(b"\xff" * 8 * cells) // 8, *[OUTCOME] * lacking, *fields, *[0] * lacking, *strides]
+        return [self._slots.add(bytes(8 * cells)) // 8, *[OUTCOME] * lacking, *fields, *[0] * lacking, *strides]
 
     def _leaf(self, question: int, answer: Any) -> int:
         if question == k.PROGRESS_MADE or k.SEAT_AMONG < question < k.FIRST_RULE:

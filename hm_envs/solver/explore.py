@@ -103,7 +103,9 @@ def _explore(
     start_forecasts, start_places = start_keys % forecast_span, np.zeros(len(starts), np.int64)
     width = min(len(starts), forecast_span)
     start_heads = start_keys - start_forecasts
-    start_heads[~in_play] = _ending_numbers(game, starts[~in_play], width)
+    ended = game.status(starts[~in_play]).astype(np.int64)
+    start_heads[~in_play] = ~np.where(ended[RESULT] == WON, 0, 1 + ended[PROGRESS])
+    kernels.number_endings(start_heads, width)
     root = _Waiting(start_heads, int(start_heads[in_play].min()))
     cells = endings = width * (2 + game.full_progress)
     layers: list[list[tuple[Block, _Waiting]]] = []
@@ -163,12 +165,6 @@ def _result(job: Future[Block]) -> Block:
     return job.result()
 
 
-def _ending_numbers(game: Game, rows: Array, width: int) -> Array:
-    """A finished game gets its number at once. Until all have one, numbers are written as ~number."""
-    report = game.status(rows)
-    return ~(width * np.where(report[RESULT] == WON, 0, 1 + report[PROGRESS].astype(np.int64)))
-
-
 def _number(waiting: list[_Waiting], end: int, first: int, across: int, guess: int) -> Iterator[Array]:
     """Number the waiting children with keys below `end`, and yield their distinct keys a block at a time."""
     keys, count, given = np.empty(max(guess, _BLOCK), np.int64), 0, 0
@@ -205,11 +201,13 @@ class _Expansion:
     def expand(self, first: int, heads: Array) -> Block:
         game, keys = self._game, self._keys
         rows = keys.rows(heads)
-        if game.at_chance(rows[:1])[0]:
+        if drawing := bool(game.at_chance(rows[:1])[0]):
             if self._shares:
                 raise _ForecastMatters
+            if rows[0, DEALT] + 1 == keys.sizes[DEALT] < game.key_sizes[DEALT]:
+                raise TooLargeError("these rules are too large to solve: their positions can't be numbered in 63 bits")
             draws = game.chance(rows)
-            parents, moves = draws.nonzero()
+            parents, moves = np.array(draws.nonzero())
             if moves.max() > _LAST_DRAW:
                 raise TooLargeError(
                     f"these rules can't be solved: after the deal, only the first {_LAST_DRAW + 1} draws may occur"
@@ -219,26 +217,19 @@ class _Expansion:
         else:
             legal = np.column_stack([game.legal(self._under(today, rows)) for today in self._todays]) & self._allowed
             sizes, chances = np.bitwise_count(possible := np.bitwise_or.reduce(legal, axis=1)), _NONE
-            moves = np.empty(sizes.sum(dtype=int), np.int64)
-            kernels.list_moves(possible, moves)
-        children = np.empty((len(moves), rows.shape[1]), np.int8)
-        kernels.repeat(rows.view(np.int64), sizes, children.view(np.int64))
-        game.apply(children, moves)
-        edges = np.empty(len(children), np.int64)
-        ended = np.flatnonzero(over := children[:, OUTCOME] != PLAYING)
-        if len(chances) and children[:, DEALT].max() >= keys.sizes[DEALT]:
-            raise TooLargeError("these rules are too large to solve: their positions can't be numbered in 63 bits")
-        kernels.pack(children, keys.places[: self._head_fields], edges)
-        if self._shares and not over.all():
-            self._pass_forecasts(rows[0], edges[~over] // keys.layer_span)
-        edges[ended] = _ending_numbers(game, children.take(ended, axis=0), self._width)
+            parents, moves = np.empty((2, sizes.sum(dtype=int)), np.int64)
+            kernels.list_moves(possible, moves, parents)
+        edges = game.successors(rows, parents, moves, drawing, keys.places[: self._head_fields])
+        least, most = kernels.number_endings(edges, self._width)
+        if self._shares and least <= most:
+            self._pass_forecasts(rows[0], least // keys.layer_span, most // keys.layer_span)
         progress = game.status(rows)[PROGRESS].copy()
         return Block(first, heads, self.forecasts, progress, legal, sizes, moves.astype(np.int8), edges, chances)
 
-    def _pass_forecasts(self, row: Array, moments: Array) -> None:
+    def _pass_forecasts(self, row: Array, moment: int, latest: int) -> None:
         """Find what each forecast becomes. All the layer's moves have to lead to one moment."""
-        keys, moment = self._keys, int(moments[0])
-        if moments.min() != moments.max() or self._next_moment.setdefault(None, moment) != moment:
+        keys = self._keys
+        if moment != latest or self._next_moment.setdefault(None, moment) != moment:
             raise _ForecastMatters
         turns = int(keys.rows(np.array([moment * keys.layer_span]))[0, TURN]) - int(row[TURN])
         span = int(keys.places[self._head_fields - 1])

@@ -32,25 +32,28 @@ def unpack(keys: Array, sizes: Array, rows: Array) -> None:
 
 
 @kernel
-def list_moves(bits: Array, moves: Array) -> None:
+def list_moves(bits: Array, moves: Array, owners: Array) -> None:
     edge = 0
     for i in range(len(bits)):
         left = bits[i]
         while left:
-            moves[edge] = count_bits((left & -left) - 1)
+            moves[edge], owners[edge] = count_bits((left & -left) - 1), i
             left &= left - 1
             edge += 1
 
 
 @kernel
-def repeat(rows: Array, times: Array, copies: Array) -> None:
-    """np.repeat holds the interpreter's lock."""
-    copy = 0
-    for i in range(len(rows)):
-        for _ in range(times[i]):
-            for word in range(rows.shape[1]):
-                copies[copy, word] = rows[i, word]
-            copy += 1
+def number_endings(edges: Array, width: int) -> tuple[int, int]:
+    """Give each finished game its number, which is written as ~number until all have one.
+
+    Returns the least and the greatest key of the others.
+    """
+    least, most = np.iinfo(np.int64).max, -1
+    for e in range(len(edges)):
+        key = edges[e]
+        edges[e] = ~(~key * width) if key < 0 else key
+        least, most = min(least, least if key < 0 else key), max(most, key)
+    return least, most
 
 
 @inner
