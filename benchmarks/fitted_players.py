@@ -15,7 +15,6 @@ from invented_habits import invented
 
 import hm_envs
 from hm_envs.agents import pools
-from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.fitted import FittedPlayer
 from hm_envs.agents.move_features import MoveFeatures
 from hm_envs.agents.played import PlayedGame
@@ -39,7 +38,7 @@ CHANGED = {
 
 
 def simulated(game, spec, count):
-    played = Match(game, Adapter(hm_envs.load_agent(spec, game)), None, [NOBODY] * count).play(range(count))
+    played = Match(game, hm_envs.load_agent(spec, game), None, [NOBODY] * count).play(range(count))
     log = played.log.take(np.argsort(played.log.games, kind="stable"))
     ends = np.cumsum(np.bincount(log.games))[:-1]
     parts = zip(np.split(log.rows, ends), np.split(log.words, ends), played.won.tolist(), strict=True)

@@ -13,8 +13,8 @@ from fitted_players import PLAYED, simulated
 
 import hm_envs
 from hm_envs.agents import pools
-from hm_envs.agents.one_game import Seat
-from hm_envs.agents.source import Source
+from hm_envs.agents.adaptive import Adaptive
+from hm_envs.play.outside_game import OutsideGame
 
 
 def curve(partners, series=48, *counts):
@@ -43,9 +43,9 @@ def ready():
     for name, rules in PLAYED.items():
         game = hm_envs.solve(name, rules=rules).game
         games, began = simulated(game, "pool:train:ppo-102", 12), time.perf_counter()
-        adapter = Source("adaptive", game).adapter()
+        agent = Adaptive(game)
         state = game.deal(0)
-        Seat(adapter, game, state.seat, 0, adapter.agent.remembering(games)).choose(state.row)
+        OutsideGame(agent, game, state.seat, 0, agent.memory_from(games)).ask(state.row, moment=0)
         print(f"{name}: its first move, with twelve games to remember, takes {time.perf_counter() - began:.1f} s")
 
 

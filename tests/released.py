@@ -1,6 +1,7 @@
 """What a release does, through its public interface alone. test_released.py holds every later version to it.
 
 With a release on PYTHONPATH, `python tests/released.py` records the cases that tests/samples/released.json lacks.
+The values that rest on an agent's own luck, and the reports' caveats about counted decks, are those of 0.2.0.
 """
 
 import contextlib

@@ -10,7 +10,7 @@ from support import EASY, ROOT, make_vec
 from table_support import play, start
 
 import hm_envs
-from hm_envs.agents.source import Source
+from hm_envs.agents.loading import load
 from hm_envs.play.match import Match
 from hm_envs.playtest.store import GameStore
 
@@ -36,10 +36,10 @@ def test_it_learns_and_is_scored_in_batches(trained):
 def test_seated_it_remembers_just_what_it_did_in_training(trained):
     import torch
 
-    source = Source(trained, GAME)
-    network, shown = source.agent.batched.network, []
+    agent = load(trained, GAME)
+    network, shown = agent.instance.network, []
     hook = network.register_forward_hook(lambda _, given, found: shown.append((given[1], found[2])))
-    log = Match(GAME, source.adapter(), Source("style:hasty", GAME).adapter(), [1]).play([0]).log
+    log = Match(GAME, agent, load("style:hasty", GAME), [1]).play([0]).log
     hook.remove()
     # Each of its turns calls the network twice: to choose, and to update.
     turns, actions = shown[::2], log.played.tolist()

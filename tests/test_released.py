@@ -7,9 +7,6 @@ import released
 from support import assert_still_says
 
 RECORDED = json.loads(released.RECORDED.read_text())
-# The release called the decks "assumed" even where the group had counted them, as it had in these samples.
-RECORDED["reviewed-mountain"]["caveat"] = "The decks are as the group counted them."
-RECORDED["playtests"][0]["caveats"] = []
 
 
 @pytest.mark.parametrize("case", released.CASES)

@@ -12,7 +12,6 @@ import numpy as np
 
 import hm_envs
 from hm_envs.agents import pools
-from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.move_features import MoveFeatures
 from hm_envs.agents.player_model import WAYS, Prior, fitted_under
 from hm_envs.engine.core import NOBODY
@@ -24,7 +23,7 @@ GAMES, SPREAD = 150, 2.5
 def habits(game):
     features = MoveFeatures.shared(game)
     for member in (member for member in pools.members(game, "train") if not member.endswith("-coached")):
-        match = Match(game, Adapter(hm_envs.load_agent(member, game)), None, [NOBODY] * GAMES)
+        match = Match(game, hm_envs.load_agent(member, game), None, [NOBODY] * GAMES)
         log = match.play(range(GAMES)).log
         choices = features.of(log.rows)
         choices.features[:, np.array(features.names) == f"is style:{member.rpartition(':')[2]}"] = 0

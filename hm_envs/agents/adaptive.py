@@ -7,11 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from hm_envs.agents.acquaintance import Acquaintance
-from hm_envs.agents.adapters import objects
-from hm_envs.agents.interface import HEED, NO_PROPOSAL, Decisions, Moves, Places
+from hm_envs.agents.interface import HEED, NO_PROPOSAL, Agent, Decisions, Moves, Places, objects
 from hm_envs.agents.model_response import FeaturedRegion
 from hm_envs.agents.move_features import MoveFeatures
-from hm_envs.agents.one_game import Stepwise
 from hm_envs.agents.partner_types import PLANNED_ADVICE, PartnerTypes
 from hm_envs.agents.played import PlayedGame, described, solved_as
 from hm_envs.agents.player_model import Prior
@@ -28,16 +26,17 @@ _ANY_DEAL = -2
 _RETICENCE = 1.002  # speaking must gain this part of the value, so that it leaves people their game
 
 
-class BayesianResponse:
+class Adaptive(Agent):
     """Weighs the types of partner by Bayes' rule, and takes the move whose best response does best on average.
 
     From its second game with the same partners, a player model that is fitted to their moves is one more candidate.
     """
 
-    advises = True
+    advises = remembers = True
 
     def __init__(self, game: Game) -> None:
-        self.game, self.types = game, PartnerTypes.shared(game)
+        super().__init__(game)
+        self.types = PartnerTypes.shared(game)
         self._latest: tuple[int, FeaturedRegion] | None = None
 
     @cached_property
@@ -61,8 +60,8 @@ class BayesianResponse:
             next_time.learn(choices, choices.moves == actions[choices.owners], by_type, self._prior, self.types.prior)
         return next_time
 
-    def remembering(self, games: Sequence[PlayedGame]) -> Array:
-        """One seat's `earlier`, from games that its partners have played, under any rules and in any seats."""
+    def memory_from(self, games: Sequence[PlayedGame]) -> Array:
+        """The games may be under any rules, with the partners in any seats."""
         choices, played, owners = described(games, self._features)
         rules = solved_as(games)
         by_type = np.log(
@@ -110,7 +109,7 @@ class BayesianResponse:
         for seat, advising in set(zip(seats.tolist(), (left > 0).tolist(), strict=True)):
             its = np.flatnonzero((seats == seat) & ((left > 0) == advising))
             # Responses exist only to tables of one type, so a mixed table gets a mix of them.
-            weights = self.posteriors(np.array([known.evidence for known in memory[its]]), seat).mean(axis=1)
+            weights = self._posteriors(np.array([known.evidence for known in memory[its]]), seat).mean(axis=1)
             if advising:
                 shares[its] = self.types.advised_shares(seat, positions[its], weights, (left - spent)[its])
             else:
@@ -137,7 +136,7 @@ class BayesianResponse:
             self._latest = opening, FeaturedRegion(self._features, roots[roots != EMPTY])
         return self._latest[1]
 
-    def posteriors(self, evidence: Array, seat: int) -> Array:
+    def _posteriors(self, evidence: Array, seat: int) -> Array:
         """By place, partner and type."""
         evidence, prior = np.delete(evidence, seat, axis=1), self.types.prior
         likelihoods = np.exp(evidence - evidence.max(axis=2, keepdims=True))
@@ -146,19 +145,11 @@ class BayesianResponse:
         joint = _ALIKE * alike + (1 - _ALIKE) * totals.prod(axis=1, keepdims=True) * apart / totals
         return joint / joint.sum(axis=2, keepdims=True)  # type: ignore[no-any-return]
 
-
-class Adaptive(Stepwise):
-    batched: BayesianResponse
-
-    def __init__(self, game: Game) -> None:
-        super().__init__(BayesianResponse(game), game)
+    def beliefs(self, memory: Array, seat: int) -> dict[int, dict[str, float]]:
+        others = [other for other in range(self.game.players) if other != seat]
+        posteriors = self._posteriors(memory[0].evidence[None], seat)[0].tolist() if others else []
+        by_type = (dict(zip(self.types.names, row, strict=True)) for row in posteriors)
+        return dict(zip(others, by_type, strict=True))
 
     def at(self, game: Game) -> "Adaptive":
         return Adaptive(game)
-
-    def beliefs(self) -> dict[int, dict[str, float]]:
-        """For each partner's seat, the probability of each type, as of this seat's last move."""
-        own, names = self._seat.seat, self.batched.types.names
-        seats = [seat for seat in range(self.game.players) if seat != own]
-        posteriors = self.batched.posteriors(self._seat.memory[0].evidence[None], own)[0].tolist() if seats else []
-        return {seat: dict(zip(names, row, strict=True)) for seat, row in zip(seats, posteriors, strict=True)}

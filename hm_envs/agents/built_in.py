@@ -9,8 +9,6 @@ from typing import cast
 
 import numpy as np
 
-from hm_envs.agents.checks import read_observations
-from hm_envs.agents.interface import PROPOSAL, SEATS_AWAY
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.engine.core import Array, masks_of
 from hm_envs.engine.game import Game
@@ -24,6 +22,10 @@ class UniformPolicy(Memoryless):
     def identity(self) -> Hashable:
         """Equal for policies that always pick alike."""
         return id(self)
+
+    @property
+    def parts(self) -> Sequence[tuple[float, "UniformPolicy"]]:
+        return [(1.0, self)]
 
     @abstractmethod
     def pick(self, rows: Array) -> Array:
@@ -48,8 +50,8 @@ class Random(UniformPolicy):
 class Perfect(UniformPolicy):
     identity = "perfect"
 
-    def __init__(self, game: Game, seed: int | None = None) -> None:
-        super().__init__(game, seed)
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
         self._solved = solved(game)
 
     def pick(self, rows: Array) -> Array:
@@ -62,8 +64,8 @@ class Perfect(UniformPolicy):
 class Style(UniformPolicy):
     """A rule-of-thumb player."""
 
-    def __init__(self, game: Game, style: str, seed: int | None = None) -> None:
-        super().__init__(game, seed)
+    def __init__(self, game: Game, style: str) -> None:
+        super().__init__(game)
         self.style = style
 
     @property
@@ -77,33 +79,21 @@ class Style(UniformPolicy):
 class Mixture(Memoryless):
     """Draws anew for each move which of its parts plays it. It gives no advice, even if a part could."""
 
-    def __init__(self, game: Game, parts: Sequence[tuple[float, UniformPolicy]], seed: int | None = None) -> None:
-        super().__init__(game, seed)
+    def __init__(self, game: Game, parts: Sequence[tuple[float, UniformPolicy]]) -> None:
+        super().__init__(game)
         total = sum(weight for weight, _ in parts)
-        self.parts = [(weight / total, part) for weight, part in parts if weight > 0]
+        self._parts = [(weight / total, part) for weight, part in parts if weight > 0]
         self.counts_players = any(part.counts_players for _, part in self.parts)
+
+    @property
+    def parts(self) -> Sequence[tuple[float, UniformPolicy]]:
+        return self._parts
 
     def _moves(self, observations: Array, masks: Array) -> Array:
         return sum(weight * part._moves(observations, masks) for weight, part in self.parts)  # type: ignore[return-value]
 
     def at(self, game: Game) -> "Mixture":
         return Mixture(game, [(weight, cast(UniformPolicy, part.at(game))) for weight, part in self.parts])
-
-    def draw(self, observations: Array, masks: Array, generators: Array) -> Array:
-        observations, talk, masks = read_observations(self.game, observations, masks)
-        actions, chosen = talk[:, PROPOSAL] - 1, np.full(len(masks), -1)
-        own = np.flatnonzero(talk[:, PROPOSAL] * talk[:, SEATS_AWAY] == 0)
-        totals = np.cumsum([weight for weight, _ in self.parts[:-1]])
-        chosen[own] = totals.searchsorted([each.random() for each in generators[own]], side="right")
-        for i, (_, part) in enumerate(self.parts):
-            if len(its := np.flatnonzero(chosen == i)):
-                actions[its] = part.draw(observations[its], masks[its], generators[its])
-        return actions
-
-
-def parts_of(agent: object) -> Sequence[tuple[float, UniformPolicy]]:
-    """Empty for an agent that isn't made of uniform policies."""
-    return agent.parts if isinstance(agent, Mixture) else [(1.0, agent)] if isinstance(agent, UniformPolicy) else []
 
 
 def evenly(masks: Array) -> Array:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.interface import HISTORY, TALK
+from hm_envs.agents.interface import HISTORY, TALK, Agent, Decisions
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
@@ -44,17 +44,6 @@ def fault(game: Game, observation: Array, problem: str) -> AgentError:
     return _FaultError(f"{problem} in this position:\n{game.state_seen(observation[: len(game.fields)])}")
 
 
-def checked_action(agent: Any, game: Game, observation: Array, mask: Array) -> int:
-    """The agent's move. One that can't be played is an error, and is never replaced."""
-    try:
-        answer = agent.act(observation.copy(), mask.copy())
-    except AgentError:
-        raise
-    except Exception as error:
-        raise fault(game, observation, f"the agent raised {type(error).__name__}: {error}") from error
-    return legal_action(answer, game, observation, mask)
-
-
 def legal_action(answer: Any, game: Game, observation: Array, mask: Array) -> int:
     number = np.asarray(answer)
     if number.size != 1 or number.dtype.kind not in "iu" or not 0 <= number.item() < len(mask):
@@ -81,28 +70,29 @@ def checked_probabilities(agent: Any, game: Game, observations: Array, masks: Ar
     return legal_probabilities(answer, game, observations, masks)
 
 
-def repeatable_probabilities(agent: Any, game: Game, observations: Array, masks: Array) -> Array:
-    """As `checked_probabilities`, for an exact score, which takes them to depend on the position alone."""
+def exact_probabilities(agent: Agent, decisions: Decisions) -> Array:
+    """The answers for an exact score. A user's agent has to show that they depend on the position alone."""
 
-    def ask(rows: Array | slice) -> Array:
-        return checked_probabilities(agent, game, observations[rows], masks[rows])
+    def ask(asked: Decisions) -> Array:
+        return agent.choose(asked, np.zeros(len(asked), bool))
 
     def differing(first: Array, second: Array) -> Array:
         return np.flatnonzero((abs(first - second) > TOLERANCE).any(axis=1))
 
-    every, some = slice(None), np.arange(len(masks))[:: -max(2, len(masks) // _ASKED_AGAIN)]
-    answer, again = ask(every), ask(some)
-    if len(moved := differing(answer[some], again)):
+    answer = ask(decisions)
+    if agent.is_ours:
+        return answer
+    places = np.arange(len(decisions))[:: -max(2, len(decisions) // _ASKED_AGAIN)]
+    some = decisions.take(places)
+    again = ask(some)
+    if len(moved := differing(answer[places], again)):
+        game, observation = decisions.game, some.observations[moved[0]]
         advice = "An agent that draws lots, or keeps notes, needs act() in place of probabilities(). That was"
-        if len(differing(again, ask(some))) or len(differing(answer, ask(every))):
-            raise fault(
-                game, observations[some[moved[0]]], f"the agent answered differently when asked again. {advice}"
-            )
+        if len(differing(again, ask(some))) or len(differing(answer, ask(decisions))):
+            raise fault(game, observation, f"the agent answered differently when asked again. {advice}")
         if len(moved) > max(2, _TIES * len(some)):
-            problem = (
-                "the agent's answer depends on the rest of its batch, as with batch normalisation left in training,"
-            )
-            raise fault(game, observations[some[moved[0]]], problem)
+            problem = "the agent's answer depends on the rest of its batch,"
+            raise fault(game, observation, f"{problem} as with batch normalisation left in training,")
     return answer
 
 
@@ -128,12 +118,3 @@ def _flaw(game: Game, chances: Array, mask: Array) -> str:
         return f"the agent's probabilities sum to {chances.sum():.6g}, not 1,"
     action = int(np.argmax(chances * (mask == 0)))
     return f"the agent gave the illegal move {game.action_names[action]!r} a probability of {chances[action]:.3g}"
-
-
-def tell(agent: object, event: str, *arguments: int) -> None:
-    """Call `reset(seat)` or `observe(seat, action)` on an agent that has it."""
-    if callable(method := getattr(agent, event, None)):
-        try:
-            method(*arguments)
-        except Exception as error:
-            raise AgentError(f"the agent's {event}{arguments} raised {type(error).__name__}: {error}") from error

@@ -9,8 +9,7 @@ from hm_envs._files import check_output, make_folder, write_file
 from hm_envs.agents import policy_file
 from hm_envs.agents.loading import load_agent
 from hm_envs.agents.policy import Policy
-from hm_envs.agents.source import name_of
-from hm_envs.agents.spec import Kind, Spec
+from hm_envs.agents.spec import Kind, Spec, name_of
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import game_type
 from hm_envs.errors import AgentError, SettingsError

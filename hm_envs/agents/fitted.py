@@ -76,8 +76,8 @@ class ModelFile(Settings):
 class FittedPlayer(Memoryless):
     counts_players = False
 
-    def __init__(self, game: Game, file: ModelFile, seed: int | None = None) -> None:
-        super().__init__(game, seed)
+    def __init__(self, game: Game, file: ModelFile) -> None:
+        super().__init__(game)
         file.check_game(game)
         self.file, self.features = file, MoveFeatures.shared(game)
         # A feature that only these rules have counts for nothing.

@@ -1,17 +1,25 @@
-"""What an agent is: it plays a batch of games at once, and its memory is passed in and out.
+"""The one kind of agent: it is given positions in batches, and its memory is passed in and out.
 
-Users' own inherit from nothing. Those written game by game, with `act`, go through `adapters.py`.
+A new agent subclasses `Agent` and gets a spec in `loading.py`. It then plays in the environments, in scores, in `watch`
+and at the playtest table. Users' agents inherit from nothing, and `user_agents.py` adapts them as they are loaded.
 """
 
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from hm_envs.engine.core import MOST_ACTIONS, SEAT, Array
 from hm_envs.engine.game import Game
 from hm_envs.engine.state import State
+
+if TYPE_CHECKING:
+    from hm_envs.agents.built_in import UniformPolicy
+    from hm_envs.agents.played import PlayedGame
 
 # What an observation can gain at its end, in this order: the partners' latest moves and their seats, then table talk.
 HISTORY = 8
@@ -29,7 +37,7 @@ class Places:
     Attributes:
         games: Which game of the batch it is.
         seats: The seat, from 0.
-        seeds: A seed for that seat's own random choices.
+        seeds: A seed below 2**32 for that seat's own random choices.
     """
 
     games: Array
@@ -59,9 +67,9 @@ class Decisions:
     narrowed: Array | None = field(default=None, kw_only=True)  # masks that a caller has cut down
 
     @classmethod
-    def own(cls, game: Game, rows: Array, advice_left: int | None = None) -> "Decisions":
-        """For the seat whose turn it is."""
-        left = None if advice_left is None else np.full(len(rows), advice_left)
+    def own(cls, agent: "Agent", game: Game, rows: Array, advice_left: int = 0) -> "Decisions":
+        """With `agent` in the seat whose turn it is."""
+        left = np.full(len(rows), advice_left) if agent.advises else None
         return Decisions(game, rows, game.status(rows)[SEAT], np.full(len(rows), NO_PROPOSAL), left)
 
     def __len__(self) -> int:
@@ -120,42 +128,74 @@ def talk_limits(game: Game) -> list[int]:
     return [MOST_ACTIONS, MOST_ADVICE, game.player_counts[-1] - 1]
 
 
-class BatchAgent(Protocol):
-    """Memory is a NumPy array of any type, with one entry along its first axis for each place, decision or move."""
+class Agent(ABC):
+    """A player of any number of seats in any number of games.
 
-    def initial_memory(self, places: Places, earlier: Array | None) -> Array:
-        """At the start of a game. `earlier` is its memory after the last game with these partners, if any."""
+    Its memory is a NumPy array of any type, with one entry along its first axis for each place, decision or move.
 
+    Attributes:
+        advises: It is shown table talk, and is asked about proposals while it has advice left.
+        remembers: `update` is told every move, and games with the same partners may teach it.
+        exact: It can be scored exactly, since `choose` gives probabilities that depend on the decision alone.
+        counts_players: Its choice can depend on the player count. If not, its exact scores share their work.
+        batched: It gains from many games at once. If not, scores play its games one after another.
+        is_ours: Its code is this package's, so what it says of itself needs no checking.
+    """
+
+    advises: bool = False
+    remembers = False
+    exact = False
+    counts_players = True
+    batched = True
+    is_ours = True
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    @abstractmethod
     def choose(self, decisions: Decisions, memory: Array) -> Array:
         """An action for each decision, or a row of probabilities."""
 
+    def initial_memory(self, places: Places, earlier: Array | None) -> Array:
+        """At the start of a game. `earlier` is its memory after the last game with these partners, if any."""
+        return np.zeros(len(places), bool)
+
     def update(self, memory: Array, moves: Moves) -> Array:
-        """After every move, the agent's own included."""
+        """Its memory after a move of any seat, its own included."""
+        return memory
+
+    def memory_from(self, games: Sequence["PlayedGame"]) -> Array | None:
+        """One place's `earlier`, from recorded games of its partners. None if it can't learn from those."""
+        return None
+
+    def beliefs(self, memory: Array, seat: int) -> dict[int, dict[str, float]]:
+        """From one place's memory: for each other seat, the probability of each type of partner that it knows."""
+        return {}
+
+    @property
+    def parts(self) -> Sequence[tuple[float, "UniformPolicy"]]:
+        """The uniform policies that it mixes when it has no advice left, with their shares. They play far faster."""
+        return ()
+
+    def at(self, game: Game) -> "Agent":
+        """The same agent at another player count or under other rules."""
+        twin = copy.copy(self)
+        twin.game = game
+        return twin
+
+    def afresh(self) -> "Agent":
+        """The same agent, with nothing kept outside its memory from the games that it has played."""
+        return self
 
 
-class Agent(Protocol):
-    """What `load_agent` gives."""
-
-    def act(self, observation: Array, mask: Array) -> int: ...
-
-
-def _has(agent: object, method: str) -> bool:
-    return callable(getattr(agent, method, None))
+def objects(items: Any) -> Array:
+    """A memory that holds one Python object for each place."""
+    return np.fromiter(items, object)
 
 
-def is_batched(agent: object) -> bool:
-    return _has(agent, "initial_memory") and _has(agent, "choose")
-
-
-def has_memory(agent: object) -> bool:
-    return _has(agent, "observe") or _has(agent, "reset") or is_batched(agent)
-
-
-def is_memoryless(agent: object) -> bool:
-    """`act` alone proves nothing: it may draw lots or keep notes."""
-    return _has(agent, "probabilities") and not has_memory(agent)
-
-
-def advises(agent: object) -> bool:
-    """Any other agent is never shown table talk, and stays silent."""
-    return getattr(agent, "advises", False) is True
+def drawn_from(answers: Array, uniform: Array) -> Array:
+    """The actions that `choose` gave, or else one from each of its rows of probabilities."""
+    if answers.ndim == 1:
+        return answers
+    totals = answers.cumsum(axis=1)
+    return (totals <= uniform[:, None] * totals[:, -1:]).sum(axis=1)  # type: ignore[no-any-return]

@@ -1,25 +1,21 @@
-"""The base of our agents whose choice depends on the table alone, which is what exact scoring needs."""
+"""The base of the agents whose choice depends on the observation alone, which is what exact scoring needs."""
 
-import copy
-from abc import ABC, abstractmethod
-from typing import Self
+from abc import abstractmethod
 
 import numpy as np
 
-from hm_envs.agents.checks import read_observations
-from hm_envs.agents.interface import PROPOSAL, SEATS_AWAY
+from hm_envs.agents.checks import checked_probabilities, read_observations
+from hm_envs.agents.interface import PROPOSAL, SEATS_AWAY, Agent, Decisions, drawn_from
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
 
 
-class Memoryless(ABC):
-    # Whether its choice can depend on the player count. If not, its scores at all counts share their work.
-    counts_players = True
-    advises: bool = False
+class Memoryless(Agent):
+    exact = True
 
-    def __init__(self, game: Game, seed: int | None = None) -> None:
-        self.game = game
-        self._random = np.random.default_rng(seed)
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.random: np.random.Generator | None = None  # for `act` alone: in a seat, the driver draws for it
 
     @abstractmethod
     def _moves(self, observations: Array, masks: Array) -> Array:
@@ -35,26 +31,10 @@ class Memoryless(ABC):
         chances[asked] = np.arange(masks.shape[1]) == talk[asked, PROPOSAL, None] - 1
         return chances
 
+    def choose(self, decisions: Decisions, memory: Array) -> Array:
+        return checked_probabilities(self, decisions.game, decisions.observations, decisions.masks)
+
     def act(self, observation: Array, mask: Array) -> int:
-        return int(self.draw(np.asarray(observation)[None], np.asarray(mask)[None], np.array([self._random]))[0])
-
-    def draw(self, observations: Array, masks: Array, generators: Array) -> Array:
-        """An action for each observation, each from a random generator of its own."""
-        return drawn_from(self.probabilities(observations, masks), np.array([each.random() for each in generators]))
-
-    def reseeded(self, seed: int | None) -> Self:
-        """The same agent with its own random stream."""
-        twin = copy.copy(self)
-        twin._random = np.random.default_rng(seed)
-        return twin
-
-    def at(self, game: Game) -> "Memoryless":
-        """The same agent at another player count or under other rules."""
-        twin = copy.copy(self)
-        twin.game = game
-        return twin
-
-
-def drawn_from(probabilities: Array, uniform: Array) -> Array:
-    totals = probabilities.cumsum(axis=1)
-    return (totals <= uniform[:, None] * totals[:, -1:]).sum(axis=1)  # type: ignore[no-any-return]
+        self.random = self.random or np.random.default_rng()
+        chances = self.probabilities(np.asarray(observation)[None], np.asarray(mask)[None])
+        return int(drawn_from(chances, self.random.random(1))[0])

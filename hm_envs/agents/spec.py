@@ -74,6 +74,13 @@ class Spec:
         return own.union(*(term.pools for _, term in self.terms))
 
 
+def name_of(spec: object) -> str:
+    """What reports call an agent."""
+    if isinstance(spec, str | os.PathLike):
+        return str(spec).strip()
+    return spec.__name__ if isinstance(spec, type) else type(spec).__name__
+
+
 def probability(text: str, spec: str) -> float:
     if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-\d+)?", text) or float(text) > 1:
         raise AgentError(f"{spec!r} needs a probability from 0 to 1, such as 0.25, not {text!r}")

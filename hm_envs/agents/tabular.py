@@ -4,17 +4,14 @@ import hashlib
 import weakref
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, lru_cache, partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from hm_envs._machine import blas_threads, in_threads
-from hm_envs.agents.built_in import Perfect, Random, UniformPolicy, parts_of
-from hm_envs.agents.checks import checked_probabilities, repeatable_probabilities
-from hm_envs.agents.interface import Decisions, advises
-from hm_envs.agents.memoryless import Memoryless
-from hm_envs.agents.own import FromProbabilities
+from hm_envs.agents.built_in import Perfect, Random, UniformPolicy
+from hm_envs.agents.checks import exact_probabilities
+from hm_envs.agents.interface import Agent, Decisions
 from hm_envs.engine.core import Array, bits_of, masks_of
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
@@ -23,17 +20,6 @@ from hm_envs.solver.kernels import TIE
 from hm_envs.solver.plays import KnownPlay, Picks, Weights, mixture
 from hm_envs.solver.seating import Seating, seated_values
 from hm_envs.solver.solved import solved
-
-
-def is_ours(agent: object) -> bool:
-    """Whether it is an agent without memory whose code is this package's."""
-    return isinstance(agent, Memoryless) and not isinstance(agent, FromProbabilities)
-
-
-def exact_probabilities(agent: Any, decisions: Decisions) -> Array:
-    """The agent's answers for an exact score. A user's agent has to show that it gives the same again."""
-    ask = checked_probabilities if is_ours(agent) else repeatable_probabilities
-    return ask(agent, decisions.game, decisions.observations, decisions.masks)
 
 
 class Answers:
@@ -87,9 +73,9 @@ def _mixed(graph: Graph, parts: list[_Part], block: Layer) -> Array:
 class TabularPolicy:
     """How one agent plays its own turns in each block. `advice_left` matters only to one that advises."""
 
-    def __init__(self, agent: Any, game: Game, graph: Graph, advice_left: int = 0) -> None:
+    def __init__(self, agent: Agent, game: Game, graph: Graph, advice_left: int = 0) -> None:
         self.agent, self.game, self.graph, self._advice_left = agent, game, graph, advice_left
-        self.parts = [_Part(share, part, graph) for share, part in parts_of(agent) if not advice_left]
+        self.parts = [_Part(share, part, graph) for share, part in agent.parts if not advice_left]
         # Mixing the parts' picks again is as quick as keeping the weights, but for the blocks that are in hand.
         self._mixed = lru_cache(maxsize=4)(partial(_mixed, graph, self.parts))
         self._weights: dict[Layer, Array] = {}
@@ -136,8 +122,7 @@ class TabularPolicy:
         return self.probabilities(self.graph.rows(block.span.start + positions))
 
     def probabilities(self, rows: Array) -> Array:
-        decisions = Decisions.own(self.game, rows, self._advice_left if advises(self.agent) else None)
-        return exact_probabilities(self.agent, decisions)
+        return exact_probabilities(self.agent, Decisions.own(self.agent, self.game, rows, self._advice_left))
 
 
 def thread_safe(*policies: TabularPolicy) -> bool:
@@ -148,8 +133,8 @@ def thread_safe(*policies: TabularPolicy) -> bool:
 class BestResponse(UniformPolicy):
     """The best play for one seat beside known partners."""
 
-    def __init__(self, game: Game, seat: int, partners: Sequence[TabularPolicy], seed: int | None = None) -> None:
-        super().__init__(game, seed)
+    def __init__(self, game: Game, seat: int, partners: Sequence[TabularPolicy]) -> None:
+        super().__init__(game)
         self.seat = seat
         self._solved = solved(game)
         seating = Seating(seat, [partner.weights for partner in partners])

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.answers import read_move
 from hm_envs.agents.checks import read_observations
-from hm_envs.agents.interface import NO_PROPOSAL, Decisions
+from hm_envs.agents.interface import NO_PROPOSAL, Agent, Decisions
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
 from hm_envs.engine.state import State
@@ -48,27 +47,33 @@ class ServiceError(AgentError):
     tokens: Tokens | None = None  # an answer that was cut off is still paid for
 
 
-class TextAgent:
+class TextAgent(Agent):
     advises = True
+    batched = False  # a forfeit or a service's error ends every game of its batch
 
-    def __init__(self, game: Game, function: Ask) -> None:
+    def __init__(self, game: Game, function: Ask, retries: int = RETRIES) -> None:
+        super().__init__(game)
         if not callable(function) or isinstance(function, type):
             raise AgentError(f"a text agent is a function from a prompt to an answer, not {function!r}")
         if inspect.iscoroutinefunction(function):
             raise AgentError("a text agent's function can't be async: hm-envs calls it from several threads instead")
-        self.game, self.function = game, function
+        self.function, self._retries = function, retries
+
+    def choose(self, decisions: Decisions, memory: Array) -> Array:
+        """The prompt shows the real position, of which an observation leaves some out."""
+        assert decisions.advice_left is not None
+        asked = enumerate(zip(decisions.proposals.tolist(), decisions.advice_left.tolist(), strict=True))
+        return np.array([self.answer(decisions.state(i), *talk) for i, talk in asked])
 
     def act(self, observation: Array, mask: Array) -> int:
         observations, talk, _ = read_observations(self.game, np.asarray(observation)[None], np.asarray(mask)[None])
         proposal, left, away = talk[0].tolist()
         return self.answer(self.game.state_seen(observations[0]), proposal - 1 if away else NO_PROPOSAL, left)
 
-    def answer(
-        self, state: State, proposal: int, advice_left: int, ask: Ask | None = None, retries: int = RETRIES
-    ) -> int:
-        text = prompt(state, retries, proposal, advice_left)
-        for left in range(retries, -1, -1):
-            answer = (ask or self.ask)(text)
+    def answer(self, state: State, proposal: int, advice_left: int) -> int:
+        text = prompt(state, self._retries, proposal, advice_left)
+        for left in range(self._retries, -1, -1):
+            answer = self.ask(text)
             try:
                 return read_move(state, answer)
             except (UnknownMoveError, IllegalMoveError) as error:
@@ -94,21 +99,6 @@ class TextAgent:
         if not answer.strip():
             raise ServiceError("the text agent returned no text, and so no legal move: its service may have failed")
         return answer
-
-
-class TextSeats(Adapter):
-    """It shows the real position, of which an observation leaves some out. `ask` stands in for the agent's own."""
-
-    agent: TextAgent
-
-    def __init__(self, agent: TextAgent, ask: Ask | None = None, retries: int = RETRIES) -> None:
-        super().__init__(agent)
-        self._ask, self._retries = ask, retries
-
-    def choose(self, decisions: Decisions, memory: Array) -> Array:
-        assert decisions.advice_left is not None
-        asked = enumerate(zip(decisions.proposals.tolist(), decisions.advice_left.tolist(), strict=True))
-        return np.array([self.agent.answer(decisions.state(i), *talk, self._ask, self._retries) for i, talk in asked])
 
 
 def prompt(state: State, retries: int = RETRIES, proposal: int = NO_PROPOSAL, advice_left: int = 0) -> str:

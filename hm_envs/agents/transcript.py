@@ -18,7 +18,7 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from hm_envs._settings import check_format
-from hm_envs.agents.text import Answer, Ask, ServiceError, TextAgent, Tokens
+from hm_envs.agents.text import RETRIES, Answer, ServiceError, TextAgent, Tokens
 from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError
 
@@ -48,13 +48,9 @@ class Transcript:
     def stop(self, reason: str) -> None:
         self.stopped = reason
 
-    def asker(self, place: Mapping[str, Any]) -> Ask:
-        """For one game or position. A kept answer is used only for the very same prompt in the very same place."""
-        return functools.partial(self._ask, place)
-
-    def agent(self, game: Game, place: Mapping[str, Any]) -> TextAgent:
-        """The agent for one game, with its calls kept here."""
-        return TextAgent(game, self.asker(place))
+    def agent(self, game: Game, place: Mapping[str, Any], retries: int = RETRIES) -> TextAgent:
+        """The agent for one game or position. A kept answer is used only for the same prompt in the same place."""
+        return TextAgent(game, functools.partial(self._ask, place), retries)
 
     def _ask(self, place: Mapping[str, Any], prompt: str) -> str:
         if (known := self._answers.get(_digest([place, prompt]))) is not None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
 from hm_envs.agents.fitted import FittedPlayer
-from hm_envs.agents.source import Source
+from hm_envs.agents.loading import load
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.balancing.players import SKILLS
 from hm_envs.engine.game import Game
@@ -25,23 +25,23 @@ class Added(TypedDict):
 
 def measure_added(game: Game, tables: Mapping[str, str], advice: int, heed: float) -> Added:
     """`tables` has each spec as this worker reads it."""
-    graph, sources = solved(game).graph, {name: Source(spec, game) for name, spec in tables.items()}
-    for name, source in sources.items():
-        if not source.exact:
+    graph, agents = solved(game).graph, {name: load(spec, game) for name, spec in tables.items()}
+    for name, agent in agents.items():
+        if not agent.exact:
             raise AgentError(f"the table {name} can't be scored exactly: that takes probabilities() and no memory")
-    fitted = {name: each.agent for name, each in sources.items() if isinstance(each.agent, FittedPlayer)}
+    fitted = {name: each for name, each in agents.items() if isinstance(each, FittedPlayer)}
     found = Added(win_probability={})
     if fitted:
         found["predictions"] = dict(zip(fitted, predict(*fitted.values()), strict=True))
-    for name, source in sources.items():
+    for name, agent in agents.items():
         if name in fitted:
             found["win_probability"][name] = found["predictions"][name]["win_probability"]
         else:
-            alone, policy = Evaluator(game, graph, []), TabularPolicy(source.agent, game, graph)
+            alone, policy = Evaluator(game, graph, []), TabularPolicy(agent, game, graph)
             found["win_probability"][name] = alone.score(alone.adviser(policy), mistakes=0).win_probability
     if advice:
         found["with_advice"] = {}
-        for name, source in ({spec: Source(spec, game) for spec in SKILLS[1:-1]} | sources).items():
-            evaluator = Evaluator(game, graph, [TabularPolicy(source.agent, game, graph)], advice=Advice(advice, heed))
+        for name, agent in ({spec: load(spec, game) for spec in SKILLS[1:-1]} | agents).items():
+            evaluator = Evaluator(game, graph, [TabularPolicy(agent, game, graph)], advice=Advice(advice, heed))
             found["with_advice"][name] = [each.ceiling for each in evaluator.by_advice(None, 0)]
     return found

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from hm_envs.agents.adapters import GameByGame
+from hm_envs.agents.interface import Agent
 from hm_envs.agents.text import ServiceError
-from hm_envs.benchmark.participants import Participant
+from hm_envs.benchmark.entries import Entry
 from hm_envs.engine.core import NOBODY
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
@@ -29,23 +29,24 @@ def milestones(together: int) -> list[int]:
 
 def jobs(
     game: Game,
-    agent: Participant,
-    partner: Participant | None,
+    agent: Entry,
+    partner: Entry | None,
     schedule: Sequence[tuple[int, int]],
     advice: Advice,
     together: int,
 ) -> list[Callable[[], list[Played]]]:
     """Each plays a series for some of the schedule, and gives the games of each milestone."""
-    singly = any(each.text or isinstance(each.adapter(game, {}), GameByGame) for each in (agent, partner or agent))
-    size = 1 if singly else _REMEMBERING_BATCH if together else _BATCH
+    size = _REMEMBERING_BATCH if together else _BATCH
+    if not all(each.at(game).batched for each in (agent, partner or agent)):
+        size = 1
     play = partial(_play, game, agent, partner, advice, together)
     return [partial(play, schedule[start : start + size]) for start in range(0, len(schedule), size)]
 
 
 def _play(
     game: Game,
-    agent: Participant,
-    partner: Participant | None,
+    agent: Entry,
+    partner: Entry | None,
     advice: Advice,
     together: int,
     schedule: Sequence[tuple[int, int]],
@@ -54,15 +55,21 @@ def _play(
     names = [(agent if partner is None or each == seat else partner).name for each in range(game.players)]
     place: dict[str, Any] = {"game": game.name, "rules": game.changed_rules, "seats": names, "seed": seed}
     place |= {"seat": None if seat == NOBODY else seat} | ({"heed": advice.heed} if advice.pieces else {})
-    own = agent.adapter(game, place, strangers=together > 0)
-    other = partner.adapter(game, place, strangers=together > 0) if partner else None
+
+    def seated(entry: Entry) -> Agent:
+        if entry.transcript is not None:
+            return entry.transcript.agent(game, place)
+        return entry.at(game).afresh() if together else entry.at(game)  # a series starts among strangers
+
+    own, other = seated(agent), seated(partner) if partner else None
     match, found = Match(game, own, other, [seat for _, seat in schedule], advice), []
     try:
         for done in range(together + 1):
             played = match.play([seed + done * _NEXT_GAME for seed, _ in schedule])
-            found += [played] * (done in milestones(together))
+            if done in milestones(together):
+                found.append(played)
     except AgentError as error:
-        if match.driver.blamed and partner is not agent and not isinstance(error, ServiceError):
+        if match.driver.blamed not in (None, own) and partner is not agent and not isinstance(error, ServiceError):
             raise PartnerError(str(error)) from error
         raise
     return found

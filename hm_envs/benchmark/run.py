@@ -14,8 +14,8 @@ from hm_envs.agents.interface import HEED
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.text import ADVICE_PROMPT, PROMPT
 from hm_envs.agents.transcript import Transcript
+from hm_envs.benchmark.entries import Entries, listed, name_agents
 from hm_envs.benchmark.games import MAX_GAMES, MAX_TOGETHER
-from hm_envs.benchmark.participants import Participants, listed, name_agents
 from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.report import BenchReport
 from hm_envs.benchmark.results import UNLOADED, Failure, TokensUsed
@@ -93,14 +93,14 @@ def bench(
     prompt = ADVICE_PROMPT if advice else PROMPT
 
     with reporting(on_progress), ExitStack() as stack:
-        participants = Participants(
+        entries = Entries(
             chosen, specs, trust, method, None if transcripts is None else Path(transcripts), resume, prompt
         )
         scoring: AtTables | OnPositions
         if positions:
-            name, scoring = SET, OnPositions(chosen, participants, options)
+            name, scoring = SET, OnPositions(chosen, entries, options)
         elif partners is not None and listed(partners):
-            name, scoring = None, AtTables(participants, options, matchups((chosen,), listed(partners)))
+            name, scoring = None, AtTables(entries, options, matchups((chosen,), listed(partners)))
         else:
             if not quick and not pools.exists(chosen, "test"):
                 warnings.warn(f"{chosen.name} has no test pool, so this is the quick suite", stacklevel=2)
@@ -110,18 +110,18 @@ def bench(
                 tables += [
                     Matchup(other, spec, CROSS_PLAY, (chosen,))
                     for other, spec in specs.items()
-                    if other in participants.agents
+                    if other in entries.agents
                 ]
             name = (ADVICE_QUICK if quick else ADVICE_FULL) if advice else QUICK if quick else FULL
-            scoring = AtTables(participants, options, tables)
-        if participants.transcripts:
+            scoring = AtTables(entries, options, tables)
+        if entries.transcripts:
             ask_first(scoring.estimate(), confirm)
         elif resume:
             raise SettingsError("only text agents have transcripts to resume from")
-        for transcript in participants.transcripts:
+        for transcript in entries.transcripts:
             stack.enter_context(transcript.recording())
         found = scoring.run()
-    found.failures += [Failure(who, UNLOADED, chosen.players, str(why)) for who, why in participants.damaged.items()]
+    found.failures += [Failure(who, UNLOADED, chosen.players, str(why)) for who, why in entries.damaged.items()]
     return BenchReport(
         chosen,
         name,
@@ -129,20 +129,20 @@ def bench(
         found.failures,
         families,
         seed=seed,
-        repeats=repeats(found.rows, found.positions, families, _trained_from(participants, chosen)),
+        repeats=repeats(found.rows, found.positions, families, _trained_from(entries, chosen)),
         gaps=found.gaps,
         pending=found.pending,
         positions=found.positions,
-        prompt=prompt if participants.transcripts else None,
-        tokens=[_tokens_used(transcript) for transcript in participants.transcripts if transcript.tokens],
-        reader=READER if participants.transcripts else None,
+        prompt=prompt if entries.transcripts else None,
+        tokens=[_tokens_used(transcript) for transcript in entries.transcripts if transcript.tokens],
+        reader=READER if entries.transcripts else None,
         specs={name: str(spec) for name, spec in specs.items() if isinstance(spec, str | os.PathLike)},
     )
 
 
-def _trained_from(participants: Participants, game: Game) -> dict[str, str]:
+def _trained_from(entries: Entries, game: Game) -> dict[str, str]:
     """The seed and the starting policy of each agent whose file records them."""
-    agents = {name: each.source(game).agent for name, each in participants.agents.items()}
+    agents = {name: each.at(game) for name, each in entries.agents.items()}
     runs = {name: agent.network.about.training for name, agent in agents.items() if isinstance(agent, Policy)}
     return {name: repr((run["seed"], run.get("start_from"))) for name, run in runs.items() if "seed" in run}
 

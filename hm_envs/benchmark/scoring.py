@@ -6,17 +6,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import cycle
 
-from hm_envs.agents.built_in import parts_of
-from hm_envs.agents.interface import has_memory
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.agents.text import RETRIES
 from hm_envs.benchmark import calls, games, positions
 from hm_envs.benchmark.calls import Result, Unfinished
-from hm_envs.benchmark.participants import Participant, Participants
+from hm_envs.benchmark.entries import Entries, Entry
 from hm_envs.benchmark.results import POSITIONS, Failure, Pending, PositionScore, Row
 from hm_envs.benchmark.suite import CROSS_PLAY, Matchup
+from hm_envs.benchmark.tabulated import Tabulated
 from hm_envs.engine.game import Game
-from hm_envs.errors import AgentError
+from hm_envs.errors import AgentError, HmEnvsError, TooLargeError
 from hm_envs.evaluation import sampled
 from hm_envs.evaluation.exact import Evaluator
 from hm_envs.evaluation.scores import Score
@@ -50,24 +49,23 @@ class Results:
 
 
 def _gather(
-    jobs: Sequence[Callable[[], Result]], game: Game, seated: Sequence[Participant], options: Options, show: Reporter
+    jobs: Sequence[Callable[[], Result]], game: Game, seated: Sequence[Entry], options: Options, show: Reporter
 ) -> Iterator[Result]:
-    transcripts = [participant.transcript for participant in seated if participant.transcript is not None]
+    transcripts = [entry.transcript for entry in seated if entry.transcript is not None]
     # Any other agent may keep notes, so games beside one go one at a time.
-    safe = all(participant.text or parts_of(participant.source(game).agent) for participant in seated)
+    safe = all(entry.text or entry.at(game).parts for entry in seated)
     threads = options.concurrency if transcripts and safe else 1
     return calls.gather(jobs, threads, transcripts, lambda done: show(f"{done} of {len(jobs)}", done / len(jobs)))
 
 
 class AtTables:
-    def __init__(self, participants: Participants, options: Options, tables: list[Matchup]) -> None:
-        self._participants, self._options, self._tables = participants, options, tables
-        self._agents = dict(participants.agents)  # those that haven't failed
+    def __init__(self, entries: Entries, options: Options, tables: list[Matchup]) -> None:
+        self._entries, self._options, self._tables = entries, options, tables
+        self._agents = dict(entries.agents)  # those that haven't failed
         # Load every partner first, so that a misspelt one stops the run before it has cost anything.
-        self._partners = [
-            None if table.spec is None else participants.partner(table.name, table.spec) for table in tables
-        ]
+        self._partners = [None if table.spec is None else entries.partner(table.name, table.spec) for table in tables]
         self._found, self._done = Results(), 0.0
+        self._tabulated = Tabulated(warns=options.method != "exact")
         self._kept: list[TabularPolicy] = []
 
     def estimate(self) -> Estimate:
@@ -86,7 +84,7 @@ class AtTables:
                         * seats
                         / game.players
                     )
-        recorded = sum(map(len, self._participants.transcripts))
+        recorded = sum(map(len, self._entries.transcripts))
         return Estimate(round(count), RETRIES, recorded, paid.prompt_size(self._tables[0].games[0]))
 
     def run(self) -> Results:
@@ -98,20 +96,20 @@ class AtTables:
                 if self._agents and (matchup.group != CROSS_PLAY or matchup.name in self._agents):
                     self._score_all(game, matchup, partner)
                 self._done += 1 / len(places)
-        found, order = self._found, list(self._participants.agents)
+        found, order = self._found, list(self._entries.agents)
         found.rows.sort(key=lambda row: order.index(row.agent))
         planned = Counter((agent, *place) for agent in order for place in places)
         scored = Counter((row.agent, row.group, row.players) for row in found.rows if not row.together)
         found.gaps = set(planned - scored)
         return found
 
-    def _score_all(self, game: Game, matchup: Matchup, partner: Participant | None) -> None:
+    def _score_all(self, game: Game, matchup: Matchup, partner: Entry | None) -> None:
         graph, found = solved(game).graph, self._found
         where = f"beside {matchup.name}, {game.players} players"
         self._options.show(f"the ceiling {where}", self._done)
         options, rules = self._options, game.changed_rules
         try:
-            tabular = partner.tabular(game, graph) if partner else None
+            tabular = self._tabulated.policy(partner, game, graph) if partner and partner.at(game).exact else None
             evaluator = Evaluator(game, graph, [tabular] if tabular else [], advice=options.advice)
         except AgentError as error:
             for name in list(self._agents)[:1]:
@@ -125,7 +123,8 @@ class AtTables:
         for name, agent in list(self._agents.items()):
             options.show(f"{name} {where}", self._done)
             try:
-                if exact and options.method != "sampled" and (own := agent.adviser(evaluator)):
+                if exact and options.method != "sampled" and agent.at(game).exact:
+                    own = self._tabulated.adviser(agent, evaluator)
                     score = evaluator.score(own)
                     scores = [replace(score, by_advice=evaluator.by_advice(own, score.win_probability))]
                 else:
@@ -134,7 +133,7 @@ class AtTables:
                 found.pending.append(
                     Pending(name, matchup.name, game.players, rules, stop.pending, stop.total, str(stop))
                 )
-            except AgentError as error:
+            except (AgentError, TooLargeError) as error:  # an agent may need more memory than the solve did
                 self._fail(agent, matchup, game, error)
             else:
                 # Where no one remembers, one score holds after any number of games.
@@ -142,17 +141,15 @@ class AtTables:
                     row = (name, matchup.name, matchup.group, game.players, rules, score, perfect_share)
                     found.rows.append(Row(*row, options.advice.pieces, options.advice.heed, together))
 
-    def _series(self, game: Game, agent: Participant, partner: Participant | None) -> int:
+    def _series(self, game: Game, agent: Entry, partner: Entry | None) -> int:
         """How many games are played in a row with the same partners."""
-        return 1 + self._options.together * any(
-            has_memory(each.source(game).agent) for each in (agent, partner or agent)
-        )
+        return 1 + self._options.together * any(each.at(game).remembers for each in (agent, partner or agent))
 
-    def _schedule(self, game: Game, agent: Participant, partner: Participant | None) -> list[tuple[int, int]]:
+    def _schedule(self, game: Game, agent: Entry, partner: Entry | None) -> list[tuple[int, int]]:
         usual = TEXT_GAMES if agent.text or (partner and partner.text) else SERIES if self._options.together else GAMES
         return sampled.schedule(game, partner is None, self._options.games or usual, self._options.seed)
 
-    def _sample(self, evaluator: Evaluator, agent: Participant, partner: Participant | None, doing: str) -> list[Score]:
+    def _sample(self, evaluator: Evaluator, agent: Entry, partner: Entry | None, doing: str) -> list[Score]:
         game, options = evaluator.game, self._options
         schedule, together = self._schedule(game, agent, partner), self._series(game, agent, partner) - 1
         jobs = games.jobs(game, agent, partner, schedule, options.advice, together)
@@ -164,7 +161,7 @@ class AtTables:
                 estimator.add(batch)
         return [estimator.score() for estimator in estimators]
 
-    def _fail(self, agent: Participant, matchup: Matchup, game: Game, error: AgentError) -> None:
+    def _fail(self, agent: Entry, matchup: Matchup, game: Game, error: HmEnvsError) -> None:
         """The agent keeps the rows that it has, and plays no more. A partner's fault costs only this row."""
         if isinstance(error, games.PartnerError):
             self._found.failures.append(Failure(matchup.name, agent.name, game.players, f"as a partner: {error}"))
@@ -174,28 +171,28 @@ class AtTables:
 
 
 class OnPositions:
-    def __init__(self, game: Game, participants: Participants, options: Options) -> None:
-        self._game, self._participants, self._options = game, participants, options
+    def __init__(self, game: Game, entries: Entries, options: Options) -> None:
+        self._game, self._entries, self._options = game, entries, options
         self._positions = positions.load(game)
 
     def estimate(self) -> Estimate:
-        kept = self._participants.transcripts
+        kept = self._entries.transcripts
         return Estimate(len(kept) * len(self._positions), 0, sum(map(len, kept)), paid.prompt_size(self._game))
 
     def run(self) -> Results:
         found, players = Results(), self._game.players
-        for name, agent in self._participants.agents.items():
+        for name, agent in self._entries.agents.items():
             try:
                 found.positions.append(self._score(agent))
             except Unfinished as stop:
                 found.pending.append(Pending(name, POSITIONS, players, {}, stop.pending, stop.total, str(stop)))
-            except AgentError as error:
+            except (AgentError, TooLargeError) as error:
                 found.failures.append(Failure(name, POSITIONS, players, str(error)))
         return found
 
-    def _score(self, agent: Participant) -> PositionScore:
+    def _score(self, agent: Entry) -> PositionScore:
         game, options = self._game, self._options
-        exact = agent.source(game).exact and options.method != "sampled"
+        exact = agent.at(game).exact and options.method != "sampled"
         jobs = [partial(positions.answer, agent, position, exact, options.seed) for position in self._positions]
         answers = _gather(jobs, game, [agent], options, lambda text, done: options.show(f"{agent.name}: {text}", done))
         return positions.score(agent.name, self._positions, list(answers), exact)

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hm_envs.agents import pools
-from hm_envs.agents.source import name_of
-from hm_envs.agents.spec import Kind, Spec
+from hm_envs.agents.spec import Kind, Spec, name_of
 from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError
 

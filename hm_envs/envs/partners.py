@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from hm_envs.agents import pools
-from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.interface import HISTORY
-from hm_envs.agents.source import Source
-from hm_envs.engine.core import NOBODY, PARTNERS, SEAT, Array, kernel, next_bits, uniform
+from hm_envs.agents.loading import load
+from hm_envs.engine.core import NOBODY, PARTNERS, SEAT, Array, kernel, uniform
 from hm_envs.engine.game import Game
 from hm_envs.envs.common import check_seat, partners_for, switch
 from hm_envs.errors import SettingsError
@@ -34,9 +33,7 @@ class Partners:
             raise SettingsError(f'seat should be a number or "random", not {seat!r}')
         self._fixed_seat = NOBODY if isinstance(seat, str) else check_seat(game, seat)
         specs, self._chances = _cast(game, partners)
-        sources = [Source(spec, game) for spec in specs]
-        # Those with probabilities take their luck from the deal, which is far quicker than a generator each.
-        agents = [Adapter(source.agent, silent=True) if source.exact else source.adapter() for source in sources]
+        agents = [load(spec, game) for spec in specs]
         self._talk = Talk(batch, advice.heed) if advice.pieces else None
         self._driver = Driver(batch, agents, self._talk, self._note)
         self.seats = np.zeros(count, np.int8)
@@ -50,10 +47,11 @@ class Partners:
         self._driver.play(orders)
 
     def answer(self, dealt: Array) -> None:
-        """Seat partners in the newly dealt games, and play until every game is over or it is your word."""
+        """Seat partners in the newly dealt games, and play until every game is over or you are to act."""
         if len(dealt):
             driver = self._driver
-            _sit(dealt, self._batch.streams, self._fixed_seat, self._chances, driver.streams, self.seats, driver.cast)
+            driver.seed_seats(dealt)
+            _sit(dealt, self._batch.streams, self._fixed_seat, self._chances, self.seats, driver.cast)
             # Each game's moves are cleared as one word, which is several times as fast.
             self._moves.view(_ROW)[:, dealt] = _NO_MOVES
             if self._history:
@@ -81,12 +79,10 @@ class Partners:
 
 
 @kernel
-def _sit(dealt: Array, deals: Array, fixed: int, chances: Array, streams: Array, own: Array, cast: Array) -> None:
-    """From each deal's stream: one for each seat, your seat unless it is `fixed`, and who takes the others."""
-    players = streams.shape[1]
+def _sit(dealt: Array, deals: Array, fixed: int, chances: Array, own: Array, cast: Array) -> None:
+    """From each deal's stream: your seat unless it is `fixed`, and who takes the others."""
+    players = cast.shape[1]
     for game in dealt:
-        for seat in range(players):
-            streams[game, seat] = next_bits(deals[game], PARTNERS)
         drawn = int(uniform(deals[game], PARTNERS) * players)
         own[game] = drawn if fixed == NOBODY else fixed
         cast[game, own[game]] = CALLER

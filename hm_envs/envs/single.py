@@ -75,7 +75,7 @@ class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
         self._views = (batch.observations[0].copy, batch.masks[0].copy, batch.report[:, 0].tolist)
 
     def talk_among_seats(self) -> Talk:
-        """For PettingZoo's environment: from now on, a step is the word of whichever seat has the next."""
+        """For PettingZoo's environment: from now on, a step is the action of whichever seat is next."""
         self._talking = Driver(self._batch, [], talk := Talk(self._batch, heed=None))
         return talk
 

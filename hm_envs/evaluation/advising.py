@@ -4,9 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from hm_envs.agents.interface import Decisions, advises
+from hm_envs.agents.checks import exact_probabilities
+from hm_envs.agents.interface import Decisions
 from hm_envs.agents.policy import PLAN, Policy
-from hm_envs.agents.tabular import Answers, TabularPolicy, exact_probabilities
+from hm_envs.agents.tabular import Answers, TabularPolicy
 from hm_envs.engine.core import SEAT, Array
 from hm_envs.engine.game import Game
 from hm_envs.solver.graph import Graph, Layer
@@ -27,7 +28,7 @@ class TabularAdviser:
 
     def moves(self, block: Layer, column: Array, left: int, reach: Array | None) -> KnownPlay:
         """On its own turn."""
-        if not (left and advises(self.own.agent)):
+        if not (left and self.own.agent.advises):
             return self.own.play(block, column, reach)
         if self._network is None:
             return self._moves[left].play(block, column, reach)
@@ -45,7 +46,7 @@ class TabularAdviser:
     ) -> Weights | Talk:
         """On the turn of the partner who is `away` seats on."""
         proposals = partner.weights(block, reach)
-        if not (left and advises(self.own.agent)):
+        if not (left and self.own.agent.advises):
             return Weights(column, proposals)
         if self._network:
             plans = self._planned(block, reach, away, left)
@@ -74,10 +75,10 @@ class TabularAdviser:
     def words(self, rows: Array, proposal: int, left: int, away: int) -> Array:
         """The probability of each thing that it could say."""
         agent, game, same = self.own.agent, self.game, partial(np.full, len(rows))
-        if away and not (left and advises(agent)):
+        if away and not (left and agent.advises):
             return np.eye(len(game.action_names))[same(proposal)]  # type: ignore[no-any-return]
         seats = (game.status(rows)[SEAT] - away) % game.players
-        asked = Decisions(game, rows, seats, same(proposal), same(left) if advises(agent) else None)
+        asked = Decisions(game, rows, seats, same(proposal), same(left) if agent.advises else None)
         return exact_probabilities(agent, asked)
 
     def _planned(self, block: Layer, reach: Array | None, away: int, left: int) -> Array:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hm_envs.agents.interface import NO_PROPOSAL, advises
+from hm_envs.agents.interface import NO_PROPOSAL
 from hm_envs.agents.tabular import TabularPolicy, thread_safe
 from hm_envs.engine.core import NOBODY, Array
 from hm_envs.engine.game import Game
@@ -116,7 +116,7 @@ class Evaluator:
             return ()
         ceilings = self._yardsticks.ceilings.mean(axis=0)
         wins: list[float | None] = [win_probability if own else None] * (pieces + 1)
-        if own and advises(own.own.agent):
+        if own and own.own.agent.advises:
             values = backward(
                 self.graph,
                 len(self.seats) * pieces,

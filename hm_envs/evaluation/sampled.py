@@ -84,9 +84,9 @@ class Estimator:
         log = played.log.take(np.argsort(played.log.games, kind="stable"))
         seats, positions = played.seats[log.games], evaluator.graph.find(log.rows)
         own = (seats == NOBODY) | (log.speakers == seats)
-        spoke = own & (log.proposals != NO_PROPOSAL) & (log.words != log.proposals) & (log.words != NO_MOVE)
+        spoke = own & (log.proposals != NO_PROPOSAL) & (log.actions != log.proposals) & (log.actions != NO_MOVE)
         if evaluator.partners:
-            words, judged = log.words, own
+            words, judged = log.actions, own
             ceilings = np.array([evaluator.ceilings[seat] for seat in played.seats.tolist()])
         else:
             words, judged, ceilings = log.played, log.played != WAIT, np.full(count, evaluator.ceiling)
@@ -97,11 +97,11 @@ class Estimator:
         last = np.flatnonzero(np.diff(log.games, append=count))
         finishes = np.where(played.won, game.finishes(log.rows[last]), game.deadline + 1)
         self._games.append(_Games(played.won, ceilings, np.bincount(log.games, regrets, count), finishes))
-        self._forfeits += int((log.words == NO_MOVE).sum())
+        self._forfeits += int((log.actions == NO_MOVE).sum())
         self._spoken += int((spoke & (positions > WIN)).sum())
         self._alone = played.seats[0] == NOBODY
 
-        said = np.column_stack([log.words, log.proposals, log.advice_left]).astype(np.int8)
+        said = np.column_stack([log.actions, log.proposals, log.advice_left]).astype(np.int8)
         parts = (positions, said, seats.astype(np.int8), log.rows, np.ones(len(own)), regrets)
         self._costly.append(_Costly(*(each[own & (regrets > TIE)] for each in parts)))
         # Only when the new entries outnumber the old, so that none is sorted very often.

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.adapters import GameByGame
 from hm_envs.agents.built_in import Perfect
 from hm_envs.agents.interface import HEED
-from hm_envs.agents.source import Source, name_of
+from hm_envs.agents.loading import load
+from hm_envs.agents.spec import name_of
 from hm_envs.agents.tabular import BestResponse, TabularPolicy
 from hm_envs.engine.core import NOBODY
 from hm_envs.engine.game import Game
@@ -101,8 +101,7 @@ class Solution:
 
     def best_line(self, seed: int = 0) -> list[tuple[State, str]]:
         """Each position and move as `perfect` plays the deal of `seed`."""
-        perfect = Perfect(self.game, seed)  # one stream for all the seats
-        moves = list(Match(self.game, GameByGame(perfect, lambda *_: perfect), None, [NOBODY]).moves(seed))
+        moves = list(Match(self.game, Perfect(self.game), None, [NOBODY]).moves(seed))
         states = [self.game.deal(seed), *(state for *_, state in moves[:-1])]
         return [(state, self.game.action_names[move[1]]) for state, move in zip(states, moves, strict=True)]
 
@@ -135,13 +134,13 @@ class Solution:
         return [self._tabular(partner) for partner in partners_for(self.game, partners)]
 
     def _tabular(self, spec: Any) -> TabularPolicy:
-        source = Source(spec, self.game)
-        if not source.exact:
+        agent = load(spec, self.game)
+        if not agent.exact:
             raise AgentError(
                 f"{name_of(spec)} can't be scored exactly: that takes probabilities(observations, masks) and no "
                 "memory. hm_envs.bench scores it from seeded games"
             )
-        return TabularPolicy(source.agent, self.game, self._graph)
+        return TabularPolicy(agent, self.game, self._graph)
 
     def _check(self, state: State) -> None:
         def proper(game: Game) -> tuple[str, dict[str, Any]]:

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hm_envs.agents.adapters import Adapter
 from hm_envs.agents.fitted import ModelFile, Observed
-from hm_envs.agents.interface import Decisions, Places
+from hm_envs.agents.interface import Agent, Decisions, Places
 from hm_envs.agents.move_features import KEEPS_WIN, MoveFeatures
 from hm_envs.agents.played import PlayedGame, described, solved_as
 from hm_envs.agents.player_model import WAYS, Prior, chances, fitted
@@ -67,11 +66,11 @@ def _shift(model: Array, results: dict[Game, list[bool]]) -> float:
     return float(np.average(shifts, weights=np.exp(belief - belief.max())))
 
 
-class _Shifted(Adapter):
+class _Shifted(Agent):
     """The model with each of the shifts in turn, game by game."""
 
     def __init__(self, features: MoveFeatures, model: Array) -> None:
-        super().__init__(None)
+        super().__init__(features.game)
         self._features, self._model = features, model
 
     def initial_memory(self, places: Places, earlier: Array | None) -> Array:

@@ -61,6 +61,10 @@ class Batch:
             kernels.step, stop, self.game.players, self.rows, self.streams, self.legal, actions, *outputs, start=start
         )
 
+    def set_up(self, rows: Array) -> None:
+        """Put the games in these positions. Their observations and masks are stale until the next `play`."""
+        self.rows[:], self.legal[:], self.report[:] = rows, self.game.legal(rows), self.game.status(rows)
+
     def state(self, index: int) -> State:
         return State(self.game, self.rows[index])
 

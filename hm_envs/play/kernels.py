@@ -1,6 +1,6 @@
 """The driver's inner loops, over many games. As NumPy calls, they would cost more than the moves themselves."""
 
-from hm_envs.engine.core import NOBODY, WAIT, Array, below, count_bits, inner, kernel, uniform
+from hm_envs.engine.core import NOBODY, PARTNERS, WAIT, Array, below, count_bits, inner, kernel, next_bits, uniform
 
 CALLER = -1  # in place of an agent, for a seat that the driver's caller plays
 
@@ -12,6 +12,13 @@ def drawn_from(totals: Array, drawn: float) -> int:
     for i in range(len(totals)):
         passed += totals[i] <= drawn
     return passed
+
+
+@kernel
+def seed_seats(dealt: Array, deals: Array, streams: Array) -> None:
+    for game in dealt:
+        for seat in range(streams.shape[1]):
+            streams[game, seat] = next_bits(deals[game], PARTNERS)
 
 
 @kernel

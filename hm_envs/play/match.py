@@ -1,4 +1,4 @@
-"""Whole games between agents, each dealt by its seed, with a log of every word."""
+"""Whole games between agents, each dealt by its seed, with a log of every action."""
 
 import weakref
 from collections.abc import Iterator, Sequence
@@ -8,30 +8,29 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.adapters import Adapter
-from hm_envs.agents.interface import NO_PROPOSAL
-from hm_envs.agents.source import Source
+from hm_envs.agents.interface import NO_PROPOSAL, Agent
+from hm_envs.agents.loading import load
 from hm_envs.agents.text import Forfeit
-from hm_envs.engine.core import DEAL, DEALER, NOBODY, OUTCOME, SEAT, WAIT, WON, Array
-from hm_envs.engine.game import Game, dealer_seed
+from hm_envs.engine.core import NOBODY, OUTCOME, SEAT, WAIT, WON, Array
+from hm_envs.engine.game import Game
 from hm_envs.engine.state import State
 from hm_envs.play.batch import Batch
 from hm_envs.play.driver import Driver
 from hm_envs.play.talk import SILENCE, Advice, Talk
 
-NO_MOVE = -3  # the word of a text agent that ran out of tries, which loses the game
+NO_MOVE = -3  # the action of a text agent that ran out of tries, which loses the game
 
 
 @dataclass(frozen=True)
 class Log:
-    """One entry for each word, in order of time within each game."""
+    """One entry for each action, in order of time within each game."""
 
     games: Array
     rows: Array
     speakers: Array
     proposals: Array  # what the speaker was answering, or NO_PROPOSAL
-    advice_left: Array  # the speaker's, before this word
-    words: Array
+    advice_left: Array  # the speaker's, before this action
+    actions: Array
     played: Array  # the move that followed, or WAIT while others had yet to answer
 
     def take(self, chosen: Array) -> "Log":
@@ -60,15 +59,17 @@ class Match:
     """One agent in one seat of each game and a partner in the rest, or one agent in all of them."""
 
     def __init__(
-        self, game: Game, agent: Adapter, partner: Adapter | None, seats: Sequence[int], advice: Advice = SILENCE
+        self, game: Game, agent: Agent, partner: Agent | None, seats: Sequence[int], advice: Advice = SILENCE
     ) -> None:
         self._batch, self._seats = Batch(game, len(seats)), np.array(seats)
-        talking = advice.pieces and agent.advises and partner
-        self._talk = Talk(self._batch, advice.heed) if talking else None
+        adviser = agent if advice.pieces and agent.advises and partner else None
+        self._talk = Talk(self._batch, advice.heed) if adviser else None
         note = partial(Match._note, weakref.proxy(self))  # a cycle would keep every finished batch until a collection
-        self.driver = Driver(self._batch, [agent, partner] if partner else [agent], self._talk, note)
+        # The partner comes first, so that it draws among its parts alike beside every agent.
+        agents = [partner, agent] if partner else [agent]
+        self.driver = Driver(self._batch, agents, self._talk, note, adviser)
         self._own = (np.arange(game.players) == self._seats[:, None]) | (partner is None)
-        self.driver.cast[:] = ~self._own
+        self.driver.cast[:] = np.where(self._own, len(agents) - 1, 0)
         self._pieces, self._together = advice.pieces, False
 
     @property
@@ -78,11 +79,7 @@ class Match:
 
     def deal(self, seeds: Sequence[int]) -> None:
         """Dealing again starts the next game of the same agents in the same seats."""
-        batch, everyone = self._batch, np.arange(len(seeds))
-        batch.streams[:, DEALER] = np.array([dealer_seed(seed) for seed in seeds], np.uint64)
-        batch.play(np.full(len(seeds), DEAL))
-        # A stream for each seat's agent, apart from the cards' and from each other's.
-        self.driver.streams[:] = [np.random.SeedSequence(seed).generate_state(batch.game.players) for seed in seeds]
+        everyone = self.driver.deal(seeds)
         if self._talk:
             self._talk.start(everyone, self._own * self._pieces)
         self._log: list[Log] = []
@@ -107,8 +104,8 @@ class Match:
             self._before = speakers, np.full(len(speakers), NO_PROPOSAL, np.int8), np.zeros_like(speakers)
         return self.driver.step()
 
-    def _note(self, games: Array, words: Array, orders: Array) -> None:
-        self._log.append(Log(games, *(each[games] for each in (self._batch.rows, *self._before, words, orders))))
+    def _note(self, games: Array, actions: Array, moves: Array) -> None:
+        self._log.append(Log(games, *(each[games] for each in (self._batch.rows, *self._before, actions, moves))))
 
     def moves(self, seed: int) -> Iterator[tuple[int, int, State]]:
         """One game as it is played: each move's seat and action, and the position after it."""
@@ -120,4 +117,4 @@ class Match:
 
 def self_play(spec: Any, game: Game, seed: int, trust: bool = False) -> Iterator[tuple[int, int, State]]:
     """The moves of one agent in every seat."""
-    return Match(game, Source(spec, game, trust).adapter(), None, [NOBODY]).moves(seed)
+    return Match(game, load(spec, game, trust), None, [NOBODY]).moves(seed)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hm_envs.agents.interface import HEED, MOST_ADVICE, NO_PROPOSAL, talk_numbers
-from hm_envs.engine.core import NOBODY, PARTNERS, REFUSED, SEAT, WAIT, Array, kernel, next_bits, uniform
+from hm_envs.engine.core import DEALER, NOBODY, REFUSED, SEAT, WAIT, Array, kernel, uniform
 from hm_envs.errors import SettingsError
 from hm_envs.play.batch import Batch
 
@@ -44,21 +44,21 @@ class Talk:
         self._heeding = np.zeros((count, 1), np.uint64)
 
     def start(self, dealt: Array, pieces: Array | int) -> None:
-        """Heeding gets a stream of its own, after the deal's other draws, so that silence changes no game."""
+        """Heeding gets a stream of its own from the deal's seed, so that silence changes no game."""
         self.advice_left[dealt] = pieces
         _start(dealt, self._batch.streams, self._heeding, self.proposals, self._answering, self.advised)
 
     @property
     def speakers(self) -> Array:
-        """Who has the next word in each game."""
+        """Who acts next in each game."""
         return np.where(self._answering == NOBODY, self._batch.report[SEAT], self._answering)
 
-    def hear(self, words: Array, games: Array) -> tuple[Array, Array]:
-        """Take a legal action from the speaker of each of `games`. Returns the orders, and what was proposed."""
-        orders, proposed = words.copy(), np.empty(len(words), np.int64)
+    def hear(self, actions: Array, games: Array) -> tuple[Array, Array]:
+        """Take a legal action from the speaker of each of `games`. Returns the moves or WAIT, and what was proposed."""
+        moves, proposed = actions.copy(), np.empty(len(actions), np.int64)
         state = (self.proposals, self._answering, self.advice_left, self.advised)
-        _hear(games, self._batch.report, self._heed, self._heeding, *state, orders, proposed)
-        return orders, proposed
+        _hear(games, self._batch.report, self._heed, self._heeding, *state, moves, proposed)
+        return moves, proposed
 
     def numbers(self, seats: Array) -> Array:
         """What the observation of one seat in each game gains."""
@@ -73,7 +73,7 @@ class Talk:
 @kernel
 def _start(dealt: Array, deals: Array, heeding: Array, proposals: Array, answering: Array, advised: Array) -> None:
     for game in dealt:
-        heeding[game, 0] = next_bits(deals[game], PARTNERS)
+        heeding[game, 0] = ~deals[game, DEALER]
         proposals[game], answering[game] = NO_PROPOSAL, NOBODY
         for seat in range(advised.shape[1]):
             advised[game, seat] = NO_PROPOSAL
@@ -89,18 +89,18 @@ def _hear(
     answering: Array,
     advice_left: Array,
     advised: Array,
-    orders: Array,
+    moves: Array,
     proposed: Array,
 ) -> None:
     players = advice_left.shape[1]
     for game in games:
-        owner, speaker, word = report[SEAT, game], answering[game], orders[game]
+        owner, speaker, action = report[SEAT, game], answering[game], moves[game]
         report[REFUSED, game] = 0
-        if speaker != owner:  # otherwise this word is the owner's decision
+        if speaker != owner:  # otherwise this action is the owner's decision
             if speaker == NOBODY:
-                proposals[game], speaker = word, owner
-            elif word != proposals[game]:
-                advised[game, speaker] = word
+                proposals[game], speaker = action, owner
+            elif action != proposals[game]:
+                advised[game, speaker] = action
                 advice_left[game, speaker] -= 1
             speaker = (speaker + 1) % players
             while speaker != owner and advice_left[game, speaker] == 0:
@@ -109,10 +109,10 @@ def _hear(
             for seat in range(players):
                 advice = max(advice, advised[game, seat])
             if speaker != owner or (advice != NO_PROPOSAL and heed == _OWNER_DECIDES):
-                answering[game], orders[game] = speaker, WAIT
+                answering[game], moves[game] = speaker, WAIT
                 continue
             # With `heed`, only one seat has advice to give.
-            orders[game] = advice if advice != NO_PROPOSAL and uniform(heeding[game], 0) < heed else proposals[game]
+            moves[game] = advice if advice != NO_PROPOSAL and uniform(heeding[game], 0) < heed else proposals[game]
         proposed[game] = proposals[game]
         proposals[game], answering[game] = NO_PROPOSAL, NOBODY
         for seat in range(players):

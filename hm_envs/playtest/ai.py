@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from hm_envs.agents.adapters import GameByGame, Seeded
-from hm_envs.agents.adaptive import BayesianResponse
 from hm_envs.agents.interface import NO_PROPOSAL
-from hm_envs.agents.one_game import Seat
 from hm_envs.agents.played import PlayedGame
-from hm_envs.agents.source import Source
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, TooLargeError
+from hm_envs.play.outside_game import OutsideGame
 from hm_envs.playtest.catalog import AgentCatalog
 from hm_envs.playtest.events import Move
 from hm_envs.playtest.history import History, Step
@@ -65,41 +62,39 @@ class AiSeat:
         last = budget.kept(values.game).agents.pop(self, None)  # if it fails, it may be half-way through something
         label = self._catalog.stand_in(self.game) if self._too_large else self._label
         try:
-            if policy := self._catalog.shipped(label, history.game):
-                seat = self._afresh(Seeded(policy), history)
-            else:
-                seat = self._caught_up(last, label, history)
-                seat = self._afresh(seat.agent, history) if isinstance(seat.agent, Seeded) else seat
+            driver = self._caught_up(last, label, history)
             self._chose = proposal == NO_PROPOSAL
-            action = seat.choose(history.state.row, proposal, advice_left)
+            action = driver.ask(history.state.row, len(history.steps), proposal, advice_left)
         except AgentError as error:
             if isinstance(error.__cause__, TooLargeError):
-                raise TooLargeError(str(error.__cause__)) from None  # adaptive solves at its first move
+                raise TooLargeError(str(error.__cause__)) from None  # a user's agent may solve as it chooses
             raise
-        budget.kept(values.game).agents[self] = seat
+        budget.kept(values.game).agents[self] = driver
         return action
 
-    def _afresh(self, agent: Seeded, history: History) -> Seat:
-        """Its luck is tied to the moment of the game, so that a take-back doesn't reroll it."""
-        return Seat(agent, self.game, self._seat, history.setup.seed << 12 | len(history.steps))
+    def _seated(self, label: str, history: History) -> OutsideGame:
+        seed, catalog = history.setup.seed, self._catalog
+        agent = catalog.shipped(label, history.game) or catalog.load(label, self.game, seed + self._seat)
+        games = self._earlier() if agent.remembers else []
+        return OutsideGame(agent, self.game, self._seat, seed, agent.memory_from(games) if games else None)
 
-    def _caught_up(self, seat: Seat | None, label: str, history: History) -> Seat:
+    def _caught_up(self, driver: OutsideGame | None, label: str, history: History) -> OutsideGame:
         """An agent with memory lives through the game again after a resume, a take-back or being dropped."""
         seen, steps = len(self._told), history.steps
         follows = steps[:seen] == self._told and (len(steps) > seen or not self._chose)
-        if seat is None or (seat.agent.listens and not follows):
-            seed = history.setup.seed + self._seat
-            adapter = Source(self._catalog.load(label, self.game, seed), self.game, copies=False).adapter()
-            games = self._earlier() if isinstance(adapter.agent, BayesianResponse) else []
-            memory = adapter.agent.remembering(games) if games else None
-            seat, seen, follows = Seat(adapter, self.game, self._seat, seed, memory), 0, False
-        for i, step in enumerate(steps[seen:]) if seat.agent.listens else ():
-            if isinstance(step.event, Move):
-                # One that plays game by game may take notes as it acts.
-                if isinstance(seat.agent, GameByGame) and step.event.seat == self._seat and not (follows and i == 0):
-                    seat.choose(step.before.row)
-                # What a person proposed says how they play, whatever they then decided.
-                moves = (step.event.move, step.dispute[0].move if step.dispute else step.event.move)
-                seat.see(step.before.row, *map(self.game.action_names.index, moves))
+        if driver is None or (driver.agent.remembers and not follows):
+            driver, seen, follows = self._seated(label, history), 0, False
+        for moment, step in enumerate(steps[seen:], seen) if driver.agent.remembers else ():
+            if not isinstance(step.event, Move):
+                continue
+            left = history.advice_left(history.played[step.serial - 1].version)[self._seat]
+            was_asked = follows and moment == seen
+            # One that plays game by game may take notes as it acts.
+            if not driver.agent.batched and step.event.seat == self._seat and not was_asked:
+                driver.ask(step.before.row, moment, advice_left=left)
+            # What a person proposed says how they play, whatever they then decided.
+            proposed = step.dispute[0].move if step.dispute else step.event.move
+            names = self.game.action_names
+            driver.tell(step.before.row, names.index(proposed), names.index(step.event.move), left)
         self._told = steps
-        return seat
+        return driver

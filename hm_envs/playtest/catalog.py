@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from hm_envs._settings import unknown
 from hm_envs.agents.interface import Agent
-from hm_envs.agents.loading import load_agent, load_shipped, load_text_agent
+from hm_envs.agents.loading import load, load_shipped, load_text_agent
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.spec import Spec
 from hm_envs.agents.text import ADVICE_PROMPT
@@ -120,9 +120,9 @@ class AgentCatalog:
         return label
 
     def load(self, label: str, game: Game, seed: int) -> Agent:
-        """It may solve."""
+        """It may solve. `seed` tells this game and seat from the others in a text agent's transcript."""
         if not Spec.parse(spec := self._offers[self.check(label, game)].spec).is_text:
-            return load_agent(spec, game, seed)
+            return load(spec, game)
         with self._opening:  # all tables share the transcript, and so its limit on errors
             if label not in self._recording:
                 transcript = Transcript(label, load_text_agent(spec, game), self.transcripts, False, ADVICE_PROMPT)
@@ -156,7 +156,7 @@ def _games_played(spec: str) -> tuple[str, ...]:
     for game in playable_games()[0]:
         try:
             with warnings.catch_warnings(action="ignore", category=RulesWarning):  # a table's rules may well be its own
-                load_agent(spec, game.with_deal(game.chance_names[0]) if game.deal_keys else game, 0)
+                load(spec, game.with_deal(game.chance_names[0]) if game.deal_keys else game)
             played.append(game.name)
         except AgentError as error:
             errors.append(error)

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from hm_envs.agents import pools
-from hm_envs.agents.adapters import Adapter, GameByGame
-from hm_envs.agents.source import Source, name_of
-from hm_envs.agents.text import PROMPT, ServiceError, TextAgent, TextSeats
+from hm_envs.agents.interface import Agent
+from hm_envs.agents.loading import load
+from hm_envs.agents.spec import name_of
+from hm_envs.agents.text import PROMPT, ServiceError, TextAgent
 from hm_envs.agents.transcript import Transcript
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
@@ -93,24 +94,25 @@ class Simulation:
     ) -> None:
         if partner is not None and game.players == 1:
             raise SettingsError(f"a table of one has no seat for {name_of(partner)}: choose more players")
-        self._game, self._trust, self._folder = game, trust, transcripts
+        self._game, self._trust, self._folder, self._name = game, trust, transcripts, name_of(agent)
         self._planned = schedule(game, partner is None, games, seed)[:games]
-        self._transcripts: dict[Source, Transcript] = {}
-        self._agent, self._members = self._source(agent), pools.members(game, partner) or [partner]
-        self._partner = None if partner is None or len(self._members) > 1 else self._source(self._members[0])
+        self._transcripts: dict[Agent, Transcript] = {}
+        self._agent, self._members = self._load(agent), pools.members(game, partner) or [partner]
+        self._partner = None if partner is None or len(self._members) > 1 else self._load(self._members[0])
 
-    def _source(self, spec: Any) -> Source:
-        if isinstance((source := Source(spec, self._game, self._trust)).agent, TextAgent):
-            name = name_of(spec) + " as a partner" * bool(self._transcripts)
-            self._transcripts[source] = Transcript(name, source.agent, self._folder, True, PROMPT)
-        return source
+    def _load(self, spec: Any) -> Agent:
+        agent = load(spec, self._game, self._trust)
+        if isinstance(agent, TextAgent) and agent not in self._transcripts:
+            name = name_of(spec) + (" as a partner" if self._transcripts else "")
+            self._transcripts[agent] = Transcript(name, agent, self._folder, True, PROMPT)
+        return agent
 
     def estimate(self) -> Estimate | None:
         """None without a text agent."""
         if not self._transcripts:
             return None
         game, others = self._game, self._agent if self._members == [None] else self._partner
-        own, theirs = (each is not None and isinstance(each.agent, TextAgent) for each in (self._agent, others))
+        own, theirs = (each in self._transcripts for each in (self._agent, others))
         share = (own + theirs * (game.players - 1)) / game.players
         return for_games(game, share * len(self._planned), sum(map(len, self._transcripts.values())))
 
@@ -120,9 +122,9 @@ class Simulation:
         with ExitStack() as stack:
             for transcript in self._transcripts.values():
                 stack.enter_context(transcript.recording())
-            for partner, planned in self._batches():
+            for member, partner, planned in self._batches():
                 try:
-                    yield from self._play(partner, planned)
+                    yield from self._play(member, partner, planned)
                     finished += len(planned)
                 except ServiceError as error:
                     errors.append(error)
@@ -134,28 +136,25 @@ class Simulation:
                 f"are in {self._folder}, and the same command asks only for the rest"
             )
 
-    def _batches(self) -> Iterator[tuple[Source | None, list[tuple[int, int]]]]:
+    def _batches(self) -> Iterator[tuple[Any, Agent | None, list[tuple[int, int]]]]:
         for turn, member in enumerate(self._members):
-            partner = self._partner or (None if member is None else self._source(member))
+            partner = self._partner or (None if member is None else self._load(member))
             own = [each for i, each in enumerate(self._planned) if i // self._game.players % len(self._members) == turn]
-            singly = any(each and isinstance(each.adapter(), GameByGame | TextSeats) for each in (self._agent, partner))
-            size = 1 if singly else _BATCH
-            yield from ((partner, own[start : start + size]) for start in range(0, len(own), size))
+            size = _BATCH if self._agent.batched and (partner or self._agent).batched else 1
+            yield from ((member, partner, own[start : start + size]) for start in range(0, len(own), size))
 
-    def _adapter(self, source: Source, place: dict[str, Any]) -> Adapter:
-        if isinstance(source.agent, TextAgent):
-            return TextSeats(source.agent, self._transcripts[source].asker(place))
-        return source.adapter()
+    def _seated(self, agent: Agent, place: dict[str, Any]) -> Agent:
+        return self._transcripts[agent].agent(self._game, place) if agent in self._transcripts else agent
 
-    def _play(self, partner: Source | None, planned: list[tuple[int, int]]) -> Iterator[Episode]:
+    def _play(self, member: Any, partner: Agent | None, planned: list[tuple[int, int]]) -> Iterator[Episode]:
         game, agent, (seeds, seats) = self._game, self._agent, zip(*planned, strict=True)
         place = {"game": game.name, "rules": game.changed_rules, "seed": seeds[0], "seat": seats[0]}
-        match = Match(game, self._adapter(agent, place), self._adapter(partner, place) if partner else None, seats)
+        match = Match(game, self._seated(agent, place), self._seated(partner, place) if partner else None, seats)
         log = match.play(seeds).log
         log = log.take(np.flatnonzero(log.played >= 0))  # a text agent may have given up
         order, ends = np.argsort(log.games, kind="stable"), np.bincount(log.games, minlength=len(seeds)).cumsum()
         for i, its in enumerate(np.split(order, ends[:-1])):
-            names = [name_of((agent if at == seats[i] else partner or agent).spec) for at in range(game.players)]
+            names = [name_of(member) if partner and at != seats[i] else self._name for at in range(game.players)]
             rows, nobody = np.vstack([log.rows[its], match.rows[i]]), np.zeros(len(its), bool)
             about: dict[str, str | int | bool] = {"agents": json.dumps(names), "players": game.players}
             if len(its):

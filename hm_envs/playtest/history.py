@@ -167,9 +167,9 @@ class History:
         own = self.setup.way == "printed" or any(isinstance(event, e.Recount) for event in self.events)
         return own and bool(self.game.deck_keys)
 
-    def advice_left(self) -> dict[int, int]:
-        """By AI seat. A take-back returns none."""
-        spent = Counter(event.seat for event in self.events if isinstance(event, e.Objection))
+    def advice_left(self, version: int | None = None) -> dict[int, int]:
+        """By AI seat, now or at an earlier version. A take-back returns none."""
+        spent = Counter(event.seat for event in self.events[:version] if isinstance(event, e.Objection))
         allowed = self.setup.advice or 0
         return {place: allowed - spent[place] for place, seat in enumerate(self.setup.seats) if seat.agent}
 

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.adapters import Adapter
-from hm_envs.agents.loading import load_agent
+from hm_envs.agents.loading import load
 from hm_envs.agents.policy_file import Heads
 from hm_envs.engine.core import NOBODY, Array, masks_of
 from hm_envs.engine.game import Game
@@ -93,7 +92,7 @@ def _of_layer(
 
 def _hopeless(game: Game, heads: Heads | None, random: np.random.Generator) -> Examples:
     """From games in which one move in four is a slip."""
-    match = Match(game, Adapter(load_agent("noisy:0.25", game)), None, [NOBODY] * _HOPELESS_GAMES)
+    match = Match(game, load("noisy:0.25", game), None, [NOBODY] * _HOPELESS_GAMES)
     rows = match.play(random.integers(1 << 63, size=_HOPELESS_GAMES).tolist()).log.rows
     rows = rows[solved(game).graph.find(rows) == EMPTY]
     masks, count = game.masks(rows), len(heads) if heads else 1

@@ -4,10 +4,9 @@ import warnings
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import NamedTuple
 
-from hm_envs.agents.adapters import Adapter
+from hm_envs.agents.loading import load
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.policy_file import Network
-from hm_envs.agents.source import Source
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.errors import TooLargeError
 from hm_envs.evaluation.exact import Evaluator
@@ -64,12 +63,12 @@ class _Measure:
     def __init__(self, settings: RunSettings) -> None:
         self._game = game = settings.make_game()
         self._advice = Advice(settings.advice, settings.heed)
-        self._partner = partner = Source(spec, game) if (spec := companion(settings)) else None
+        self._partner = partner = load(spec, game) if (spec := companion(settings)) else None
         self._evaluator: Evaluator | None = None
         if settings.exact and (partner is None or partner.exact):
             try:
                 graph = solved(game).graph
-                partners = [TabularPolicy(partner.agent, game, graph)] if partner else []
+                partners = [TabularPolicy(partner, game, graph)] if partner else []
                 self._evaluator = Evaluator(game, graph, partners, advice=self._advice)
             except TooLargeError as error:
                 warnings.warn(f"the learning curve is from sampled games, since {error}", stacklevel=2)
@@ -80,6 +79,5 @@ class _Measure:
             own = evaluator.adviser(TabularPolicy(policy, game, evaluator.graph))
             return Measurement(evaluator.score(own, mistakes=0).win_probability, "exact", evaluator.ceiling)
         seeds, seats = zip(*schedule(game, self._partner is None, GAMES, seed=1 << 8), strict=True)
-        partner = self._partner.adapter() if self._partner else None
-        won = Match(game, Adapter(policy), partner, seats, self._advice).play(seeds).won
+        won = Match(game, policy, self._partner, seats, self._advice).play(seeds).won
         return Measurement(float(won.mean()), "sampled", None)

@@ -9,10 +9,9 @@ import numpy as np
 
 from hm_envs.agents import policy_file, pools
 from hm_envs.agents.adaptive import Adaptive
-from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy, parts_of
+from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy
 from hm_envs.agents.fitted import FittedPlayer
-from hm_envs.agents.interface import is_memoryless
-from hm_envs.agents.loading import load_agent
+from hm_envs.agents.loading import load
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.policy import Policy
 from hm_envs.agents.spec import Spec
@@ -61,11 +60,11 @@ def check_trainable(settings: RunSettings) -> None:
     teacher = "distilling" if settings.algorithm == "distil" else "guidance" if settings.guidance else None
     for game, *_ in variants:
         for spec, _ in partners:
-            agent = load_agent(spec, game)
-            for _, part in parts_of(agent):
+            agent = load(spec, game)
+            for _, part in agent.parts:
                 if isinstance(part, Style) and part.style in pools.styles(game, "test"):
                     raise SettingsError(f"partners: style:{part.style} is a test style, and {_HELD_OUT}")
-            if teacher and not is_memoryless(agent):
+            if teacher and not agent.exact:
                 raise SettingsError(
                     f"{teacher} needs partners with probabilities() and no memory, and {spec} isn't one"
                 )
@@ -80,8 +79,8 @@ class SolverUse(TypedDict):
 
 def solver_use(settings: RunSettings) -> SolverUse:
     game = settings.make_game()
-    agents = [load_agent(spec, game) for spec, _ in fixed_partners(settings)]
-    parts = [*agents, *(part for agent in agents for _, part in parts_of(agent))]
+    agents = [load(spec, game) for spec, _ in fixed_partners(settings)]
+    parts = [*agents, *(part for agent in agents for _, part in agent.parts)]
     return {
         "guidance": settings.guidance or settings.algorithm == "distil",
         "partners": any(isinstance(part, Perfect | Adaptive | FittedPlayer) for part in parts),

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.source import Source
+from hm_envs.agents.loading import load
 from hm_envs.agents.tabular import TabularPolicy, thread_safe
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
@@ -52,7 +52,7 @@ def population_responses(
     prior = np.array([weight for _, weight in partners], np.float32)
     policies: list[TabularPolicy] = []
     for done, game in enumerate(games):
-        if not policies or any(getattr(policy.agent, "counts_players", True) for policy in policies):
+        if not policies or any(policy.agent.counts_players for policy in policies):
             policies = [_tabular(spec, game, graph) for spec, _ in partners]
         for seat in range(game.players):
             report(
@@ -62,9 +62,9 @@ def population_responses(
 
 
 def _tabular(spec: str, game: Game, graph: Graph) -> TabularPolicy:
-    if not (source := Source(spec, game)).exact:
+    if not (agent := load(spec, game)).exact:
         raise AgentError(f"distilling needs partners with probabilities() and no memory, and {spec} isn't one")
-    return TabularPolicy(source.agent, game, graph)
+    return TabularPolicy(agent, game, graph)
 
 
 class _Iteration:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from hm_envs.agents.built_in import evenly
-from hm_envs.agents.interface import Decisions, advises
-from hm_envs.agents.one_game import Seat
-from hm_envs.agents.tabular import exact_probabilities
+from hm_envs.agents.checks import exact_probabilities
+from hm_envs.agents.interface import Decisions
 from hm_envs.agents.text import Forfeit
-from hm_envs.benchmark.participants import Participant
+from hm_envs.benchmark.entries import Entry
 from hm_envs.benchmark.results import PositionScore
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
@@ -19,6 +18,7 @@ from hm_envs.engine.state import State
 from hm_envs.errors import SettingsError
 from hm_envs.evaluation.scores import mistake
 from hm_envs.play.match import NO_MOVE
+from hm_envs.play.outside_game import OutsideGame
 from hm_envs.solver.kernels import TIE
 
 SET = "positions-v1"
@@ -46,16 +46,16 @@ def load(game: Game) -> list[ScoredPosition]:
     ]
 
 
-def answer(agent: Participant, position: ScoredPosition, exact: bool, seed: int) -> Array:
+def answer(entry: Entry, position: ScoredPosition, exact: bool, seed: int) -> Array:
     """The probability of each action, all 0 after a text agent's illegal answer."""
     state, game = position.state, position.state.game
+    agent = entry.at(game)
     if exact:
-        asked = Decisions.own(game, state.row[None], 0 if advises(own := agent.source(game).agent) else None)
-        return exact_probabilities(own, asked)[0]  # type: ignore[no-any-return]
-    # One with memory comes to each position fresh.
-    adapter = agent.adapter(game, {"set": SET, "position": position.number}, retries=0)
-    try:
-        action = Seat(adapter, game, state.seat or 0, (seed << 32) + position.number).choose(state.row)
+        return exact_probabilities(agent, Decisions.own(agent, game, state.row[None]))[0]  # type: ignore[no-any-return]
+    if entry.transcript is not None:
+        agent = entry.transcript.agent(game, {"set": SET, "position": position.number}, retries=0)
+    try:  # one with memory comes to each position fresh
+        action = OutsideGame(agent, game, state.seat or 0, (seed << 32) + position.number).ask(state.row, moment=0)
     except Forfeit:
         action = NO_MOVE
     return np.where(np.arange(len(game.action_names)) == action, 1.0, 0.0)

@@ -1,53 +1,15 @@
-"""Users' own agents: finding their code, and giving `act` to those that lack it."""
+"""Finding the class or the function that a spec names in a user's code."""
 
 import hashlib
 import importlib
 import importlib.util
-import inspect
 import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from hm_envs._settings import unknown
-from hm_envs.agents.checks import checked_probabilities
-from hm_envs.agents.interface import Agent, advises, has_memory, is_batched
-from hm_envs.agents.memoryless import Memoryless
-from hm_envs.agents.one_game import Stepwise
-from hm_envs.engine.core import Array
-from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
-
-
-class FromProbabilities(Memoryless):
-    def __init__(self, agent: Any, game: Game, seed: int | None) -> None:
-        super().__init__(game, seed)
-        self.agent, self.advises = agent, advises(agent)
-
-    def _moves(self, observations: Array, masks: Array) -> Array:
-        return checked_probabilities(self.agent, self.game, observations, masks)
-
-
-def adopt(agent: Any, game: Game, seed: int | None) -> Agent:
-    """A user's class or object as an agent with `act`."""
-    if isinstance(agent, type):
-        try:
-            takes_seed = "seed" in inspect.signature(agent).parameters
-            agent = agent(game, seed=seed) if takes_seed else agent(game)
-        except Exception as error:
-            raise AgentError(f"{agent.__name__}(game) raised {type(error).__name__}: {error}") from error
-    if is_batched(agent):
-        return Stepwise(agent, game, seed)
-    if callable(getattr(agent, "act", None)):
-        return agent  # type: ignore[no-any-return]
-    if has_memory(agent):
-        raise AgentError(f"{type(agent).__name__} has memory, so it needs act(observation, mask)")
-    if callable(getattr(agent, "probabilities", None)):
-        return FromProbabilities(agent, game, seed)
-    raise AgentError(
-        f"{type(agent).__name__} is not an agent: it needs act(observation, mask) or "
-        "probabilities(observations, masks), or else initial_memory(places, earlier) and choose(decisions, memory)"
-    )
 
 
 def find(reference: str) -> Any:
