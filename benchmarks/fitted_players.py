@@ -15,9 +15,9 @@ from invented_habits import invented
 
 import hm_envs
 from hm_envs.agents import pools
-from hm_envs.agents.fitted import FittedPlayer
-from hm_envs.agents.move_features import MoveFeatures
-from hm_envs.agents.played import PlayedGame
+from hm_envs.agents.partners.fitted import FittedPlayer
+from hm_envs.agents.partners.move_features import MoveFeatures
+from hm_envs.agents.partners.played import PlayedGame
 from hm_envs.engine.core import NOBODY
 from hm_envs.modelling.fitting import fit_model
 from hm_envs.modelling.prediction import predict
@@ -41,7 +41,7 @@ def simulated(game, spec, count):
     played = Match(game, hm_envs.load_agent(spec, game), None, [NOBODY] * count).play(range(count))
     log = played.log.take(np.argsort(played.log.games, kind="stable"))
     ends = np.cumsum(np.bincount(log.games))[:-1]
-    parts = zip(np.split(log.rows, ends), np.split(log.words, ends), played.won.tolist(), strict=True)
+    parts = zip(np.split(log.rows, ends), np.split(log.actions, ends), played.won.tolist(), strict=True)
     return [PlayedGame(game, game, *own) for own in parts]
 
 

@@ -19,7 +19,7 @@ from pathlib import Path
 import tomli_w
 
 import hm_envs
-from hm_envs.agents.policy_file import read_tensors
+from hm_envs.agents.networks.policy_file import read_tensors
 
 TINY = {"game": "mountain", "rules": {"distance": 1, "rounds": 3}, "hidden": [8], "checkpoint_steps": 128}
 TINY |= {"algorithm": "native-ppo", "envs": 16, "rollout_steps": 8, "batch_size": 64}

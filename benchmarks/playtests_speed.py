@@ -18,7 +18,7 @@ from pathlib import Path
 
 import hm_envs
 from hm_envs.errors import IllegalMoveError
-from hm_envs.playtest.review import mistakes
+from hm_envs.playtest.analysis.review import mistakes
 from hm_envs.playtest.store import GameStore
 
 TARGET_SECONDS = 10

@@ -13,7 +13,7 @@ from fitted_players import PLAYED, simulated
 
 import hm_envs
 from hm_envs.agents import pools
-from hm_envs.agents.adaptive import Adaptive
+from hm_envs.agents.partners.adaptive import Adaptive
 from hm_envs.play.outside_game import OutsideGame
 
 

@@ -21,10 +21,10 @@ from hm_envs.errors import (
 )
 
 if TYPE_CHECKING:
-    from hm_envs.agents.export import export
     from hm_envs.agents.loading import load_agent
-    from hm_envs.agents.saving import save_policy
-    from hm_envs.agents.sb3_zip import convert
+    from hm_envs.agents.networks.export import export
+    from hm_envs.agents.networks.saving import save_policy
+    from hm_envs.agents.networks.sb3_zip import convert
     from hm_envs.balancing.run import balance
     from hm_envs.benchmark.run import bench
     from hm_envs.engine.check import check_game
@@ -38,8 +38,9 @@ if TYPE_CHECKING:
     from hm_envs.evaluation.solution import Solution, solve
     from hm_envs.games.bridge.rulebook import BridgeToLanka
     from hm_envs.games.mountain.rulebook import HealingMountain
-    from hm_envs.playtest.dataset import dataset
-    from hm_envs.playtest.learning import fit, read_games
+    from hm_envs.modelling.run import fit
+    from hm_envs.records.dataset import dataset
+    from hm_envs.records.reading import read_games
     from hm_envs.sweeps.run import sweep
     from hm_envs.training import make_sb3_vec_env, train
 
@@ -106,16 +107,16 @@ _LAZY = {
     "balance": "balancing.run",
     "bench": "benchmark.run",
     "check_game": "engine.check",
-    "convert": "agents.sb3_zip",
-    "dataset": "playtest.dataset",
-    "export": "agents.export",
-    "fit": "playtest.learning",
-    "read_games": "playtest.learning",
+    "convert": "agents.networks.sb3_zip",
+    "dataset": "records.dataset",
+    "export": "agents.networks.export",
+    "fit": "modelling.run",
+    "read_games": "records.reading",
     "load_agent": "agents.loading",
     "make_aec": "envs.aec",
     "make_sb3_vec_env": "training",
     "rule": "engine.rulebook",
-    "save_policy": "agents.saving",
+    "save_policy": "agents.networks.saving",
     "solve": "evaluation.solution",
     "sweep": "sweeps.run",
     "train": "training",

@@ -14,9 +14,9 @@ from serving import Server, answer, linux_only, refusal
 from support import EASY, SAMPLES, assert_refused, contents, output, run
 from table_support import idle, play, start, type_in
 
-from hm_envs.playtest import database
-from hm_envs.playtest.errors import DatabaseError
 from hm_envs.playtest.store import GameStore
+from hm_envs.records import database
+from hm_envs.records.errors import DatabaseError
 
 FILE = "playtests.sqlite3"
 EVENT = "UPDATE events SET event = {} WHERE game = :id AND number = 2"

@@ -27,11 +27,11 @@ from table_support import (
 import hm_envs
 from hm_envs.errors import HmEnvsError, UnknownMoveError
 from hm_envs.playtest.ai import AiSeat
-from hm_envs.playtest.errors import NoSuchGameError, TableError
-from hm_envs.playtest.records import read_record, write_record
-from hm_envs.playtest.report_text import notes_csv
-from hm_envs.playtest.review import review as review_of
+from hm_envs.playtest.analysis.layout import notes_csv
+from hm_envs.playtest.analysis.review import review as review_of
 from hm_envs.playtest.store import GameStore
+from hm_envs.records.errors import NoSuchGameError, TableError
+from hm_envs.records.record_file import read_record, write_record
 
 TRUE_ORDER = ["quarry", "grove", "carrying", "measuring", "open_road"]
 SHORT = {"distance": 2, "rounds": 4, "preparation": 5, "hand_size": 2}

@@ -18,9 +18,9 @@ from table_support import PERSON, idle, play, start, stored
 
 import hm_envs
 from hm_envs import _machine
-from hm_envs.playtest import limits
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.values import Values, values_for
+from hm_envs.records import limits
 from hm_envs.reporting.progress import reporting
 from hm_envs.solver.budget import claiming
 from hm_envs.solver.pauses import pause

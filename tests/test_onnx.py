@@ -11,8 +11,8 @@ from onnx import TensorProto, helper, numpy_helper
 from support import EASY, ROOT, assert_refused, make, output, play, positions
 
 import hm_envs
-from hm_envs.agents import policy_file
 from hm_envs.agents.loading import load_shipped
+from hm_envs.agents.networks import policy_file
 
 SMALL = ROOT / "agents/mountain-small.safetensors"
 ACTIONS = len(hm_envs.make_game("mountain").action_names)

@@ -9,8 +9,8 @@ from support import ROOT, SAMPLES, assert_refused, output, run
 from table_support import PERFECT, PERSON, best, flowed, idle, play, solution, start, stop_the_clock
 
 from hm_envs.errors import IllegalMoveError
-from hm_envs.playtest import limits
 from hm_envs.playtest.store import GameStore
+from hm_envs.records import limits
 
 FORMULA, ESCAPE = "=HYPERLINK(1)", "\x1b[2J\x07\u202e[bold]"
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import hm_envs
-from hm_envs.agents.policy_file import About, Network, save
+from hm_envs.agents.networks.policy_file import About, Network, save
 from hm_envs.training import native_ppo, ppo_kernels
 
 CLIP, ENTROPY = 0.2, 0.05

@@ -11,10 +11,10 @@ from support import SAMPLES, assert_refused, output
 from table_support import PERFECT, PERSON, idle, play, start
 
 import hm_envs
-from hm_envs.playtest import events, limits
-from hm_envs.playtest.errors import RecordError
-from hm_envs.playtest.records import read_record, write_record
 from hm_envs.playtest.store import GameStore
+from hm_envs.records import events, limits
+from hm_envs.records.errors import RecordError
+from hm_envs.records.record_file import read_record, write_record
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 from support import SAMPLES, assert_refused, output
 from table_support import PERFECT, PERSON, best, flowed, idle, play, solution, start, stored, type_in
 
-from hm_envs.playtest.errors import TableError
 from hm_envs.playtest.store import GameStore
+from hm_envs.records.errors import TableError
 
 HARD = {"rounds": 6}  # where luck matters
 

@@ -50,7 +50,7 @@ class Solving(Idle):
 # The real solver, made to go over a bridge of five spans again and again until the file `enough` appears.
 SLOW_SOLVER = """
 import importlib, pathlib, sys
-from hm_envs.playtest import limits
+from hm_envs.records import limits
 
 solver, folder = importlib.import_module("hm_envs.solver.solved"), pathlib.Path(sys.argv[sys.argv.index("--data") + 1])
 tabulate, limits.SOLVE_SECONDS = solver.tabulate, 3600

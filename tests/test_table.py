@@ -26,9 +26,10 @@ from table_support import (
 import hm_envs
 from hm_envs.errors import AgentError, IllegalMoveError, PositionError, SettingsError, TooLargeError
 from hm_envs.evaluation.move_values import MoveValue
-from hm_envs.playtest import commentary, limits
-from hm_envs.playtest.errors import DatabaseError, NoSuchGameError, SeatError, StaleError, TableError
+from hm_envs.playtest import commentary
 from hm_envs.playtest.store import GameStore
+from hm_envs.records import limits
+from hm_envs.records.errors import DatabaseError, NoSuchGameError, SeatError, StaleError, TableError
 
 AI = {"agent": "ai"}
 

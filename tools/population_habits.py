@@ -12,8 +12,8 @@ import numpy as np
 
 import hm_envs
 from hm_envs.agents import pools
-from hm_envs.agents.move_features import MoveFeatures
-from hm_envs.agents.player_model import WAYS, Prior, fitted_under
+from hm_envs.agents.partners.move_features import MoveFeatures
+from hm_envs.agents.partners.player_model import WAYS, Prior, fitted_under
 from hm_envs.engine.core import NOBODY
 from hm_envs.play.match import Match
 
@@ -27,7 +27,7 @@ def habits(game):
         log = match.play(range(GAMES)).log
         choices = features.of(log.rows)
         choices.features[:, np.array(features.names) == f"is style:{member.rpartition(':')[2]}"] = 0
-        played = choices.moves == log.words[choices.owners]
+        played = choices.moves == log.actions[choices.owners]
         weights = fitted_under(choices, played, Prior.around(features.names, [{}], SPREAD), None).likeliest[WAYS:]
         yield {name: weight for name, weight in zip(features.names, weights.round(2).tolist(), strict=True) if weight}
 

@@ -19,7 +19,7 @@ from hm_envs.engine.state import State
 
 if TYPE_CHECKING:
     from hm_envs.agents.built_in import UniformPolicy
-    from hm_envs.agents.played import PlayedGame
+    from hm_envs.agents.partners.played import PlayedGame
 
 # What an observation can gain at its end, in this order: the partners' latest moves and their seats, then table talk.
 HISTORY = 8

@@ -9,15 +9,15 @@ import numpy as np
 from hm_envs._extras import require
 from hm_envs._settings import unknown
 from hm_envs.agents import pools, user_code
-from hm_envs.agents.adaptive import Adaptive
 from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy
-from hm_envs.agents.fitted import FittedPlayer, ModelFile
 from hm_envs.agents.interface import Agent
+from hm_envs.agents.language.text import TextAgent
 from hm_envs.agents.memoryless import Memoryless
+from hm_envs.agents.networks.policy import Policy, load_policy
 from hm_envs.agents.own_loop import OwnLoop
-from hm_envs.agents.policy import Policy, load_policy
+from hm_envs.agents.partners.adaptive import Adaptive
+from hm_envs.agents.partners.fitted import FittedPlayer, ModelFile
 from hm_envs.agents.spec import Kind, Spec, bad_term, probability
-from hm_envs.agents.text import TextAgent
 from hm_envs.agents.user_agents import adapt, build, plays_by_act
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import make_game
@@ -90,14 +90,14 @@ def _from_spec(spec: Spec, game: Game, trust: bool = False) -> Any:
         case Kind.CODE:
             return user_code.find(spec.detail)
         case Kind.FILE if spec.is_pickle:
-            from hm_envs.agents.sb3_zip import load_zip
+            from hm_envs.agents.networks.sb3_zip import load_zip
 
             return load_zip(spec.path, game, trust)
         case Kind.FILE if spec.path.suffix.lower() == ".json":
             return FittedPlayer(game, ModelFile.load(spec.path))
         case Kind.FILE if spec.path.suffix.lower() == ".onnx":
             require("onnx")
-            from hm_envs.agents.onnx_agent import OnnxNetwork
+            from hm_envs.agents.networks.onnx_agent import OnnxNetwork
 
             return OnnxNetwork(spec.path, game)
         case Kind.FILE:
@@ -111,7 +111,7 @@ def load_text_agent(text: str, game: Game) -> TextAgent:
     if (spec := Spec.parse(text)).kind is Kind.TEXT:
         return TextAgent(game, user_code.find(spec.detail))
     require("chat")
-    from hm_envs.agents.chat import ChatModel
+    from hm_envs.agents.language.chat import ChatModel
 
     return TextAgent(game, ChatModel(spec.detail))
 

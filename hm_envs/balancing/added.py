@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
-from hm_envs.agents.fitted import FittedPlayer
 from hm_envs.agents.loading import load
+from hm_envs.agents.partners.fitted import FittedPlayer
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.balancing.players import SKILLS
 from hm_envs.engine.game import Game

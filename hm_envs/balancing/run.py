@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from hm_envs._files import check_output, make_folder, read_text, write_file
-from hm_envs.agents.fitted import ModelFile
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.loading import load_agent
+from hm_envs.agents.partners.fitted import ModelFile
 from hm_envs.agents.spec import Kind, Spec
 from hm_envs.balancing import grid
 from hm_envs.balancing.added import Added

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from hm_envs.agents.text import ServiceError
-from hm_envs.agents.transcript import Transcript
+from hm_envs.agents.language.text import ServiceError
+from hm_envs.agents.language.transcript import Transcript
 from hm_envs.errors import AgentError
 
 Result = TypeVar("Result")

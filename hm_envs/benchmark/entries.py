@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from hm_envs.agents.interface import Agent
+from hm_envs.agents.language.text import TextAgent
+from hm_envs.agents.language.transcript import Transcript
 from hm_envs.agents.loading import load
-from hm_envs.agents.policy_file import DamagedFileError
+from hm_envs.agents.networks.policy_file import DamagedFileError
 from hm_envs.agents.spec import Kind, Spec, name_of
-from hm_envs.agents.text import TextAgent
-from hm_envs.agents.transcript import Transcript
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, RulesWarning, SettingsError
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from hm_envs.agents.interface import Agent
-from hm_envs.agents.text import ServiceError
+from hm_envs.agents.language.text import ServiceError
 from hm_envs.benchmark.entries import Entry
 from hm_envs.engine.core import NOBODY
 from hm_envs.engine.game import Game

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hm_envs.benchmark.answer import answer
+from hm_envs.benchmark.figures import notes
 from hm_envs.benchmark.layout_statistics import differences, performance, verdict
 from hm_envs.benchmark.layout_talk import advice_section, together_section
-from hm_envs.benchmark.records import notes
 from hm_envs.benchmark.results import POSITIONS, UNLOADED, Row
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
 from hm_envs.benchmark.summaries import latest

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from hm_envs.benchmark import layout, records, summaries
+from hm_envs.benchmark import figures, layout, summaries
 from hm_envs.benchmark.comparisons import Comparison, Profile, Scoreboard
 from hm_envs.benchmark.results import Failure, Pending, PositionScore, Row, SeedSummary, Summary, TokensUsed
 from hm_envs.engine.game import Game
@@ -86,13 +86,13 @@ class BenchReport(Report):
         return [row for row in self.rows if row.group == "self" or (row.agent, row.group, row.players) not in self.gaps]
 
     def _figures(self) -> Mapping[str, object]:
-        return records.everything(self)
+        return figures.everything(self)
 
     def _document(self) -> Document:
         return layout.document(self)
 
     def to_csv(self) -> str:
-        return records.as_csv(self)
+        return figures.as_csv(self)
 
     def save(self, folder: str | os.PathLike[str] | None = None) -> Path:
         """Write the JSON, the CSV and the HTML into `folder`, or else a new one in reports/, and return it."""

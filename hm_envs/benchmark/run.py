@@ -9,11 +9,11 @@ from typing import Any
 
 from hm_envs._settings import unknown
 from hm_envs.agents import pools
-from hm_envs.agents.answers import READER
 from hm_envs.agents.interface import HEED
-from hm_envs.agents.policy import Policy
-from hm_envs.agents.text import ADVICE_PROMPT, PROMPT
-from hm_envs.agents.transcript import Transcript
+from hm_envs.agents.language.answers import READER
+from hm_envs.agents.language.text import ADVICE_PROMPT, PROMPT
+from hm_envs.agents.language.transcript import Transcript
+from hm_envs.agents.networks.policy import Policy
 from hm_envs.benchmark.entries import Entries, listed, name_agents
 from hm_envs.benchmark.games import MAX_GAMES, MAX_TOGETHER
 from hm_envs.benchmark.positions import SET

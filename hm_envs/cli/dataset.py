@@ -41,7 +41,7 @@ def dataset(
 
     It goes in Minari's folder, which MINARI_DATASETS_PATH sets.
     """
-    from hm_envs.playtest.dataset import transcripts_of
+    from hm_envs.records.dataset import transcripts_of
     from hm_envs.reporting.progress import reporting
     from hm_envs.reporting.wording import counted, plain
 

@@ -41,8 +41,8 @@ def playtests(
     """Report on all recorded games."""
     from hm_envs._files import check_output, make_folder, write_file
     from hm_envs._settings import plain_name, unknown
-    from hm_envs.playtest import report_text
-    from hm_envs.playtest.report import KINDS, kind_of
+    from hm_envs.playtest.analysis import layout
+    from hm_envs.playtest.analysis.findings import KINDS, kind_of
     from hm_envs.playtest.store import GameStore
     from hm_envs.playtest.terminal.console import show
     from hm_envs.reporting.terminal import to_text
@@ -61,9 +61,9 @@ def playtests(
     if export:
         make_folder(export)  # first, since the CSV files may go in it
     if csv:
-        check_output(csv, "our CSV of playtest figures", report_text.is_groups_csv)
+        check_output(csv, "our CSV of playtest figures", layout.is_groups_csv)
     if notes_csv:
-        check_output(notes_csv, "our CSV of playtest notes", report_text.is_notes_csv)
+        check_output(notes_csv, "our CSV of playtest notes", layout.is_notes_csv)
     with GameStore(data) as store:
         if forget is not None:
             store.forget(None if plain_name(forget) == "everyone" else forget)
@@ -78,7 +78,7 @@ def playtests(
             with waiting():
                 report = store.report(name, kind)
         # The byte-order mark is what makes Excel read names as UTF-8.
-        for path, text in ((csv, report_text.groups_csv), (notes_csv, report_text.notes_csv)):
+        for path, text in ((csv, layout.groups_csv), (notes_csv, layout.notes_csv)):
             if path:
                 write_file(path, "\ufeff" + text(report))
                 print(f"Saved {path}.", file=sys.stderr)
@@ -90,7 +90,7 @@ def playtests(
             what, folder = " ".join(filter(None, (kind, name, "games"))), store.database.path.parent
             show(f"No {what} are recorded in {folder} yet. Start one with hm-envs play or hm-envs serve.")
         else:
-            show(to_text(report_text.listing(games) if listing else report_text.document(report)))
+            show(to_text(layout.listing(games) if listing else layout.document(report)))
         for problem in (unsaved | damaged).values():
             _complain(problem)
     if damaged or unsaved or not all_imported:
@@ -106,7 +106,7 @@ def _complain(problem: object) -> None:
 
 def _export(store: "GameStore", folder: Path, name: str | None) -> dict[str, str]:
     """By id, why a game wasn't saved."""
-    from hm_envs.playtest.records import save_record
+    from hm_envs.records.record_file import save_record
     from hm_envs.reporting.wording import counted
 
     saved, unsaved = 0, dict[str, str]()
@@ -121,7 +121,7 @@ def _export(store: "GameStore", folder: Path, name: str | None) -> dict[str, str
 
 
 def _files_in(path: Path) -> list[Path]:
-    from hm_envs.playtest.database import FILE_NAME
+    from hm_envs.records.database import FILE_NAME
 
     if not os.path.isdir(path):  # noqa: PTH112  (unlike Path's, it never raises)
         return [path]
@@ -135,8 +135,8 @@ def _files_in(path: Path) -> list[Path]:
 def _import(store: "GameStore", paths: list[Path]) -> bool:
     """False if any was refused. A bad record or folder doesn't keep the others out; if all are bad, it exits."""
     from hm_envs._files import read_text
-    from hm_envs.playtest.errors import DamagedGameError, RecordError
-    from hm_envs.playtest.limits import RECORD_BYTES
+    from hm_envs.records.errors import DamagedGameError, RecordError
+    from hm_envs.records.limits import RECORD_BYTES
 
     results: Counter[str] = Counter()
     files, problems = [], []

@@ -36,11 +36,11 @@ def review(
         raise SettingsError("--export only saves the record: leave out --move and --step")
     if as_json and (step or move is not None or export):
         raise SettingsError("--json prints the whole review: leave out --move, --step and --export")
-    from hm_envs.playtest.records import read_record_file, save_record
-    from hm_envs.playtest.review import review as review_of
+    from hm_envs.playtest.analysis.review import review as review_of
     from hm_envs.playtest.store import GameStore
     from hm_envs.playtest.terminal import review_text
     from hm_envs.playtest.terminal.typed import read_seats
+    from hm_envs.records.record_file import read_record_file, save_record
 
     with ExitStack() as stack:
         table = store = None

@@ -6,7 +6,7 @@ import numpy as np
 
 from hm_envs.agents.checks import exact_probabilities
 from hm_envs.agents.interface import Decisions
-from hm_envs.agents.policy import PLAN, Policy
+from hm_envs.agents.networks.policy import PLAN, Policy
 from hm_envs.agents.tabular import Answers, TabularPolicy
 from hm_envs.engine.core import SEAT, Array
 from hm_envs.engine.game import Game

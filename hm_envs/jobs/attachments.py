@@ -59,7 +59,7 @@ def _whole(path: Path) -> bytes:
     content = read_bytes(path, _LIMIT)
     if path.suffix.lower() == ".onnx":
         require("onnx")
-        from hm_envs.agents.onnx_file import as_one_file
+        from hm_envs.agents.networks.onnx_file import as_one_file
 
         if len(content := as_one_file(path)) > _LIMIT:
             raise SettingsError(f"{path} and its weights are larger than the limit of {_LIMIT >> 20} MiB")

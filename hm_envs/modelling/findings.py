@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hm_envs.agents.move_features import Choices, MoveFeatures
-from hm_envs.agents.played import PlayedGame
-from hm_envs.agents.player_model import Posterior, Prior, chances, fitted
+from hm_envs.agents.partners.move_features import Choices, MoveFeatures
+from hm_envs.agents.partners.played import PlayedGame
+from hm_envs.agents.partners.player_model import Posterior, Prior, chances, fitted
 from hm_envs.engine.core import TURN, Array
 from hm_envs.engine.game import Game
 from hm_envs.reporting.wording import counted

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hm_envs.agents.fitted import ModelFile, Observed
 from hm_envs.agents.interface import Agent, Decisions, Places
-from hm_envs.agents.move_features import KEEPS_WIN, MoveFeatures
-from hm_envs.agents.played import PlayedGame, described, solved_as
-from hm_envs.agents.player_model import WAYS, Prior, chances, fitted
+from hm_envs.agents.partners.fitted import ModelFile, Observed
+from hm_envs.agents.partners.move_features import KEEPS_WIN, MoveFeatures
+from hm_envs.agents.partners.played import PlayedGame, described, solved_as
+from hm_envs.agents.partners.player_model import WAYS, Prior, chances, fitted
 from hm_envs.engine.core import NOBODY, Array
 from hm_envs.engine.game import Game
 from hm_envs.modelling import findings

@@ -4,8 +4,8 @@ from typing import TypedDict
 
 import numpy as np
 
-from hm_envs.agents.fitted import FittedPlayer
-from hm_envs.agents.player_model import chances
+from hm_envs.agents.partners.fitted import FittedPlayer
+from hm_envs.agents.partners.player_model import chances
 from hm_envs.engine.core import Array
 from hm_envs.solver.graph import Layer
 from hm_envs.solver.kernels import EMPTY

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from hm_envs.agents.interface import NO_PROPOSAL, Agent
+from hm_envs.agents.language.text import Forfeit
 from hm_envs.agents.loading import load
-from hm_envs.agents.text import Forfeit
 from hm_envs.engine.core import NOBODY, OUTCOME, SEAT, WAIT, WON, Array
 from hm_envs.engine.game import Game
 from hm_envs.engine.state import State

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hm_envs.agents.interface import NO_PROPOSAL
-from hm_envs.agents.played import PlayedGame
+from hm_envs.agents.partners.played import PlayedGame
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.play.outside_game import OutsideGame
 from hm_envs.playtest.catalog import AgentCatalog
-from hm_envs.playtest.events import Move
-from hm_envs.playtest.history import History, Step
 from hm_envs.playtest.values import Values
+from hm_envs.records.events import Move
+from hm_envs.records.history import History, Step
 from hm_envs.solver import budget
 
 

@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 from hm_envs._settings import unknown
 from hm_envs.agents.interface import Agent
+from hm_envs.agents.language.text import ADVICE_PROMPT
+from hm_envs.agents.language.transcript import Transcript
 from hm_envs.agents.loading import load, load_shipped, load_text_agent
-from hm_envs.agents.policy import Policy
+from hm_envs.agents.networks.policy import Policy
 from hm_envs.agents.spec import Spec
-from hm_envs.agents.text import ADVICE_PROMPT
-from hm_envs.agents.transcript import Transcript
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import list_games, make_game
 from hm_envs.errors import AgentError, HmEnvsError, RulesWarning, SettingsError
 from hm_envs.play.paid import Estimate, for_games
-from hm_envs.playtest.events import LABEL
+from hm_envs.records.events import LABEL
 
 DEFAULT = "ai"  # asks for the default AI of the rules
 PERSON = "person"

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.playtest import limits
 from hm_envs.playtest.catalog import rules_changed, untrained
-from hm_envs.playtest.history import History, as_played, rules_given
 from hm_envs.playtest.values import values_for
+from hm_envs.records import limits
+from hm_envs.records.history import History, as_played, rules_given
 from hm_envs.solver.pauses import at_each_pause
 
 UNWINNABLE = "No play can win under these rules."

@@ -13,8 +13,8 @@ from typing import TypeVar
 
 from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.playtest import limits
 from hm_envs.playtest.catalog import rules_changed
+from hm_envs.records import limits
 from hm_envs.solver import budget
 from hm_envs.solver.pauses import POLL_SECONDS, at_each_pause, wait_for
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from hm_envs.engine.presenter import Need
 from hm_envs.engine.state import State
 from hm_envs.evaluation.move_values import MoveValue
-from hm_envs.playtest import limits
 from hm_envs.playtest.commentary import chance
+from hm_envs.records import limits
 from hm_envs.reporting.wording import counted
 from hm_envs.solver.kernels import TIE
 

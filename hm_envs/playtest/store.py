@@ -12,21 +12,21 @@ from pathlib import Path
 from typing import Any, Self, TypedDict
 
 from hm_envs._settings import unknown
-from hm_envs.agents.transcript import new_folder_in
+from hm_envs.agents.language.transcript import new_folder_in
 from hm_envs.engine.game import Game
 from hm_envs.errors import HmEnvsError
-from hm_envs.playtest import events as e
+from hm_envs.playtest.analysis.findings import PlaytestReport, kind_of, playtests
 from hm_envs.playtest.catalog import DEFAULT, AgentCatalog
-from hm_envs.playtest.database import Database, Listing, default_folder
-from hm_envs.playtest.errors import DamagedGameError, NoSuchGameError, TableError
-from hm_envs.playtest.history import History
-from hm_envs.playtest.learning import same_name
-from hm_envs.playtest.memory import with_memory
-from hm_envs.playtest.merging import merged
-from hm_envs.playtest.records import read_record, write_record
-from hm_envs.playtest.report import PlaytestReport, kind_of, playtests
-from hm_envs.playtest.summary import JudgedSummary
+from hm_envs.playtest.earlier_games import with_memory
 from hm_envs.playtest.table import Table, extended
+from hm_envs.records import events as e
+from hm_envs.records.database import Database, Listing, default_folder
+from hm_envs.records.errors import DamagedGameError, NoSuchGameError, TableError
+from hm_envs.records.history import History
+from hm_envs.records.merging import merged
+from hm_envs.records.reading import same_name
+from hm_envs.records.record_file import read_record, write_record
+from hm_envs.records.summary import JudgedSummary
 from hm_envs.reporting.progress import report as report_progress
 
 

@@ -12,18 +12,19 @@ from hm_envs.engine.game import Game
 from hm_envs.engine.state import State
 from hm_envs.errors import HmEnvsError, IllegalMoveError, TooLargeError
 from hm_envs.evaluation.move_values import MoveValue
-from hm_envs.playtest import commentary, reasons, review, view
-from hm_envs.playtest import events as e
+from hm_envs.playtest import commentary, reasons, view
 from hm_envs.playtest.ai import AiSeat
+from hm_envs.playtest.analysis import review
 from hm_envs.playtest.catalog import AgentCatalog
 from hm_envs.playtest.cautions import UNWINNABLE
-from hm_envs.playtest.database import Database
-from hm_envs.playtest.errors import DamagedGameError, DatabaseError, SeatError, StaleError, TableError
-from hm_envs.playtest.history import History
-from hm_envs.playtest.limits import BREAK_SECONDS
-from hm_envs.playtest.memory import earlier_games
-from hm_envs.playtest.steps import position
+from hm_envs.playtest.earlier_games import earlier_games
 from hm_envs.playtest.values import Values, values_for
+from hm_envs.records import events as e
+from hm_envs.records.database import Database
+from hm_envs.records.errors import DamagedGameError, DatabaseError, SeatError, StaleError, TableError
+from hm_envs.records.history import History
+from hm_envs.records.limits import BREAK_SECONDS
+from hm_envs.records.steps import position
 
 WATCHER = -1  # a `by` that holds no seat
 

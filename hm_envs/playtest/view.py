@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any, TypedDict
 
 from hm_envs.engine.state import State
-from hm_envs.playtest import events as e
 from hm_envs.playtest.cautions import cautions
-from hm_envs.playtest.history import History, Status, Step
-from hm_envs.playtest.memory import acquaintance
-from hm_envs.playtest.summary import SeatEntry, seat_entries
+from hm_envs.playtest.earlier_games import acquaintance
+from hm_envs.records import events as e
+from hm_envs.records.history import History, Status, Step
+from hm_envs.records.summary import SeatEntry, seat_entries
 
 
 class Board(TypedDict):

@@ -10,7 +10,7 @@ from pathlib import Path
 from hm_envs._extras import require
 from hm_envs._files import write_file
 from hm_envs._shell import command_line
-from hm_envs.agents import policy_file
+from hm_envs.agents.networks import policy_file
 from hm_envs.agents.spec import POLICY_NAME
 from hm_envs.benchmark.suite import SELF
 from hm_envs.engine.registry import game_type

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hm_envs.agents.policy_file import Network, read_tensors, write_tensors
+from hm_envs.agents.networks.policy_file import Network, read_tensors, write_tensors
 from hm_envs.engine.core import Array
 from hm_envs.errors import SettingsError
 from hm_envs.training.run import CURVE, Point

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch.nn.functional import softplus
 
-from hm_envs.agents.policy_file import Network
+from hm_envs.agents.networks.policy_file import Network
 from hm_envs.engine.core import Array
 from hm_envs.envs.common import observation_space
 from hm_envs.errors import SettingsError
-from hm_envs.training.blueprint import Blueprint
+from hm_envs.training.architecture import Blueprint
 from hm_envs.training.devices import pick_device
 from hm_envs.training.examples import examples_for
 from hm_envs.training.logs import Logs

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hm_envs.agents.loading import load
-from hm_envs.agents.policy_file import Heads
+from hm_envs.agents.networks.policy_file import Heads
 from hm_envs.engine.core import NOBODY, Array, masks_of
 from hm_envs.engine.game import Game
 from hm_envs.play.match import Match

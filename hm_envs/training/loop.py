@@ -11,11 +11,11 @@ import numpy as np
 
 from hm_envs._global_state import restoring_global_state
 from hm_envs._machine import blas_threads
-from hm_envs.agents import policy_file
-from hm_envs.agents.policy_file import Network
+from hm_envs.agents.networks import policy_file
+from hm_envs.agents.networks.policy_file import Network
 from hm_envs.engine.core import Array
 from hm_envs.training import checkpoint, resuming
-from hm_envs.training.blueprint import Blueprint
+from hm_envs.training.architecture import Blueprint
 from hm_envs.training.checkpoint import Learner
 from hm_envs.training.curve import draw_curve
 from hm_envs.training.logs import Logs

@@ -5,8 +5,8 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from hm_envs.agents.loading import load
-from hm_envs.agents.policy import Policy
-from hm_envs.agents.policy_file import Network
+from hm_envs.agents.networks.policy import Policy
+from hm_envs.agents.networks.policy_file import Network
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.errors import TooLargeError
 from hm_envs.evaluation.exact import Evaluator

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hm_envs.agents.interface import ADVICE_LEFT, PROPOSAL, SEATS_AWAY
-from hm_envs.agents.policy import activated, inputs
-from hm_envs.agents.policy_file import Network
+from hm_envs.agents.networks.policy import activated, inputs
+from hm_envs.agents.networks.policy_file import Network
 from hm_envs.engine.core import Array
 from hm_envs.training import ppo_kernels as kernels
-from hm_envs.training.blueprint import Blueprint
+from hm_envs.training.architecture import Blueprint
 from hm_envs.training.logs import Logs
 from hm_envs.training.population import guidance_for
 from hm_envs.training.rollouts import TrainingGames

@@ -7,13 +7,14 @@ from typing import TypedDict
 
 import numpy as np
 
-from hm_envs.agents import policy_file, pools
-from hm_envs.agents.adaptive import Adaptive
+from hm_envs.agents import pools
 from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy
-from hm_envs.agents.fitted import FittedPlayer
 from hm_envs.agents.loading import load
 from hm_envs.agents.memoryless import Memoryless
-from hm_envs.agents.policy import Policy
+from hm_envs.agents.networks import policy_file
+from hm_envs.agents.networks.policy import Policy
+from hm_envs.agents.partners.adaptive import Adaptive
+from hm_envs.agents.partners.fitted import FittedPlayer
 from hm_envs.agents.spec import Spec
 from hm_envs.engine.game import Game
 from hm_envs.envs.partners import weighted

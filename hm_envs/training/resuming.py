@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from hm_envs.agents import policy_file
-from hm_envs.agents.policy_file import Network
+from hm_envs.agents.networks import policy_file
+from hm_envs.agents.networks.policy_file import Network
 from hm_envs.errors import AgentError, SettingsError
 from hm_envs.training.run import Point, Run, read_curve
 from hm_envs.training.settings import EARLIER

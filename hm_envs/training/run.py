@@ -22,9 +22,9 @@ from hm_envs._extras import require
 from hm_envs._files import read_text, write_file
 from hm_envs._global_state import restoring_global_state
 from hm_envs._shell import command_line
-from hm_envs.agents import policy_file
 from hm_envs.agents.loading import load_agent
-from hm_envs.agents.policy import Policy
+from hm_envs.agents.networks import policy_file
+from hm_envs.agents.networks.policy import Policy
 from hm_envs.agents.spec import POLICY_NAME, Spec
 from hm_envs.errors import HmEnvsError, RulesWarning, SettingsError
 from hm_envs.training.population import SolverUse, check_trainable

@@ -10,9 +10,9 @@ from stable_baselines3.common.logger import KVWriter, Logger
 from stable_baselines3.common.vec_env import VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from hm_envs.agents.policy_file import Network
+from hm_envs.agents.networks.policy_file import Network
 from hm_envs.engine.core import Array
-from hm_envs.training.blueprint import Blueprint
+from hm_envs.training.architecture import Blueprint
 from hm_envs.training.devices import pick_device
 from hm_envs.training.logs import Logs
 from hm_envs.training.population import guidance_for

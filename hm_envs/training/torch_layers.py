@@ -7,7 +7,7 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from hm_envs.engine.core import Array
-from hm_envs.training.blueprint import Blueprint
+from hm_envs.training.architecture import Blueprint
 
 ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from hm_envs.engine.game import Game
 from hm_envs.errors import HmEnvsError, IllegalMoveError, UnknownMoveError
-from hm_envs.playtest.limits import check_size
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.terminal import typed
 from hm_envs.playtest.terminal.console import ask, say
+from hm_envs.records.limits import check_size
 
 
 def counts_text(game: Game) -> str:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from hm_envs.errors import AgentError, HmEnvsError, IllegalMoveError
 from hm_envs.playtest.cautions import unwinnable
-from hm_envs.playtest.errors import StaleError, TableError
-from hm_envs.playtest.history import History
-from hm_envs.playtest.records import save_record
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.terminal import printed, review_text, screen, typed
 from hm_envs.playtest.terminal.console import ask, say, show
 from hm_envs.playtest.view import log
+from hm_envs.records.errors import StaleError, TableError
+from hm_envs.records.history import History
+from hm_envs.records.record_file import save_record
 
 _HELP = """\
   rules, board, log   the rules, the position, the moves so far

@@ -3,12 +3,12 @@
 import math
 from typing import NamedTuple
 
+from hm_envs.playtest.analysis.review import Frame, Review
 from hm_envs.playtest.commentary import NOTICEABLE, chance
-from hm_envs.playtest.errors import TableError
-from hm_envs.playtest.history import History
-from hm_envs.playtest.review import Frame, Review
 from hm_envs.playtest.terminal import screen
 from hm_envs.playtest.terminal.console import ask, say, show
+from hm_envs.records.errors import TableError
+from hm_envs.records.history import History
 from hm_envs.reporting.blocks import Document, Grid, Section
 from hm_envs.reporting.terminal import to_text
 from hm_envs.reporting.wording import counted

@@ -11,8 +11,8 @@ from hm_envs.engine.game import Game
 from hm_envs.engine.rules_file import read_changes
 from hm_envs.errors import UnknownMoveError
 from hm_envs.playtest.catalog import DEFAULT, PERSON
-from hm_envs.playtest.errors import TableError
 from hm_envs.playtest.store import SeatChoice
+from hm_envs.records.errors import TableError
 
 
 def numbered(names: Sequence[str]) -> bool:

@@ -11,10 +11,10 @@ from starlette.staticfiles import StaticFiles
 
 from hm_envs.errors import AgentError, HmEnvsError, IllegalMoveError
 from hm_envs.playtest.catalog import playable_games
-from hm_envs.playtest.errors import DamagedGameError, DatabaseError, NoSuchGameError, SeatError, StaleError
 from hm_envs.playtest.web import host_routes, table_routes
 from hm_envs.playtest.web.guard import Guard, refuse
 from hm_envs.playtest.web.site import Site, discreetly
+from hm_envs.records.errors import DamagedGameError, DatabaseError, NoSuchGameError, SeatError, StaleError
 
 STATIC = Path(__file__).parent / "static"
 _STATUSES = {SeatError: 403, NoSuchGameError: 404, StaleError: 409, DamagedGameError: 410, IllegalMoveError: 422}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from hm_envs.errors import PositionError, RulesError, UnknownMoveError
-from hm_envs.playtest.errors import TableError
+from hm_envs.records.errors import TableError
 
 
 @contextmanager

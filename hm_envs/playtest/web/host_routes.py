@@ -10,15 +10,16 @@ from starlette.routing import Route
 
 from hm_envs.engine.game import Game
 from hm_envs.engine.rule_keys import Key, NewCards
-from hm_envs.playtest import limits, report_text
+from hm_envs.playtest.analysis import layout
+from hm_envs.playtest.analysis.findings import PlaytestReport
 from hm_envs.playtest.catalog import playable_games
 from hm_envs.playtest.cautions import before_starting
-from hm_envs.playtest.report import PlaytestReport
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.web.guard import read_body, read_json
 from hm_envs.playtest.web.requests import ForgetRequest, PlayOnRequest, StartRequest, WhatIfRequest
 from hm_envs.playtest.web.site import Site, admit
 from hm_envs.playtest.web.threads import quickly, slowly
+from hm_envs.records import limits
 
 LISTED = 200  # unfinished games, and as many of the latest
 
@@ -173,11 +174,11 @@ async def forget(request: Request) -> Response:
 
 
 async def playtests_csv(request: Request) -> Response:
-    return Response(await slowly(report_text.groups_csv, await _report(request)), media_type="text/csv")
+    return Response(await slowly(layout.groups_csv, await _report(request)), media_type="text/csv")
 
 
 async def notes_csv(request: Request) -> Response:
-    return Response(await slowly(report_text.notes_csv, await _report(request)), media_type="text/csv")
+    return Response(await slowly(layout.notes_csv, await _report(request)), media_type="text/csv")
 
 
 ROUTES = [

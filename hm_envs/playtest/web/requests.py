@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 from hm_envs._settings import Settings, Whole
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import game_type
-from hm_envs.playtest.report import ai_seats, kind_of
+from hm_envs.playtest.analysis.findings import ai_seats, kind_of
+from hm_envs.playtest.analysis.what_if import WhatIf, what_if
 from hm_envs.playtest.store import GameStore, SeatChoice
 from hm_envs.playtest.table import WATCHER, Table
 from hm_envs.playtest.web.form_words import in_form_words
 from hm_envs.playtest.web.keys import Viewer
-from hm_envs.playtest.what_if import WhatIf, what_if
 
 
 def player(table: Table, viewer: Viewer) -> int | None:

@@ -9,11 +9,11 @@ from typing import Any
 
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, HmEnvsError
-from hm_envs.playtest.errors import StaleError
-from hm_envs.playtest.limits import BREAK_SECONDS
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.web.threads import Result, quickly, slowly
+from hm_envs.records.errors import StaleError
+from hm_envs.records.limits import BREAK_SECONDS
 from hm_envs.solver.pauses import at_each_pause
 
 

@@ -7,7 +7,6 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from hm_envs.playtest.records import write_record
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.view import for_seat
 from hm_envs.playtest.web.guard import read_json
@@ -16,6 +15,7 @@ from hm_envs.playtest.web.requests import ACTIONS, player
 from hm_envs.playtest.web.rooms import Room
 from hm_envs.playtest.web.site import Site, admit, discreetly
 from hm_envs.playtest.web.threads import quickly, slowly
+from hm_envs.records.record_file import write_record
 
 HOLD_SECONDS = 20  # how long a request for news waits for some
 

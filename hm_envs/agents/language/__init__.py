@@ -1,0 +1,1 @@
+"""Language models as agents: the prompt, reading answers, chat services and transcripts."""

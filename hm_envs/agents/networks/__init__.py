@@ -1,0 +1,1 @@
+"""Trained networks as agents: our policy files, Stable-Baselines3's zips and ONNX."""

@@ -1,0 +1,56 @@
+"""Whom the AI at a table knows from earlier games."""
+
+import re
+
+from hm_envs.agents.partners.played import PlayedGame
+from hm_envs.records import events as e
+from hm_envs.records.database import Database
+from hm_envs.records.limits import REMEMBERED_GAMES
+from hm_envs.records.reading import own_moves, same_name, stored
+from hm_envs.reporting.wording import counted, listed
+
+REMEMBERING = "adaptive"
+_SEARCHED = 500  # of the latest games
+
+
+def with_memory(setup: e.Setup, database: Database) -> e.Setup:
+    """The games are chosen once, so that the AI plays the same after a restart. A made-up name is no one's."""
+    people = {
+        place: same_name(seat.name)
+        for place, seat in enumerate(setup.seats)
+        if not seat.agent and not re.fullmatch(r"Player \d+", seat.name)
+    }
+    if not people or all(seat.agent != REMEMBERING for seat in setup.seats):
+        return setup
+    since, games, known = (
+        {place: database.forgotten_at(name) for place, name in people.items()},
+        list[str](),
+        set[int](),
+    )
+    for game in database.summaries(_SEARCHED).games:
+        if game["game"] == setup.game and game["result"] in ("won", "lost") and len(games) < REMEMBERED_GAMES:
+            sat = {same_name(seat["name"]) for seat in game["seats"] if not seat["agent"]}
+            if found := {place for place, name in people.items() if name in sat and game["started"] > since[place]}:
+                games.insert(0, game["id"])
+                known |= found
+    return setup.model_copy(update={"remembers": games, "knows": sorted(known)}) if games else setup
+
+
+def earlier_games(setup: e.Setup, database: Database) -> list[PlayedGame]:
+    """A game that has since been deleted or damaged is passed over, as are the moves of anyone since forgotten."""
+    names = {same_name(seat.name) for place, seat in enumerate(setup.seats) if place in (setup.knows or ())}
+    found: list[PlayedGame] = []
+    for history in stored(database, setup.game, [], setup.remembers or []):
+        remembered = [name for name in names if history.setup.at > database.forgotten_at(name)]
+        found += filter(None, [own_moves(history.counted, remembered)])
+    return found
+
+
+def acquaintance(setup: e.Setup) -> str | None:
+    """What the table is told."""
+    ais = [seat.name for seat in setup.seats if seat.agent == REMEMBERING]
+    people = [seat.name for place, seat in enumerate(setup.seats) if place in (setup.knows or ())]
+    if not (ais and people and setup.remembers):
+        return None
+    games = counted(len(setup.remembers), "earlier game")
+    return f"{listed(ais, 'AI')} {'knows' if len(ais) == 1 else 'know'} {listed(people, 'player')} from {games}."

@@ -1,0 +1,1 @@
+"""Played games as data: their events, the database, import and export, and datasets."""
