@@ -6,6 +6,7 @@ import time
 from types import SimpleNamespace
 
 import hm_envs
+from hm_envs.playtest import journal
 from hm_envs.playtest import store as store_module
 from hm_envs.playtest import table as table_module
 
@@ -60,7 +61,7 @@ def stop_the_clock(monkeypatch):
     """Tables then take the time from the result's `now`."""
     clock = SimpleNamespace(now=1e9, monotonic=time.monotonic)
     clock.time = lambda: clock.now
-    for module in (store_module, table_module):
+    for module in (store_module, table_module, journal):
         monkeypatch.setattr(module, "time", clock)
     return clock
 

@@ -18,7 +18,8 @@ from hm_envs.errors import HmEnvsError
 from hm_envs.playtest.analysis.findings import PlaytestReport, kind_of, playtests
 from hm_envs.playtest.catalog import DEFAULT, AgentCatalog
 from hm_envs.playtest.earlier_games import with_memory
-from hm_envs.playtest.table import Table, extended
+from hm_envs.playtest.journal import extended
+from hm_envs.playtest.table import Table
 from hm_envs.records import events as e
 from hm_envs.records.database import Database, Listing, default_folder
 from hm_envs.records.errors import DamagedGameError, NoSuchGameError, TableError

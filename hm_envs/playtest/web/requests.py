@@ -7,8 +7,9 @@ from hm_envs.engine.game import Game
 from hm_envs.engine.registry import game_type
 from hm_envs.playtest.analysis.findings import ai_seats, kind_of
 from hm_envs.playtest.analysis.what_if import WhatIf, what_if
+from hm_envs.playtest.seats import WATCHER
 from hm_envs.playtest.store import GameStore, SeatChoice
-from hm_envs.playtest.table import WATCHER, Table
+from hm_envs.playtest.table import Table
 from hm_envs.playtest.web.form_words import in_form_words
 from hm_envs.playtest.web.keys import Viewer
 
