@@ -1,23 +1,20 @@
 """A report's agents and recipes set against each other, at the tables that both sides have a score for."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hm_envs._settings import unknown
-from hm_envs.benchmark.results import POSITIONS
+from hm_envs.benchmark.results import POSITIONS, PositionScore, Row
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
 from hm_envs.benchmark.summaries import latest, share_figure
 from hm_envs.errors import SettingsError
 from hm_envs.evaluation import statistics
 from hm_envs.evaluation.statistics import Difference, Figure, Spread
 from hm_envs.reporting.wording import changes
-
-if TYPE_CHECKING:
-    from hm_envs.benchmark.report import BenchReport
 
 SHARE, WINS, KEPT = "share", "win_probability", "value_kept"
 
@@ -60,20 +57,28 @@ class _Table(NamedTuple):
 class Scoreboard:
     """Every agent's figures by table. A recipe stands for its training seeds."""
 
-    def __init__(self, report: "BenchReport") -> None:
+    def __init__(
+        self,
+        rows: Sequence[Row],
+        positions: Sequence[PositionScore],
+        players: int,
+        families: Mapping[str, Sequence[str]],
+        samples: Mapping[str, Sequence[str]],
+    ) -> None:
+        """`families` has each recipe's agents, and `samples` those of them whose training seeds differ."""
         self._figures: dict[str, dict[_Table, dict[str, Figure]]] = defaultdict(dict)
-        for row in latest(report.rows):
+        for row in latest(rows):
             score = row.score
             figures = {WINS: Figure(score.win_probability, score.results)}
             if row.group != SELF and (share := share_figure(score)):
                 figures[SHARE] = share
             if row.group != CROSS_PLAY and score.ceiling != 0:
                 self._figures[row.agent][_Table(row.group, row.partner, row.players, changes(row.rules))] = figures
-        for each in report.positions:
+        for each in positions:
             kept = Figure(1 - each.value_lost, [1 - loss for loss in each.losses])
-            self._figures[each.agent][_Table(POSITIONS, POSITIONS, report.game.players, "")] = {KEPT: kept}
-        self._families = report.samples
-        recipes = {seed: family for family, seeds in report.families.items() for seed in seeds}
+            self._figures[each.agent][_Table(POSITIONS, POSITIONS, players, "")] = {KEPT: kept}
+        self._families = samples
+        recipes = {seed: family for family, seeds in families.items() for seed in seeds}
         self.names = list(dict.fromkeys(recipes.get(agent, agent) for agent in self._figures))
 
     def _seeds(self, name: str) -> list[dict[_Table, dict[str, Figure]]]:

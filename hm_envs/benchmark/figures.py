@@ -3,16 +3,14 @@
 import json
 from dataclasses import asdict
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from hm_envs.benchmark.findings import Findings
 from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.results import PositionScore, Row
 from hm_envs.evaluation.scores import Mistake
 from hm_envs.reporting.sheet import to_csv
 from hm_envs.reporting.wording import changes
-
-if TYPE_CHECKING:
-    from hm_envs.benchmark.report import BenchReport
 
 FORMAT = 1
 _ROW_COLUMNS = (
@@ -23,53 +21,53 @@ _ROW_COLUMNS = (
 _POSITION_COLUMNS = ("game", "suite", "agent", "positions", "value_lost", "best_moves", "illegal", "method")
 
 
-def everything(report: "BenchReport") -> dict[str, Any]:
-    game = report.game
+def everything(findings: Findings) -> dict[str, Any]:
+    game = findings.game
     return {
         "format": FORMAT,
         "hm_envs": version("hm-envs"),
         "game": game.name,
         "players": game.players,
         "rules": game.changed_rules,
-        "suite": report.suite,
-        "seed": report.seed,
-        "prompt": report.prompt,
-        "reader": report.reader,
-        "agents": dict(report.specs),
-        "notes": notes(report),
-        "results": [_row(row) for row in report.rows],
-        "summaries": [asdict(summary) for summary in report.summaries],
-        "training_seeds": {name: list(seeds) for name, seeds in report.families.items()},
-        "repeated_seeds": dict(report.repeats),
-        "seed_summaries": [asdict(summary) for summary in report.seed_summaries],
-        "comparisons": [asdict(comparison) for comparison in report.comparisons],
-        "profiles": [asdict(profile) for profile in report.profiles] if report.compares else [],
-        "positions": [_position_score(score) for score in report.positions],
-        "tokens": [asdict(used) for used in report.tokens],
-        "failures": [asdict(failure) for failure in report.failures],
-        "pending": [asdict(pending) for pending in report.pending],
+        "suite": findings.suite,
+        "seed": findings.seed,
+        "prompt": findings.prompt,
+        "reader": findings.reader,
+        "agents": dict(findings.specs),
+        "notes": notes(findings),
+        "results": [_row(row) for row in findings.rows],
+        "summaries": [asdict(summary) for summary in findings.summaries],
+        "training_seeds": {name: list(seeds) for name, seeds in findings.families.items()},
+        "repeated_seeds": dict(findings.repeats),
+        "seed_summaries": [asdict(summary) for summary in findings.seed_summaries],
+        "comparisons": [asdict(comparison) for comparison in findings.comparisons],
+        "profiles": [asdict(profile) for profile in findings.profiles] if findings.compares else [],
+        "positions": [_position_score(score) for score in findings.positions],
+        "tokens": [asdict(used) for used in findings.tokens],
+        "failures": [asdict(failure) for failure in findings.failures],
+        "pending": [asdict(pending) for pending in findings.pending],
     }
 
 
-def notes(report: "BenchReport") -> list[str]:
+def notes(findings: Findings) -> list[str]:
     """What a reader must know of any of the figures."""
-    partnered = any(row.group != "self" for row in report.rows)
+    partnered = any(row.group != "self" for row in findings.rows)
     simulated = "All partners are simulated. These scores don't show how an agent does beside people."
     heeding = "How often advice is heeded is an assumption, until a playtest measures it."
     repeated = [
         f"{agent} has the training seed or the very scores of {first}, so figures over seeds count only {first}."
-        for agent, first in report.repeats.items()
+        for agent, first in findings.repeats.items()
     ]
-    caveats = simulated * partnered, heeding * any(row.advice for row in report.rows), report.game.caveat
+    caveats = simulated * partnered, heeding * any(row.advice for row in findings.rows), findings.game.caveat
     return [note for note in (*repeated, *caveats) if note]
 
 
-def as_csv(report: "BenchReport") -> str:
-    about = {"game": report.game.name, "suite": report.suite}
-    if report.suite == SET:
-        return to_csv(_POSITION_COLUMNS, (about | vars(score) for score in report.positions))
+def as_csv(findings: Findings) -> str:
+    about = {"game": findings.game.name, "suite": findings.suite}
+    if findings.suite == SET:
+        return to_csv(_POSITION_COLUMNS, (about | vars(score) for score in findings.positions))
     records = []
-    for row in report.rows:
+    for row in findings.rows:
         low, high = row.score.interval or (None, None)
         records.append(about | _row(row) | {"rules": changes(row.rules), "low": low, "high": high})
     return to_csv(_ROW_COLUMNS, records)

@@ -1,6 +1,6 @@
 """A sweep as one table and one plot."""
 
-from hm_envs.benchmark.layout_statistics import differences
+from hm_envs.benchmark.layout.statistics import differences
 from hm_envs.benchmark.suite import SELF
 from hm_envs.engine.registry import game_type
 from hm_envs.jobs.report import problems

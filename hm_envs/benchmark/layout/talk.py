@@ -1,23 +1,20 @@
 """The parts of a report on advice and on games together."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hm_envs.benchmark.findings import Findings
 from hm_envs.benchmark.results import Row
 from hm_envs.benchmark.suite import CROSS_PLAY
 from hm_envs.reporting.blocks import Block, Cell, Curve, Curves, Grid, Section
 from hm_envs.reporting.wording import NONE, between, counted, percent
 
-if TYPE_CHECKING:
-    from hm_envs.benchmark.report import BenchReport
 
-
-def advice_section(report: "BenchReport") -> Section:
+def advice_section(findings: Findings) -> Section:
     groups: dict[tuple[str, str, int], list[Row]] = defaultdict(list)
-    for row in report.rows:
-        if row.score.by_advice and row.group != CROSS_PLAY and (row.agent, row.group, row.players) not in report.gaps:
+    for row in findings.rows:
+        if row.score.by_advice and row.group != CROSS_PLAY and (row.agent, row.group, row.players) not in findings.gaps:
             pooled = row.partner.startswith(f"pool:{row.group}")
             groups[row.agent, f"the {row.group} pool" if pooled else row.partner, row.players].append(row)
     cells: list[list[str | Cell]] = []
@@ -44,10 +41,10 @@ def _with_gain(figures: np.typing.NDArray[np.float64], pieces: int) -> list[str]
     return [shown, "" if np.isnan(gain) else f"{100 * gain:+.1f}"]
 
 
-def together_section(report: "BenchReport") -> Section:
-    counts = sorted({row.together for row in report.rows})
+def together_section(findings: Findings) -> Section:
+    counts = sorted({row.together for row in findings.rows})
     lines: dict[tuple[str, str, int], list[tuple[float, float, float, float]]] = defaultdict(list)
-    for each in sorted(report.summaries, key=lambda each: each.together) if len(counts) > 1 else ():
+    for each in sorted(findings.summaries, key=lambda each: each.together) if len(counts) > 1 else ():
         partners = each.worst_partner if each.partners == 1 else f"{each.partners} {each.group} partners"
         low, high = each.mean_interval or (each.mean_share, each.mean_share)
         lines[each.agent, partners, each.players].append((each.together, each.mean_share, low, high))

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from hm_envs.benchmark.answer import answer
 from hm_envs.benchmark.figures import notes
-from hm_envs.benchmark.layout_statistics import differences, performance, verdict
-from hm_envs.benchmark.layout_talk import advice_section, together_section
+from hm_envs.benchmark.findings import Findings
+from hm_envs.benchmark.layout.answer import answer
+from hm_envs.benchmark.layout.statistics import differences, performance, verdict
+from hm_envs.benchmark.layout.talk import advice_section, together_section
 from hm_envs.benchmark.results import POSITIONS, UNLOADED, Row
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
 from hm_envs.benchmark.summaries import latest
@@ -15,40 +15,41 @@ from hm_envs.evaluation.scores import FORFEIT, Interval, Mistake, Score
 from hm_envs.reporting.blocks import Block, Cell, Document, Dot, DotChart, Exhibit, Grid, More, Note, Section
 from hm_envs.reporting.wording import NONE, between, changes, counted, listed, percent
 
-if TYPE_CHECKING:
-    from hm_envs.benchmark.report import BenchReport
-
 _POSITIONS = 5  # for each agent
 _COSTLIEST = {"move": "Costliest positions", "silence": "Costliest silences", "objection": "Costliest objections"}
 
 
-def document(report: "BenchReport") -> Document:
-    game, together = report.game, together_section(report)
-    comparisons, profiles = report.comparisons, report.profiles if report.compares else []
-    report = replace(report, rows=latest(report.rows))
-    about = [changes(game.changed_rules) or "published rules", f"suite {report.suite}" if report.suite else ""]
-    about += [report.prompt or "", report.reader or ""]
-    for row in report.rows[:1]:
+def document(findings: Findings) -> Document:
+    game, together = findings.game, together_section(findings)
+    comparisons, profiles = findings.comparisons, findings.profiles if findings.compares else []
+    findings = replace(findings, rows=latest(findings.rows))
+    about = [changes(game.changed_rules) or "published rules", f"suite {findings.suite}" if findings.suite else ""]
+    about += [findings.prompt or "", findings.reader or ""]
+    for row in findings.rows[:1]:
         about += [f"{counted(row.advice, 'piece')} of advice, heeded {row.heed:.0%} of the time" * bool(row.advice)]
         about += [f"after {counted(row.together, 'game')} together" * bool(row.together)]
-    footnotes = notes(report)
-    if any(row.score.method == "sampled" for row in report.rows):
+    footnotes = notes(findings)
+    if any(row.score.method == "sampled" for row in findings.rows):
         footnotes.insert(
-            0, f"Sampled rows are games of seed {report.seed} with the luck taken out, and [95% intervals]."
+            0, f"Sampled rows are games of seed {findings.seed} with the luck taken out, and [95% intervals]."
         )
-    if any(row.score.ceiling == 0 for row in report.rows):
+    if any(row.score.ceiling == 0 for row in findings.rows):
         footnotes.insert(0, "Where the ceiling is 0, no play can win, so there is no share.")
-    if any(row.score.ceiling is None for row in report.rows):
+    if any(row.score.ceiling is None for row in findings.rows):
         footnotes.insert(0, "Beside a partner that can't be scored exactly, there is no ceiling and no share.")
-    sections = [section(report) for section in (_failures, _pending, _positions, _alone, _partnered, advice_section)]
-    sections += [together, _seeds(report), differences(comparisons), performance(profiles)]
-    sections += [_cross_play(report), _tokens(report)]
-    sections += [_costliest(report, kind) for kind in _COSTLIEST]
-    asked = [*_agents(report), *(each.agent for each in report.failures), *(each.agent for each in report.pending)]
+    sections = [section(findings) for section in (_failures, _pending, _positions, _alone, _partnered, advice_section)]
+    sections += [together, _seeds(findings), differences(comparisons), performance(profiles)]
+    sections += [_cross_play(findings), _tokens(findings)]
+    sections += [_costliest(findings, kind) for kind in _COSTLIEST]
+    asked = [
+        *_agents(findings),
+        *(each.agent for each in findings.failures),
+        *(each.agent for each in findings.pending),
+    ]
     title = f"{listed(list(dict.fromkeys(asked)), 'agent')}, scored at {game.title}"
     told = [each for each in comparisons if each.other == comparisons[0].other][-1:]
     subtitle = ", ".join(filter(None, about))
-    return Document(title, subtitle, sections, footnotes, " ".join([answer(report), *map(verdict, told)]))
+    return Document(title, subtitle, sections, footnotes, " ".join([answer(findings), *map(verdict, told)]))
 
 
 def _figure(value: float | None, interval: Interval | None) -> Cell:
@@ -60,9 +61,9 @@ def _method(score: Score) -> str:
     return f"{score.method}, {score.games:,} games{forfeits}" if score.games else score.method
 
 
-def _variant(report: "BenchReport", rules: dict[str, object]) -> str:
+def _variant(findings: Findings, rules: dict[str, object]) -> str:
     """The rules of a row that aren't the whole report's."""
-    return changes({key: value for key, value in rules.items() if report.game.changed_rules.get(key) != value})
+    return changes({key: value for key, value in rules.items() if findings.game.changed_rules.get(key) != value})
 
 
 def _table(players: int, variant: str = "") -> str:
@@ -77,33 +78,33 @@ def _where(partner: str, players: int, variant: str = "") -> str:
     return f"{'in every seat' if partner == SELF else f'beside {partner}'}, {_table(players, variant)}"
 
 
-def _agents(report: "BenchReport") -> list[str]:
-    return list(dict.fromkeys([*(row.agent for row in report.rows), *(score.agent for score in report.positions)]))
+def _agents(findings: Findings) -> list[str]:
+    return list(dict.fromkeys([*(row.agent for row in findings.rows), *(score.agent for score in findings.positions)]))
 
 
-def _series(report: "BenchReport", dots: Iterable[tuple[str, Dot]]) -> dict[str, list[Dot]]:
+def _series(findings: Findings, dots: Iterable[tuple[str, Dot]]) -> dict[str, list[Dot]]:
     """Every agent gets a series, so that it keeps its colour from chart to chart."""
-    series: dict[str, list[Dot]] = {agent: [] for agent in _agents(report)}
+    series: dict[str, list[Dot]] = {agent: [] for agent in _agents(findings)}
     for agent, dot in dots:
         series[agent].append(dot)
     return series
 
 
-def _failures(report: "BenchReport") -> Section:
+def _failures(findings: Findings) -> Section:
     blocks = [
         Exhibit(f"{failure.agent} failed {_where(failure.partner, failure.players)}", "", failure.message)
-        for failure in report.failures
+        for failure in findings.failures
     ]
     explanation = "An agent that fails keeps the rows that it had, and plays no more. No move of its was replaced."
     return Section("Failures", blocks, explanation, alarming=True)
 
 
-def _pending(report: "BenchReport") -> Section:
+def _pending(findings: Findings) -> Section:
     rows = [
-        [each.agent, each.partner, str(each.players), _variant(report, each.rules), f"{each.pending} of {each.total}"]
-        for each in report.pending
+        [each.agent, each.partner, str(each.players), _variant(findings, each.rules), f"{each.pending} of {each.total}"]
+        for each in findings.pending
     ]
-    errors = dict.fromkeys(each.message for each in report.pending)
+    errors = dict.fromkeys(each.message for each in findings.pending)
     blocks: list[Block] = [
         Note("A service error left these unfinished. They have no score until a resumed run completes them."),
         Grid(("Agent", "Partner", ">Players", "Rules", ">Pending"), rows),
@@ -112,15 +113,15 @@ def _pending(report: "BenchReport") -> Section:
     return Section("Pending", blocks if rows else [], alarming=True)
 
 
-def _tokens(report: "BenchReport") -> Section:
-    rows = [[each.agent, f"{each.calls:,}", f"{each.prompt:,}", f"{each.completion:,}"] for each in report.tokens]
+def _tokens(findings: Findings) -> Section:
+    rows = [[each.agent, f"{each.calls:,}", f"{each.prompt:,}", f"{each.completion:,}"] for each in findings.tokens]
     grid = Grid(("Agent", ">Calls", ">Prompt tokens", ">Completion tokens"), rows)
     explanation = "As the service counted them, with answers that were cut off, and the calls before a resume."
     return Section("Tokens used", [grid] if rows else [], explanation)
 
 
-def _positions(report: "BenchReport") -> Section:
-    scores = report.positions
+def _positions(findings: Findings) -> Section:
+    scores = findings.positions
     if not scores:
         return Section("", [])
     rows = [
@@ -138,28 +139,28 @@ def _positions(report: "BenchReport") -> Section:
     return Section("Positions where the choice matters", blocks, explanation)
 
 
-def _alone(report: "BenchReport") -> Section:
-    rows = [row for row in report.rows if row.group == SELF]
-    unit = report.game.finish_unit
+def _alone(findings: Findings) -> Section:
+    rows = [row for row in findings.rows if row.group == SELF]
+    unit = findings.game.finish_unit
     cells: list[list[str | Cell]] = []
     dots, best = [], []
     for row in rows:
-        score, variant = row.score, _variant(report, row.rules)
+        score, variant = row.score, _variant(findings, row.rules)
         wins = _figure(score.win_probability, score.interval)
         figures = [percent(score.ceiling), percent(score.share), f"{score.pace:.2f}"]
         cells.append([row.agent, str(row.players), variant, wins, *figures, _method(score)])
         dots.append((row.agent, Dot("", _table(row.players, variant), score.win_probability, score.interval)))
         best.append(Dot("", _table(row.players, variant), score.ceiling or 0))
     blocks: list[Block] = [
-        DotChart("win probability", _series(report, dots), "best possible", best),
+        DotChart("win probability", _series(findings, dots), "best possible", best),
         Grid(("Agent", ">Players", "Rules", ">Wins", ">Best possible", ">Share", f">Pace ({unit})", "Method"), cells),
     ]
     explanation = f"The agent decides for the whole table. Pace is the expected {unit} of the win; a loss counts as "
     return Section("In every seat", blocks if rows else [], explanation + "one past the deadline.")
 
 
-def _partnered(report: "BenchReport") -> Section:
-    rows = [row for row in report.rows if row.group not in (SELF, CROSS_PLAY)]
+def _partnered(findings: Findings) -> Section:
+    rows = [row for row in findings.rows if row.group not in (SELF, CROSS_PLAY)]
     dots, marks = [], []
     for row in rows:
         if row.score.share is not None and row.perfect_share is not None:
@@ -167,7 +168,7 @@ def _partnered(report: "BenchReport") -> Section:
             dots.append((row.agent, Dot(*place, row.score.share, row.score.share_interval)))
             if not row.advice:  # with it, the two are shares of different ceilings
                 marks.append(Dot(*place, row.perfect_share))
-    summaries = [summary for summary in report.summaries if summary.partners > 1]
+    summaries = [summary for summary in findings.summaries if summary.partners > 1]
     cells: list[list[str | Cell]] = [
         [
             *(each.agent, f"{each.group} ({each.partners})", str(each.players)),
@@ -180,11 +181,11 @@ def _partnered(report: "BenchReport") -> Section:
     ]
     columns = (">Mean share", _perfects(rows), ">Worst share", _perfects(rows), "Worst with", "Method")
     # A suite's many rows fold away behind their summaries. Rows asked for by name, or in no summary, stay in view.
-    summed = {(each.agent, each.group, each.players) for each in summaries if report.suite}
+    summed = {(each.agent, each.group, each.players) for each in summaries if findings.suite}
     loose = [row for row in rows if (row.agent, row.group, row.players) not in summed or row.score.share is None]
     blocks: list[Block] = [
         Grid(("Agent", "Partners", ">Players", *columns), cells),
-        DotChart("share of the ceiling", _series(report, dots), "perfect, in the same seat", marks),
+        DotChart("share of the ceiling", _series(findings, dots), "perfect, in the same seat", marks),
         _each_partner(loose),
         More(f"All {len(rows)} rows", [_each_partner(rows)] if len(loose) < len(rows) else []),
     ]
@@ -210,24 +211,24 @@ def _each_partner(rows: Sequence[Row]) -> Grid:
     return Grid(("Agent", "Partner", ">Players", ">Wins", ">Ceiling", ">Share", _perfects(rows), "Method"), cells)
 
 
-def _seeds(report: "BenchReport") -> Section:
+def _seeds(findings: Findings) -> Section:
     cells: list[list[str | Cell]] = [
         [
-            *(each.agent, str(each.seeds), each.group, str(each.players), _variant(report, each.rules)),
+            *(each.agent, str(each.seeds), each.group, str(each.players), _variant(findings, each.rules)),
             *(each.measure.replace("_", " "), _figure(each.interquartile_mean, each.interval)),
         ]
-        for each in report.seed_summaries
+        for each in findings.seed_summaries
     ]
     grid = Grid(("Agent", ">Seeds", "Partners", ">Players", "Rules", "Measure", ">Interquartile mean"), cells)
     blocks: list[Block] = [grid]
-    names = [[name, report.specs.get(name, "")] for seeds in report.families.values() for name in seeds]
+    names = [[name, findings.specs.get(name, "")] for seeds in findings.families.values() for name in seeds]
     blocks.append(More("Which seed is which", [Grid(("Name", "Agent"), names)]))
     explanation = "The mean of the middle half of all the seeds' scores, with a 95% interval for these partners."
     return Section("Over training seeds", blocks if cells else [], explanation)
 
 
-def _cross_play(report: "BenchReport") -> Section:
-    scores = {(row.agent, row.partner): row.score for row in report.rows if row.group == CROSS_PLAY}
+def _cross_play(findings: Findings) -> Section:
+    scores = {(row.agent, row.partner): row.score for row in findings.rows if row.group == CROSS_PLAY}
     agents = list(dict.fromkeys(name for pair in scores for name in pair))
 
     # Shaded from the lowest to the highest, unless they hardly differ.
@@ -249,20 +250,20 @@ def _cross_play(report: "BenchReport") -> Section:
         Note("A figure with an interval is sampled, and the others are exact."),
     ]
     explanation = "The row's agent holds one seat, and the column's holds the others."
-    title = f"Cross-play: win probability with {_table(report.game.players)}"
+    title = f"Cross-play: win probability with {_table(findings.game.players)}"
     return Section(title, blocks if scores else [], explanation)
 
 
-def _costliest(report: "BenchReport", kind: str) -> Section:
+def _costliest(findings: Findings, kind: str) -> Section:
     found = [
-        (row.agent, _where(row.partner, row.players, _variant(report, row.rules)), mistake)
-        for row in report.rows
+        (row.agent, _where(row.partner, row.players, _variant(findings, row.rules)), mistake)
+        for row in findings.rows
         for mistake in row.score.mistakes
     ]
-    found += [(score.agent, "", mistake) for score in report.positions for mistake in score.mistakes]
+    found += [(score.agent, "", mistake) for score in findings.positions for mistake in score.mistakes]
     found = [each for each in found if each[2].kind == kind]
     blocks: list[Block] = []
-    agents = _agents(report)
+    agents = _agents(findings)
     for agent in agents:
         # The same slip shows up beside many partners, at each player count.
         distinct: dict[tuple[bytes, str], Exhibit] = {}
@@ -274,7 +275,7 @@ def _costliest(report: "BenchReport", kind: str) -> Section:
             shown = 2 if len(agents) == 1 else 1
             blocks += [*exhibits[:shown], More(f"More from {agent}", exhibits[shown:])]
     explanation = "A position's cost is how often play gets there, times the win probability given away there."
-    return Section(_COSTLIEST[kind], blocks, explanation if report.rows else "")
+    return Section(_COSTLIEST[kind], blocks, explanation if findings.rows else "")
 
 
 def _exhibit(agent: str, where: str, mistake: Mistake) -> Exhibit:

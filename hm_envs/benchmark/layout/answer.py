@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING
 
+from hm_envs.benchmark.findings import Findings
 from hm_envs.benchmark.results import Row
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
 from hm_envs.reporting.wording import between, changes, counted, listed, percent
 
-if TYPE_CHECKING:
-    from hm_envs.benchmark.report import BenchReport
 
-
-def answer(report: "BenchReport") -> str:
-    partnered = [row for row in report.rows if row.group not in (SELF, CROSS_PLAY)]
-    found = [*_positions(report), *_alone(report), *_partnered(partnered)]
-    if report.failures or report.pending:
+def answer(findings: Findings) -> str:
+    partnered = [row for row in findings.rows if row.group not in (SELF, CROSS_PLAY)]
+    found = [*_positions(findings), *_alone(findings), *_partnered(partnered)]
+    if findings.failures or findings.pending:
         found.append("Some scores are missing: see why below." if found else "No agent has a score: see why below.")
     return " ".join(found)
 
@@ -29,8 +26,8 @@ def _leaders(scores: Mapping[str, float], verb: str) -> tuple[str, str]:
     return best[0], f"{names} {'scores highest: it ' * (len(scores) > 1)}{verb}s"
 
 
-def _positions(report: "BenchReport") -> Iterator[str]:
-    if scores := {score.agent: score for score in report.positions}:
+def _positions(findings: Findings) -> Iterator[str]:
+    if scores := {score.agent: score for score in findings.positions}:
         agent, lose = _leaders({agent: 1 - score.value_lost for agent, score in scores.items()}, "lose")
         best = scores[agent]
         yield (
@@ -39,13 +36,13 @@ def _positions(report: "BenchReport") -> Iterator[str]:
         )
 
 
-def _alone(report: "BenchReport") -> Iterator[str]:
-    if not (rows := [row for row in report.rows if row.group == SELF]):
+def _alone(findings: Findings) -> Iterator[str]:
+    if not (rows := [row for row in findings.rows if row.group == SELF]):
         return
     first = rows[0]
     scores = {row.agent: row.score for row in rows if (row.players, row.rules) == (first.players, first.rules)}
     agent, win = _leaders({agent: score.win_probability for agent, score in scores.items()}, "win")
-    best, rules = scores[agent], "" if first.rules == report.game.changed_rules else f" with {changes(first.rules)}"
+    best, rules = scores[agent], "" if first.rules == findings.game.changed_rules else f" with {changes(first.rules)}"
     wins = f"{percent(best.win_probability)} {between(best.interval)}".strip()
     ceiling = "" if best.ceiling is None else f", and the best possible is {percent(best.ceiling)}"
     yield f"In every seat{rules}, {win} {wins} of games{ceiling}."
