@@ -66,14 +66,14 @@ class TabularAdviser:
         passed, named = np.zeros((2, len(block), proposed.shape[1]))
         for action in np.flatnonzero(proposed.any(axis=0)).tolist():
             its = np.flatnonzero(proposed[:, action])
-            words = self.words(rows[its], action, left, away) * proposed[its, action, None]
-            passed[positions[its], action], words[:, action] = words[:, action], 0
-            named[positions[its]] += words
+            replies = self.action_chances(rows[its], action, left, away) * proposed[its, action, None]
+            passed[positions[its], action], replies[:, action] = replies[:, action], 0
+            named[positions[its]] += replies
         edges = block.by_edge(np.arange(len(block))), block.actions
         return passed[edges], named[edges], named.sum(axis=1)
 
-    def words(self, rows: Array, proposal: int, left: int, away: int) -> Array:
-        """The probability of each thing that it could say."""
+    def action_chances(self, rows: Array, proposal: int, left: int, away: int) -> Array:
+        """The probability of each action: its move, or its answer to the proposal."""
         agent, game, same = self.own.agent, self.game, partial(np.full, len(rows))
         if away and not (left and agent.advises):
             return np.eye(len(game.action_names))[same(proposal)]  # type: ignore[no-any-return]

@@ -127,7 +127,7 @@ class Evaluator:
             wins[:-1] = np.minimum(fewer, ceilings[:-1]).tolist()
         return tuple(AdviceValue(n, min(1.0, float(ceilings[n])), wins[n]) for n in range(pieces + 1))
 
-    def word_values(self, seat: int, positions: Array, proposals: Array, advice_left: Array) -> Array:
+    def action_values(self, seat: int, positions: Array, proposals: Array, advice_left: Array) -> Array:
         """By position and action: the worth of playing it, or of naming it as the answer to a proposal."""
         graph, heed = self.graph, self.advice.heed
         worth = np.zeros((len(positions), len(self.game.action_names)))
@@ -161,17 +161,17 @@ class Evaluator:
                 yield seat, left, own.moves(block, column, left, here)
 
     def _mistake(self, own: TabularAdviser, loss: Loss) -> Mistake:
-        """The word that costs most in that position."""
+        """The action that costs most in that position."""
         position, away = loss.position, loss.away
         row = self.graph.whole_row(position)
         chances = self._partner(away).probabilities(row[None])[0] if away else np.ones(1)
         proposals = np.flatnonzero(chances) if away else np.array([NO_PROPOSAL])
         count = len(proposals)
-        values = self.word_values(loss.seat, np.full(count, position), proposals, np.full(count, loss.left))
-        words = np.concatenate([own.words(row[None], proposal, loss.left, away) for proposal in proposals.tolist()])
-        costs = chances[chances > 0, None] * words * (values.max(axis=1, keepdims=True) - values)
+        values = self.action_values(loss.seat, np.full(count, position), proposals, np.full(count, loss.left))
+        replies = np.concatenate([own.action_chances(row[None], each, loss.left, away) for each in proposals.tolist()])
+        costs = chances[chances > 0, None] * replies * (values.max(axis=1, keepdims=True) - values)
         if away:
             costs *= (np.arange(costs.shape[1]) == proposals[:, None]) == (loss.kind == "silence")
-        i, word = map(int, np.unravel_index(costs.argmax(), costs.shape))
-        reached, lost = loss.reached * chances[chances > 0][i], loss.reached * costs[i, word] if away else loss.loss
-        return mistake(self.game, row, values[i], word, float(reached), float(lost), int(proposals[i]), loss.left)
+        i, action = map(int, np.unravel_index(costs.argmax(), costs.shape))
+        reached, lost = loss.reached * chances[chances > 0][i], loss.reached * costs[i, action] if away else loss.loss
+        return mistake(self.game, row, values[i], action, float(reached), float(lost), int(proposals[i]), loss.left)

@@ -39,10 +39,10 @@ class _Games(NamedTuple):
 
 
 class _Costly(NamedTuple):
-    """Words that gave value away, in the order first seen. The same word in the same position is one entry."""
+    """Actions that gave value away, in the order first seen. The same action in the same position is one entry."""
 
     positions: Array
-    said: Array  # the word, the proposal that it answered, and the advice left
+    said: Array  # the action, the proposal that it answered, and the advice left
     seats: Array  # of the first time, as is the row
     rows: Array
     times: Array
@@ -86,14 +86,14 @@ class Estimator:
         own = (seats == NOBODY) | (log.speakers == seats)
         spoke = own & (log.proposals != NO_PROPOSAL) & (log.actions != log.proposals) & (log.actions != NO_MOVE)
         if evaluator.partners:
-            words, judged = log.actions, own
+            actions, judged = log.actions, own
             ceilings = np.array([evaluator.ceilings[seat] for seat in played.seats.tolist()])
         else:
-            words, judged, ceilings = log.played, log.played != WAIT, np.full(count, evaluator.ceiling)
+            actions, judged, ceilings = log.played, log.played != WAIT, np.full(count, evaluator.ceiling)
             own = own & (log.proposals == NO_PROPOSAL)
         values = np.zeros((len(own), len(game.action_names)))
         values[judged] = self._values(*(each[judged] for each in (seats, positions, log.proposals, log.advice_left)))
-        regrets = values.max(axis=1) - np.where(words == NO_MOVE, 0, values[np.arange(len(words)), words.clip(0)])
+        regrets = values.max(axis=1) - np.where(actions == NO_MOVE, 0, values[np.arange(len(actions)), actions.clip(0)])
         last = np.flatnonzero(np.diff(log.games, append=count))
         finishes = np.where(played.won, game.finishes(log.rows[last]), game.deadline + 1)
         self._games.append(_Games(played.won, ceilings, np.bincount(log.games, regrets, count), finishes))
@@ -109,14 +109,14 @@ class Estimator:
             self._costly = [_Costly.merged(self._costly)]
 
     def _values(self, seats: Array, positions: Array, proposals: Array, advice_left: Array) -> Array:
-        """By word and action: what saying that would have been worth."""
+        """By entry of the log and action: what that action would have been worth."""
         evaluator = self._evaluator
         if not evaluator.partners:
             return evaluator.graph.action_values(positions, evaluator.graph.win)
         values = np.zeros((len(seats), len(evaluator.game.action_names)))
         for seat in evaluator.seats:
             its = np.flatnonzero(seats == seat)
-            values[its] = evaluator.word_values(seat, positions[its], proposals[its], advice_left[its])
+            values[its] = evaluator.action_values(seat, positions[its], proposals[its], advice_left[its])
         return values
 
     def score(self) -> Score:
@@ -144,14 +144,14 @@ class Estimator:
 
     def _mistakes(self, games: int) -> tuple[Mistake, ...]:
         costly, found = _Costly.merged(self._costly), []
-        words, proposals, left = costly.said.T
-        kinds = np.where(proposals == NO_PROPOSAL, 0, 1 + (words != proposals))
+        actions, proposals, left = costly.said.T
+        kinds = np.where(proposals == NO_PROPOSAL, 0, 1 + (actions != proposals))
         order = np.argsort(-costly.regrets, kind="stable")
         for i in (i for kind in range(3) for i in order[kinds[order] == kind][:MISTAKES]):
             (values,) = self._values(*(each[[i]] for each in (costly.seats, costly.positions, proposals, left)))
             figures = float(costly.times[i]) / games, float(costly.regrets[i]) / games
             said = int(proposals[i]), int(left[i])
-            found.append(mistake(self._evaluator.game, costly.rows[i].copy(), values, int(words[i]), *figures, *said))
+            found.append(mistake(self._evaluator.game, costly.rows[i].copy(), values, int(actions[i]), *figures, *said))
         return tuple(sorted(found, key=lambda each: -each.loss))
 
 

@@ -74,18 +74,18 @@ def mistake(
     game: Game,
     row: Array,
     values: Array,
-    word: int,
+    action: int,
     reached: float,
     loss: float,
     proposal: int = NO_PROPOSAL,
     advice_left: int = 0,
 ) -> Mistake:
-    """`values` has the worth of each word that the agent could have said."""
+    """`values` has the worth of each action that the agent could have taken."""
     better, names = int(values.argmax()), game.action_names
     if proposal != NO_PROPOSAL and np.isclose(values[proposal], values[better], rtol=1e-9, atol=0):
         better = proposal
-    said, value = (FORFEIT, 0.0) if word == NO_MOVE else (names[word], float(values[word]))
+    said, value = (FORFEIT, 0.0) if action == NO_MOVE else (names[action], float(values[action]))
     figures = (State(game, row), said, names[better], value, float(values[better]), reached, loss)
     if proposal == NO_PROPOSAL:
         return Mistake(*figures, advice_left=advice_left)
-    return Mistake(*figures, "silence" if word == proposal else "objection", names[proposal], advice_left)
+    return Mistake(*figures, "silence" if action == proposal else "objection", names[proposal], advice_left)

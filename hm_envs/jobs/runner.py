@@ -12,7 +12,7 @@ from hm_envs.jobs.local import run_here
 from hm_envs.jobs.report import FailureRow, JobCounts
 from hm_envs.jobs.results import SavedResults
 from hm_envs.reporting.progress import Reporter
-from hm_envs.solver.memory import memory_limit
+from hm_envs.solver.ram import memory_limit
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -28,7 +28,7 @@ from hm_envs.records.merging import merged
 from hm_envs.records.reading import same_name
 from hm_envs.records.record_file import read_record, write_record
 from hm_envs.records.summary import JudgedSummary
-from hm_envs.reporting.progress import report as report_progress
+from hm_envs.reporting.progress import show_progress
 
 
 class SeatChoice(TypedDict, total=False):
@@ -295,7 +295,7 @@ class GameStore:
         """Of one game or one kind of game, if they are given."""
         waiting = self.database.unjudged()
         for done, id in enumerate(waiting):
-            report_progress("finding the mistakes in new games", done / len(waiting))
+            show_progress("finding the mistakes in new games", done / len(waiting))
             with suppress(DamagedGameError, NoSuchGameError):  # the listing names it
                 self.table(id).judge()
         games, damaged = self.listing(None)

@@ -24,7 +24,7 @@ from hm_envs.play.paid import Confirm, ask_first
 from hm_envs.records import episodes
 from hm_envs.records.episodes import Episode
 from hm_envs.records.reading import Paths, whole_histories
-from hm_envs.reporting.progress import report
+from hm_envs.reporting.progress import show_progress
 
 MAX_GAMES = 100_000
 _GAMES_A_WRITE = 100
@@ -140,7 +140,7 @@ def _claimed(dataset_id: str, folder: Path) -> Iterator[None]:
 
 def _counted(played: Iterable[Episode], games: int) -> Iterator[Episode]:
     for done, episode in enumerate(played, 1):
-        report(f"{done:,} of {games:,} games", done / games)
+        show_progress(f"{done:,} of {games:,} games", done / games)
         yield episode
 
 

@@ -18,5 +18,5 @@ def reporting(on_progress: Reporter | None) -> Iterator[None]:
         _reporter.reset(token)
 
 
-def report(description: str, done: float) -> None:
+def show_progress(description: str, done: float) -> None:
     _reporter.get()(description, done)

@@ -20,8 +20,8 @@ from cachetools import LRUCache
 from hm_envs import _machine
 from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.solver.memory import GIB, memory_limit
 from hm_envs.solver.pauses import POLL_SECONDS, at_each_pause, pause
+from hm_envs.solver.ram import GIB, memory_limit
 
 _SPARE = 64 << 20  # of the machine's memory, for threads and the compiler
 _FILLED = 0.85  # of the budget; the rest is for the gaps between arrays, and for arrays that live only a moment

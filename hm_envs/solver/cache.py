@@ -18,7 +18,7 @@ from hm_envs._machine import in_threads
 from hm_envs.engine.game import Game
 from hm_envs.engine.outside import digest_of
 from hm_envs.errors import SettingsError
-from hm_envs.solver.memory import GIB, gibibytes
+from hm_envs.solver.ram import GIB, gibibytes
 from hm_envs.solver.tabulate import Arrays
 
 FORMAT = 4  # raise it when the arrays, or the order of their positions, change

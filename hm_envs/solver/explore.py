@@ -17,8 +17,8 @@ from hm_envs.solver import kernels
 from hm_envs.solver.budget import Claim
 from hm_envs.solver.cells import Block, Forecasts
 from hm_envs.solver.keys import Keys, hash_table
-from hm_envs.solver.memory import peak
 from hm_envs.solver.pauses import POLL_SECONDS, pause
+from hm_envs.solver.ram import peak
 
 _BLOCK = 8192  # heads whose children stay in the processor's cache
 _MOST_OPENINGS = 1 << 21  # before those that are alike are merged

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 
 from hm_envs._machine import blas_threads, threads
 from hm_envs.engine.core import Array
-from hm_envs.reporting.progress import report
+from hm_envs.reporting.progress import show_progress
 from hm_envs.solver.graph import Graph, Layer
 from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.plays import KnownPlay, Play, Weights
@@ -65,7 +65,7 @@ def backward(
         for layer in reversed(graph.layers):
             list(map_(fill, layer.blocks))
             if doing:
-                report(doing, 1 - layer.span.start / len(graph))
+                show_progress(doing, 1 - layer.span.start / len(graph))
     return values
 
 

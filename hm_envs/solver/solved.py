@@ -11,16 +11,16 @@ import numpy as np
 from hm_envs.engine.core import OUTCOME, PLAYING, Array
 from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.reporting.progress import report
+from hm_envs.reporting.progress import show_progress
 from hm_envs.solver import budget
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph
 from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.keys import Index
-from hm_envs.solver.memory import GIB, memory_limit
 from hm_envs.solver.passes import FIRST, backward
 from hm_envs.solver.pauses import pause, wait_for
 from hm_envs.solver.plays import slipping
+from hm_envs.solver.ram import GIB, memory_limit
 from hm_envs.solver.store import Store
 from hm_envs.solver.tabulate import Arrays, tabulate
 
@@ -32,7 +32,7 @@ _INDEXED, _EDGES = 12, 24
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
     def step(text: str, done: float) -> None:
         pause()
-        report(f"solving {game.title}: {text}", done)
+        show_progress(f"solving {game.title}: {text}", done)
 
     with budget.claiming() as claim:
         arrays = tabulate(game, starts, claim, step)

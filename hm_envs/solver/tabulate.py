@@ -14,7 +14,7 @@ from hm_envs.solver.cells import HOPEFUL, HOPELESS, Block, Part
 from hm_envs.solver.explore import explore
 from hm_envs.solver.kernels import EMPTY, WIN
 from hm_envs.solver.keys import Keys
-from hm_envs.solver.memory import peak
+from hm_envs.solver.ram import peak
 
 Arrays = dict[str, Array]
 OnProgress = Callable[[str, float], None]

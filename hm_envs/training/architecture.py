@@ -15,7 +15,7 @@ _UNTRIED = -10.0  # the bias of an action that the starting policy never had
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class Architecture:
     """A run's network, before any learning."""
 
     about: About
@@ -24,7 +24,7 @@ class Blueprint:
     start: Network | None
 
     @classmethod
-    def of(cls, run: Run) -> "Blueprint":
+    def of(cls, run: Run) -> "Architecture":
         settings = run.settings
         variants = settings.variants()
         game = variants[0][0]

@@ -11,7 +11,7 @@ from hm_envs.agents.networks.policy_file import Network
 from hm_envs.engine.core import Array
 from hm_envs.envs.common import observation_space
 from hm_envs.errors import SettingsError
-from hm_envs.training.architecture import Blueprint
+from hm_envs.training.architecture import Architecture
 from hm_envs.training.devices import pick_device
 from hm_envs.training.examples import examples_for
 from hm_envs.training.logs import Logs
@@ -27,12 +27,12 @@ _BATCHES_A_DRAW = 256
 
 
 class Distiller(TorchState):
-    def __init__(self, run: Run, blueprint: Blueprint, logs: Logs) -> None:
-        self._settings, self._blueprint, self._logs = run.settings, blueprint, logs
+    def __init__(self, run: Run, architecture: Architecture, logs: Logs) -> None:
+        self._settings, self._architecture, self._logs = run.settings, architecture, logs
         settings, game = run.settings, run.settings.make_game()
         self.stride = settings.batch_size
         self._device = pick_device(settings.device)
-        self._examples = examples = examples_for(settings, blueprint.about.advice)
+        self._examples = examples = examples_for(settings, architecture.about.advice)
         if not examples.regrets.any():
             raise SettingsError("there is nothing to distil: under these rules no choice matters")
         self._cumulative = np.cumsum(examples.stakes.astype(float) ** _TEMPER)
@@ -40,14 +40,14 @@ class Distiller(TorchState):
 
         torch.set_num_threads(settings.threads)
         torch.manual_seed(settings.seed)
-        inputs = Inputs(observation_space(game), blueprint.steps)
+        inputs = Inputs(observation_space(game), architecture.steps)
         layers: list[torch.nn.Module] = []
-        for before, width in itertools.pairwise((inputs.features_dim, *blueprint.hidden)):
-            layers += [layer := torch.nn.Linear(before, width), ACTIVATIONS[blueprint.about.activation]()]
+        for before, width in itertools.pairwise((inputs.features_dim, *architecture.hidden)):
+            layers += [layer := torch.nn.Linear(before, width), ACTIVATIONS[architecture.about.activation]()]
             torch.nn.init.kaiming_normal_(layer.weight)
-        last = torch.nn.Linear(blueprint.hidden[-1], blueprint.about.heads * len(game.action_names))
+        last = torch.nn.Linear(architecture.hidden[-1], architecture.about.heads * len(game.action_names))
         self.module = torch.nn.Sequential(inputs, *layers, last).to(self._device)
-        copy_start(blueprint, self.module)
+        copy_start(architecture, self.module)
         matrices = [layer.weight for layer in linears(layers)]
         self.optimizers = [
             torch.optim.Muon(matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
@@ -78,8 +78,8 @@ class Distiller(TorchState):
         return loss.item()
 
     def _loss(self, batch: np.typing.NDArray[np.int64]) -> torch.Tensor:
-        """Zero when the network is sure of a best word. A worse one counts against it in proportion to its regret."""
-        examples, about = self._examples, self._blueprint.about
+        """Zero when the network is sure of a best action. A worse one counts against it in proportion to its regret."""
+        examples, about = self._examples, self._architecture.about
 
         def tensor(array: Array) -> torch.Tensor:
             return torch.as_tensor(array, device=self._device)
@@ -114,4 +114,4 @@ class Distiller(TorchState):
         return (weights * (moving + totals(proposed * speaking))).sum() / len(batch)
 
     def network(self) -> Network:
-        return self._blueprint.network(layers_of(self.module.children()))
+        return self._architecture.network(layers_of(self.module.children()))

@@ -1,4 +1,4 @@
-"""What a distilled network is taught: positions, how much each matters, and what each word there gives away."""
+"""What a distilled network is taught: positions, how much each matters, and what each action there gives away."""
 
 from collections.abc import Sequence
 from itertools import groupby

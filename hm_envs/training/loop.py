@@ -15,7 +15,7 @@ from hm_envs.agents.networks import policy_file
 from hm_envs.agents.networks.policy_file import Network
 from hm_envs.engine.core import Array
 from hm_envs.training import checkpoint, resuming
-from hm_envs.training.architecture import Blueprint
+from hm_envs.training.architecture import Architecture
 from hm_envs.training.checkpoint import Learner
 from hm_envs.training.curve import draw_curve
 from hm_envs.training.logs import Logs
@@ -46,23 +46,23 @@ def learn(run: Run, on_progress: Callable[[int, int, Point | None], None]) -> Re
         return _learn(run, logs, measurer, on_progress)
 
 
-def _learner(run: Run, blueprint: Blueprint, logs: Logs) -> Learner:
+def _learner(run: Run, architecture: Architecture, logs: Logs) -> Learner:
     if run.settings.algorithm == NATIVE:
         from hm_envs.training.native_ppo import NativeLearner
 
-        return NativeLearner(run, blueprint, logs)
+        return NativeLearner(run, architecture, logs)
     from hm_envs.training.distil import Distiller
     from hm_envs.training.sb3_ppo import MaskableLearner
 
-    return (Distiller if run.settings.algorithm == "distil" else MaskableLearner)(run, blueprint, logs)
+    return (Distiller if run.settings.algorithm == "distil" else MaskableLearner)(run, architecture, logs)
 
 
 def _learn(run: Run, logs: Logs, measurer: Measurer, on_progress: Callable[[int, int, Point | None], None]) -> Result:
     settings = run.settings
     resuming.check_files(run)
     run.copy_start()
-    blueprint = Blueprint.of(run)
-    solver, learner = blueprint.about.training["solver"], _learner(run, blueprint, logs)
+    architecture = Architecture.of(run)
+    solver, learner = architecture.about.training["solver"], _learner(run, architecture, logs)
     curve = checkpoint.restore(run.checkpoint, learner) if run.checkpoint.exists() else []
     policy_is_behind = bool(curve) and not resuming.check_checkpoint(run, curve, learner.network())
     total, interval = (-(-n // learner.stride) * learner.stride for n in (settings.steps, settings.checkpoint_steps))

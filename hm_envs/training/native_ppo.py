@@ -18,7 +18,7 @@ from hm_envs.agents.networks.policy import activated, inputs
 from hm_envs.agents.networks.policy_file import Network
 from hm_envs.engine.core import Array
 from hm_envs.training import ppo_kernels as kernels
-from hm_envs.training.architecture import Blueprint
+from hm_envs.training.architecture import Architecture
 from hm_envs.training.logs import Logs
 from hm_envs.training.population import guidance_for
 from hm_envs.training.rollouts import TrainingGames
@@ -42,13 +42,13 @@ class _Rollout(NamedTuple):
 
 
 class NativeLearner:
-    def __init__(self, run: Run, blueprint: Blueprint, logs: Logs) -> None:
-        self._run, self._blueprint, self._logs = run, blueprint, logs
-        settings, about = run.settings, blueprint.about
+    def __init__(self, run: Run, architecture: Architecture, logs: Logs) -> None:
+        self._run, self._architecture, self._logs = run, architecture, logs
+        settings, about = run.settings, architecture.about
         self.stride, self._relu = settings.rollout, about.activation == "relu"
         self._guidance = guidance_for(settings) if settings.guidance else {}
         self._fields = len(settings.make_game().fields)
-        widths = (self._fields if blueprint.steps is None else len(blueprint.steps), *blueprint.hidden)
+        widths = (self._fields if architecture.steps is None else len(architecture.steps), *architecture.hidden)
         # A head's outputs are each action's score, the value on its own turn, and the value of each proposal.
         actions = len(about.actions)
         outputs, heads = (2 * actions + 1, about.heads) if about.advice else (actions + 1, 1)
@@ -68,14 +68,14 @@ class NativeLearner:
         *hidden, last, last_bias = self._weights
         for weight in hidden[::2]:
             weight[:] = random.normal(0, np.sqrt(2 / len(weight)), weight.shape)
-        if layers := self._blueprint.start_layers():
+        if layers := self._architecture.start_layers():
             for i, (weight, bias) in enumerate(layers[:-1]):
                 hidden[2 * i][:], hidden[2 * i + 1][:] = weight.T, bias
             for own, part in zip((last, last_bias), layers[-1], strict=True):
                 own[:, :actions] = part.reshape(own[:, :actions].shape)
                 own[1:] -= own[0]
-        start = self._blueprint.start
-        if (advice := self._blueprint.about.advice) and not (start and start.about.advice):
+        start = self._architecture.start
+        if (advice := self._architecture.about.advice) and not (start and start.about.advice):
             last_bias[1 + advice.budget :, :actions] += _AT_FIRST_SILENT
 
     def _heads(self) -> list[Array]:
@@ -83,10 +83,10 @@ class NativeLearner:
         return [np.concatenate([own[:1], own[1:] + own[0]]) for own in self._weights[-2:]]
 
     def network(self) -> Network:
-        hidden, actions = self._weights[:-2], len(self._blueprint.about.actions)
+        hidden, actions = self._weights[:-2], len(self._architecture.about.actions)
         layers = [(weight.T.copy(), bias.copy()) for weight, bias in zip(hidden[::2], hidden[1::2], strict=True)]
         weight, bias = (own[:, :actions] for own in self._heads())
-        return self._blueprint.network([*layers, (weight.reshape(bias.size, -1), bias.ravel())])
+        return self._architecture.network([*layers, (weight.reshape(bias.size, -1), bias.ravel())])
 
     def state(self) -> dict[str, Array]:
         return {"weights": self._flat[0].copy(), "moments": self._flat[2:].copy(), "updates": np.array([self._updates])}
@@ -114,7 +114,7 @@ class NativeLearner:
 
     def _collect(self, games: TrainingGames, random: np.random.Generator) -> _Rollout:
         """It has one step more than is played, for the values where it stops."""
-        settings, steps, advice = self._run.settings, self._blueprint.steps, self._blueprint.about.advice
+        settings, steps, advice = self._run.settings, self._architecture.steps, self._architecture.about.advice
         shape, heads = (settings.rollout_steps + 1, settings.envs), self._heads()
         own = _Rollout(
             np.empty((*shape, len(self._weights[0])), np.float32),
@@ -146,7 +146,7 @@ class NativeLearner:
     def _forward(self, seen: Array) -> list[Array]:
         layers = [seen]
         for weight, bias in zip(self._weights[:-2:2], self._weights[1:-2:2], strict=True):
-            layers.append(activated(layers[-1] @ weight, bias, self._blueprint.about.activation))
+            layers.append(activated(layers[-1] @ weight, bias, self._architecture.about.activation))
         return layers
 
     def _update(self, rollout: _Rollout, rate: float, random: np.random.Generator) -> dict[str, float]:

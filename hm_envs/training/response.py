@@ -16,7 +16,7 @@ from hm_envs.agents.tabular import TabularPolicy, thread_safe
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
-from hm_envs.reporting.progress import report
+from hm_envs.reporting.progress import show_progress
 from hm_envs.solver.graph import Graph, Layer
 from hm_envs.solver.passes import backward, dealt, forward
 from hm_envs.solver.plays import KnownPlay, Talk, Weights, heeded
@@ -55,7 +55,7 @@ def population_responses(
         if not policies or any(policy.agent.counts_players for policy in policies):
             policies = [_tabular(spec, game, graph) for spec, _ in partners]
         for seat in range(game.players):
-            report(
+            show_progress(
                 f"weighing the moves of seat {seat + 1} of {game.players}", (done + seat / game.players) / len(games)
             )
             yield game, seat, _Iteration(game, graph, seat, policies, prior, advice, heed).response()

@@ -1,4 +1,4 @@
-"""The response's sweeps over one layer. Values, beliefs and reach go by position, advice left and partner."""
+"""The response's passes over one layer. Values, beliefs and reach go by position, advice left and partner."""
 
 import numpy as np
 

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from hm_envs.agents.networks.policy_file import Network
 from hm_envs.engine.core import Array
-from hm_envs.training.architecture import Blueprint
+from hm_envs.training.architecture import Architecture
 from hm_envs.training.devices import pick_device
 from hm_envs.training.logs import Logs
 from hm_envs.training.population import guidance_for
@@ -23,8 +23,8 @@ from hm_envs.training.torch_layers import ACTIVATIONS, Inputs, TorchState, copy_
 
 
 class MaskableLearner(TorchState):
-    def __init__(self, run: Run, blueprint: Blueprint, logs: Logs) -> None:
-        self._run, self._blueprint = run, blueprint
+    def __init__(self, run: Run, architecture: Architecture, logs: Logs) -> None:
+        self._run, self._architecture = run, architecture
         settings = run.settings
         self.stride = settings.rollout
         self._guidance = guidance_for(settings) if settings.guidance else {}
@@ -43,10 +43,10 @@ class MaskableLearner(TorchState):
             clip_range=settings.clip_range,
             ent_coef=settings.entropy,
             policy_kwargs={
-                "net_arch": list(blueprint.hidden),
-                "activation_fn": ACTIVATIONS[blueprint.about.activation],
+                "net_arch": list(architecture.hidden),
+                "activation_fn": ACTIVATIONS[architecture.about.activation],
                 "features_extractor_class": Inputs,
-                "features_extractor_kwargs": {"steps": blueprint.steps},
+                "features_extractor_kwargs": {"steps": architecture.steps},
             },
             seed=settings.seed,
             device=pick_device(settings.device),
@@ -55,7 +55,7 @@ class MaskableLearner(TorchState):
         self.module = self._model.policy
         self.optimizers = [self._model.policy.optimizer]
         self._actor = [*self._model.policy.mlp_extractor.policy_net, self._model.policy.action_net]
-        copy_start(blueprint, self._actor)
+        copy_start(architecture, self._actor)
 
     def _envs(self, done: int) -> VecMonitor:
         return VecMonitor(_AsVecEnv(TrainingGames(self._run, done, self._guidance), self._run.settings.envs))
@@ -73,7 +73,7 @@ class MaskableLearner(TorchState):
         model.learn(stop - start, callback=_EachRollout(on_rollout), log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     def network(self) -> Network:
-        return self._blueprint.network(layers_of(self._actor))
+        return self._architecture.network(layers_of(self._actor))
 
 
 class _AsVecEnv(BatchVecEnv):

@@ -7,7 +7,7 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from hm_envs.engine.core import Array
-from hm_envs.training.architecture import Blueprint
+from hm_envs.training.architecture import Architecture
 
 ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 
@@ -40,8 +40,8 @@ def layers_of(modules: Iterable[torch.nn.Module]) -> list[tuple[Array, Array]]:
     ]
 
 
-def copy_start(blueprint: Blueprint, modules: Iterable[torch.nn.Module]) -> None:
-    for layer, (weight, bias) in zip(linears(modules), blueprint.start_layers(), strict=bool(blueprint.start)):
+def copy_start(architecture: Architecture, modules: Iterable[torch.nn.Module]) -> None:
+    for layer, (weight, bias) in zip(linears(modules), architecture.start_layers(), strict=bool(architecture.start)):
         layer.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
 
 

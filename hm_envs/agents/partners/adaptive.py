@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from hm_envs.agents.interface import HEED, NO_PROPOSAL, Agent, Decisions, Moves, Places, objects
-from hm_envs.agents.partners.belief import Acquaintance
+from hm_envs.agents.partners.belief import Belief
 from hm_envs.agents.partners.model_response import FeaturedRegion
 from hm_envs.agents.partners.move_features import MoveFeatures
 from hm_envs.agents.partners.partner_types import PLANNED_ADVICE, PartnerTypes
@@ -49,10 +49,10 @@ class Adaptive(Agent):
 
     def initial_memory(self, places: Places, earlier: Array | None) -> Array:
         if earlier is None:
-            return objects(Acquaintance(np.zeros((self.game.players, len(self.types.prior)))) for _ in places.seats)
+            return objects(Belief(np.zeros((self.game.players, len(self.types.prior)))) for _ in places.seats)
         return objects(map(self._after_game, earlier))
 
-    def _after_game(self, known: Acquaintance) -> Acquaintance:
+    def _after_game(self, known: Belief) -> Belief:
         next_time = replace(known, evidence=_FADING * known.evidence, seen=[], opening=None)
         if known.seen:
             rows, actions = map(np.array, zip(*known.seen, strict=True))
@@ -67,7 +67,7 @@ class Adaptive(Agent):
         by_type = np.log(
             np.vstack([PartnerTypes.shared(rules(each)).chances(each.rows, each.actions) for each in games])
         )
-        known = Acquaintance(np.tile(by_type.mean(axis=0) * len(games[-1].rows), (self.game.players, 1)))
+        known = Belief(np.tile(by_type.mean(axis=0) * len(games[-1].rows), (self.game.players, 1)))
         # `described` goes rule set by rule set.
         known.learn(
             choices, played, by_type[np.argsort(np.argsort(owners, kind="stable"))], self._prior, self.types.prior
@@ -125,7 +125,7 @@ class Adaptive(Agent):
                 shares[i, actions] += known.trust * (values - shares[i, actions])
         return shares
 
-    def _note_opening(self, known: Acquaintance, position: int) -> None:
+    def _note_opening(self, known: Belief, position: int) -> None:
         """Where the deal decides which positions can come up, only those need a response."""
         if known.opening is None:
             known.opening = position if self.game.deal_keys and len(self.types.solved.graph.starts) > 1 else _ANY_DEAL

@@ -1,4 +1,4 @@
-"""What one seat of `adaptive` knows of its partners."""
+"""What one seat of `adaptive` believes of its partners, which is its memory."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ _STRAYING = 0.06
 
 
 @dataclass(eq=False)
-class Acquaintance:
+class Belief:
     evidence: Array  # by seat and type: the log-likelihood of this game's moves, and a faded one of earlier games'
     seen: list[tuple[Array, int]] = field(default_factory=list)  # each partner's move of this game, with its position
     opening: int | None = None  # this game's first position, once it matters

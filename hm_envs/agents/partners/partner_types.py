@@ -11,7 +11,7 @@ from hm_envs.agents.partners.per_game import PerGame
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
-from hm_envs.reporting.progress import report
+from hm_envs.reporting.progress import show_progress
 from hm_envs.solver import budget
 from hm_envs.solver.pauses import pause
 from hm_envs.solver.seating import Seating, seated_values
@@ -77,7 +77,7 @@ class PartnerTypes(PerGame):
             shares = np.empty(shape, np.float32)
             for i, slips in enumerate(_ADVISED_SLIPS):
                 pause()
-                report("preparing adaptive's advice", i / len(shares))
+                show_progress("preparing adaptive's advice", i / len(shares))
                 noisy = Mixture(game, [(1 - slips, Perfect(game)), (slips, Random(game))])
                 seating = Seating(seat, [TabularPolicy(noisy, game, graph).weights], PLANNED_ADVICE)
                 (values,) = seated_values(game, graph, [seating], HEED)
@@ -106,7 +106,7 @@ class PartnerTypes(PerGame):
                 if not claim.grow(size):
                     raise claim.refusal(f"adaptive's responses take {size >> 20:,} MiB")
                 pause()
-                report("preparing adaptive's responses", i / len(self._shares))
+                show_progress("preparing adaptive's responses", i / len(self._shares))
                 responses = responses or [_columns(own, len(self._shares)) for own in needed]
                 seatings = [Seating(seat, [partner.weights]) for seat in range(game.players)]
                 for (values,), own, (_, table) in zip(
