@@ -17,31 +17,31 @@ nav:
   - The games:
       - mountain.md
       - bridge.md
-  - Reference:
+  - Training:
       - environments.md
+      - training.md
       - libraries.md
+      - sweeps.md
+      - datasets.md
+  - Agents:
       - agents.md
       - advice.md
-      - fitting.md
       - onnx.md
-      - training.md
-      - memory.md
-      - datasets.md
-      - sweeps.md
+      - text-agents.md
+  - Scoring:
       - benchmark.md
       - statistics.md
-      - text-agents.md
       - solver.md
-      - table.md
+      - leaderboard.md
+  - Designing:
       - playtests.md
       - balance.md
+      - fitting.md
+      - findings.md
+  - Reference:
+      - speed.md
       - formats.md
       - python.md
-  - Results:
-      - leaderboard.md
-      - teammates.md
-      - findings.md
-      - speed.md
   - Working on hm-envs:
       - architecture.md
 

@@ -13,8 +13,8 @@ import pytest
 import tomli_w
 from support import ROOT, output, python
 
-# These have tests of their own, or take far too long: a server, and the rebuilding of published figures.
-NOT_HERE = ("table.md", "leaderboard.md", "findings.md")
+# Rebuilding the published figures takes far too long.
+NOT_HERE = ("leaderboard.md",)
 # Their commands start many processes or score whole suites, as those commands' own tests do on smaller games.
 SLOW = ("balance.md", "sweeps.md", "benchmark.md", "text-agents.md", "README.md", "training.md", "advice.md")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("agents/*.md"))]
