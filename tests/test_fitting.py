@@ -66,7 +66,7 @@ def test_the_command_says_what_it_found(cli_here, data):
     said = flowed(output(cli_here("fit", "mountain", "--data", data, "--player", "zoë", "--out", "zoe.json")))
     for words in ("Zoë, from", "in 30 games", "How often:", "Where:", "Which way:", "did not see"):
         assert words in said
-    said = output(cli_here("fit", "mountain", "--data", data, "--player", "Player 3", "--out", "zoe.json"))
+    said = output(cli_here("fit", "mountain", "--data", data, "--player", "Player 3", "--out", "third.json"))
     assert "No slips" in said  # though the AI beside them played at random
 
 

@@ -39,7 +39,8 @@ def test_seated_it_remembers_just_what_it_did_in_training(trained):
     agent = load(trained, GAME)
     network, shown = agent.instance.network, []
     hook = network.register_forward_hook(lambda _, given, found: shown.append((given[1], found[2])))
-    log = Match(GAME, agent, load("style:hasty", GAME), [1]).play([0]).log
+    # Random partners seldom end the game before its second turn.
+    log = Match(GAME, agent, load("random", GAME), [1]).play([0]).log
     hook.remove()
     # Each of its turns calls the network twice: to choose, and to update.
     turns, actions = shown[::2], log.played.tolist()

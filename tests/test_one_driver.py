@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
-from support import make
+from support import IDLE, make
 
 import hm_envs
+from hm_envs.agents.interface import Agent
 from hm_envs.playtest.store import GameStore
 
 # With actions to spare, since a table doesn't ask its AI in a game that is lost.
@@ -141,3 +142,45 @@ def test_a_built_in_agent_has_the_same_luck_in_watch_and_as_a_partner(cli_here):
     for move in moves:
         heard += [names[action] for action in env.step(names.index(move))[-1]["partner_actions"] if action >= 0]
     assert heard == replies != []
+
+
+class Lowest(Agent):
+    """An agent inside the package, with nothing but `choose`."""
+
+    def choose(self, decisions, memory):
+        return decisions.masks.argmax(axis=1)
+
+
+def test_a_new_kind_of_agent_needs_only_choose():
+    game = hm_envs.make_game("bridge", rules=RULES)
+    agent, env = hm_envs.load_agent(Lowest, game), make("bridge", rules=RULES, seat=0, partners=Lowest)
+    observation, info = env.reset(seed=0)
+    state, action = game.deal(0), agent.act(observation, info["action_mask"])
+    assert game.action_names[action] == state.legal_moves()[0]
+    state.apply(action)
+    assert game.action_names[env.step(action)[-1]["partner_actions"][0]] == state.legal_moves()[0]
+    (row,) = hm_envs.bench(game, Lowest, "perfect", games=2).rows
+    assert row.score.method == "sampled"
+
+
+def test_the_driver_refuses_an_illegal_action_of_any_agent():
+    class Illegal(Agent):
+        def choose(self, decisions, memory):
+            return decisions.masks.argmin(axis=1)
+
+    with pytest.raises(hm_envs.AgentError, match="which is illegal"):
+        make("bridge", seat=1, partners=Illegal).reset(seed=0)
+
+
+def test_a_wrapper_of_a_built_in_agent_is_asked_through_its_own_probabilities():
+    class Passing:
+        def __init__(self, game):
+            self.inner = hm_envs.load_agent("perfect", game)
+
+        def __getattr__(self, name):
+            return getattr(self.inner, name)
+
+        def probabilities(self, observations, masks):
+            return np.eye(masks.shape[1])[[IDLE["bridge"]] * len(masks)]
+
+    assert hm_envs.solve("bridge", rules=RULES).score(Passing).win_probability == 0
