@@ -77,7 +77,7 @@ def test_a_report_compares_recipes_and_says_whether_it_is_chance(recipes):
     assert found.difference == pytest.approx(means.iloc[0] - means.iloc[1])
     assert (found.seeds, found.probability_of_improvement) == ((3, 3), 1)
     assert recipes.compare(*reversed(RECIPES), group="noisy").difference == -found.difference
-    assert "which is beyond chance" in recipes.to_html()
+    assert "The difference is beyond chance" in recipes.to_html()
     data = json.loads(recipes.to_json())
     assert [each["group"] for each in data["comparisons"]] == ["self", "noisy", "other"]
     assert [(each["seeds"], each["partners"]) for each in data["profiles"]] == [(3, 3)] * 2

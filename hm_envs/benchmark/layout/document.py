@@ -31,7 +31,7 @@ def document(findings: Findings) -> Document:
     footnotes = notes(findings)
     if any(row.score.method == "sampled" for row in findings.rows):
         footnotes.insert(
-            0, f"Sampled rows are games of seed {findings.seed} with the luck taken out, and [95% intervals]."
+            0, f"Sampled rows are estimates from the games of seed {findings.seed}, with 95% intervals in brackets."
         )
     if any(row.score.ceiling == 0 for row in findings.rows):
         footnotes.insert(0, "Where the ceiling is 0, no play can win, so there is no share.")
@@ -95,7 +95,7 @@ def _failures(findings: Findings) -> Section:
         Exhibit(f"{failure.agent} failed {_where(failure.partner, failure.players)}", "", failure.message)
         for failure in findings.failures
     ]
-    explanation = "An agent that fails keeps the rows that it had, and plays no more. No move of its was replaced."
+    explanation = "An agent that fails keeps its earlier scores, and plays no more. None of its moves was replaced."
     return Section("Failures", blocks, explanation, alarming=True)
 
 
@@ -116,7 +116,7 @@ def _pending(findings: Findings) -> Section:
 def _tokens(findings: Findings) -> Section:
     rows = [[each.agent, f"{each.calls:,}", f"{each.prompt:,}", f"{each.completion:,}"] for each in findings.tokens]
     grid = Grid(("Agent", ">Calls", ">Prompt tokens", ">Completion tokens"), rows)
-    explanation = "As the service counted them, with answers that were cut off, and the calls before a resume."
+    explanation = "As the service counted them. They include cut-off answers, and the calls made before a resume."
     return Section("Tokens used", [grid] if rows else [], explanation)
 
 
@@ -153,7 +153,7 @@ def _alone(findings: Findings) -> Section:
         best.append(Dot("", _table(row.players, variant), score.ceiling or 0))
     blocks: list[Block] = [
         DotChart("win probability", _series(findings, dots), "best possible", best),
-        Grid(("Agent", ">Players", "Rules", ">Wins", ">Best possible", ">Share", f">Pace ({unit})", "Method"), cells),
+        Grid(("Agent", ">Players", "Rules", ">Wins", ">Ceiling", ">Share", f">Pace ({unit})", "Method"), cells),
     ]
     explanation = f"The agent decides for the whole table. Pace is the expected {unit} of the win; a loss counts as "
     return Section("In every seat", blocks if rows else [], explanation + "one past the deadline.")
@@ -179,7 +179,7 @@ def _partnered(findings: Findings) -> Section:
         ]
         for each in summaries
     ]
-    columns = (">Mean share", _perfects(rows), ">Worst share", _perfects(rows), "Worst with", "Method")
+    columns = (">Mean share", _perfects(rows), ">Worst share", _perfects(rows), "Worst partner", "Method")
     # A suite's many rows fold away behind their summaries. Rows asked for by name, or in no summary, stay in view.
     summed = {(each.agent, each.group, each.players) for each in summaries if findings.suite}
     loose = [row for row in rows if (row.agent, row.group, row.players) not in summed or row.score.share is None]
@@ -190,14 +190,14 @@ def _partnered(findings: Findings) -> Section:
         More(f"All {len(rows)} rows", [_each_partner(rows)] if len(loose) < len(rows) else []),
     ]
     explanation = (
-        "The ceiling is the most that any play in one seat could win beside a partner in the others, and the share is "
-        "how much of that the agent wins. Perfect play leaves no slack for a partner's slips, so it can be beaten here."
+        "The ceiling is the best win rate that any agent could have beside that partner. The share is the agent's win "
+        "rate divided by the ceiling. Perfect play assumes that partners never slip, so a good teammate beats its share."
     )
     return Section("In one seat, beside partners", blocks if rows else [], explanation)
 
 
 def _perfects(rows: Sequence[Row]) -> str:
-    return ">Perfect's" + ", with no advice" * any(row.advice for row in rows)
+    return ">Perfect's share" + ", with no advice" * any(row.advice for row in rows)
 
 
 def _each_partner(rows: Sequence[Row]) -> Grid:
@@ -287,8 +287,8 @@ def _exhibit(agent: str, where: str, mistake: Mistake) -> Exhibit:
         played += f" with {counted(mistake.advice_left, 'piece')} of advice left"
         better = "silence" if mistake.better == mistake.proposal else f"advising {better}"
     title = (
-        f"{agent} {played} (then wins {percent(mistake.move_value)} at best); "
-        f"{better} is better ({percent(mistake.better_value)})"
+        f"{agent} {played}, which wins {percent(mistake.move_value)} at best; "
+        f"{better} is better, and wins {percent(mistake.better_value)}"
     )
-    caption = f"Costs {percent(mistake.loss)} {where}. Play gets here in {percent(mistake.reached)} of games."
+    caption = f"This comes up in {percent(mistake.reached)} of games, and costs {percent(mistake.loss)} {where}."
     return Exhibit(title, caption if where else "", str(mistake.state))

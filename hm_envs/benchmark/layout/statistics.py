@@ -6,7 +6,7 @@ from hm_envs.benchmark.comparisons import Comparison, Profile
 from hm_envs.benchmark.results import POSITIONS
 from hm_envs.benchmark.suite import SELF
 from hm_envs.reporting.blocks import Cell, Curve, Curves, Grid, Section
-from hm_envs.reporting.wording import NONE, between, counted, percent, shortened
+from hm_envs.reporting.wording import NONE, between, percent, shortened
 
 _WHERE = {
     SELF: "In every seat",
@@ -28,14 +28,16 @@ def _ends(each: Comparison) -> str:
 def verdict(each: Comparison) -> str:
     """Whether the difference is beyond chance, in a sentence."""
     where = _WHERE.get(each.group, "Beside these partners")
-    where += f", over {counted(each.tables, 'table')}" * (each.tables > 1)
+    where += ", on average" * (each.tables > 1)
     agent, other = shortened(each.agent), shortened(each.other)
     if each.interval is None and not each.beyond_chance:
         return f"{where}, {agent} and {other} are exactly level."
-    gap = f"{agent} differs from {other} by {_points(each.difference)} points of {each.measure.replace('_', ' ')}"
+    way = "higher" if each.difference >= 0 else "lower"
+    gap = f"{where}, {agent} scores {100 * abs(each.difference):.2f} points {way} than {other}."
     if each.interval is None:
-        return f"{where}, {gap}: that is exact, and so beyond chance for these two agents."
-    return f"{where}, {gap} {_ends(each)}, which {'is beyond' if each.beyond_chance else 'could be'} chance."
+        return f"{gap} Both scores are exact."
+    judged = "is beyond" if each.beyond_chance else "could be"
+    return f"{gap} The difference {judged} chance: its 95% interval is {_ends(each)}."
 
 
 def differences(comparisons: Sequence[Comparison]) -> Section:
@@ -55,9 +57,9 @@ def differences(comparisons: Sequence[Comparison]) -> Section:
     ]
     columns = ("Agent", "Against", "Partners", "Measure", ">Difference", "Beyond chance", ">P(improvement)")
     explanation = (
-        "In points, at the same tables. A 95% interval covers the luck of sampled deals and of training seeds, and "
-        "makes no allowance for the number of comparisons. P(improvement) is the chance that the agent scores higher, "
-        "at a table and with training seeds drawn at random."
+        "Differences are in percentage points, beside the same partners. A 95% interval covers the luck of the deals "
+        "and the training seeds, with no correction for multiple comparisons. P(improvement) is the chance that the "
+        "agent scores higher, with a partner and training seeds drawn at random."
     )
     return Section("Paired differences", [Grid(columns, rows)] if rows else [], explanation)
 
@@ -76,7 +78,7 @@ def performance(profiles: Sequence[Profile]) -> Section:
     grid = Grid(("Agent", ">Seeds", ">Partners", ">Interquartile mean share", ">Mean share"), rows)
     chart = Curves("scores above it", "share of the ceiling, in percent", curves)
     explanation = (
-        "Over every partner, player count and training seed. The 95% intervals cover the luck of the seeds, and of the "
-        "partners within each group, so they speak of other partners like these."
+        "This covers every partner, player count and training seed. The 95% intervals say what to expect from other "
+        "seeds, and from other partners like these."
     )
     return Section("Performance profile", [grid, chart] if rows else [], explanation)

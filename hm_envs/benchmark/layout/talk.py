@@ -27,7 +27,7 @@ def advice_section(findings: Findings) -> Section:
             last = spent if pieces == len(wins) - 1 else ""
             names = [agent, partners, str(players)] if pieces == 0 else ["", "", ""]
             cells.append([*names, str(pieces), *_with_gain(wins, pieces), *_with_gain(ceilings, pieces), last])
-    columns = ("Agent", "Partners", ">Players", ">Pieces", ">Wins", ">Gain", ">Ceiling", ">Its gain", ">Spent")
+    columns = ("Agent", "Partners", ">Players", ">Pieces", ">Wins", ">Gain", ">Ceiling", ">Ceiling's gain", ">Spent")
     explanation = (
         "A gain is what that piece adds, in points of win probability. Spent is the pieces used in an average game, "
         "while it can still be won."

@@ -1,6 +1,7 @@
 // Bridge to Lanka's materials, windows and worksite.
 
-import { at, circle, icon, lettered, over, path, range, svg } from "../../board/dom.js";
+import { range, svg } from "../../dom.js";
+import { at, circle, icon, lettered, over, path } from "../../board/drawing.js";
 import { cloud, gliding, seascape } from "../../board/parts.js";
 
 const stone = () => [

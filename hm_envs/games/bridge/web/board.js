@@ -3,7 +3,7 @@
 import { picture, windowPicture, worksite } from "./art.js";
 import { stocks } from "./choices.js";
 import { MATERIALS, windowBonus, windowName } from "./windows.js";
-import { capital, html, plural, range, spoken, total } from "../../board/dom.js";
+import { h, plural, range, spoken, titled, total } from "../../dom.js";
 import { group, lastDecision, lastMove, seatName } from "../../board/parts.js";
 
 export { drawChoices } from "./choices.js";
@@ -30,18 +30,18 @@ function dayCard(view, day) {
   const today = day === table.day;
   const state = table.convoy >= due ? "met" : today && table.outcome === "lost" ? "missed" : "open";
   const commitment = {
-    met: ["✓ ", spoken("Commitment met: space "), html("span", { "aria-hidden": "true" }, "Met "), due],
+    met: ["✓ ", spoken("Commitment met: space "), h("span", { "aria-hidden": "true" }, "Met "), due],
     missed: [`✗ Missed ${due}`],
     open: [picture("flag"), spoken("By the day's end the convoy must "), `Reach ${due}`],
   };
-  return html(
+  return h(
     "li",
     { class: ["day", today && "today", day < table.day && "past"], "aria-current": today ? "step" : null },
-    html("span", { class: "date" }, `Day ${day}`, today && html("span", { class: "roomy" }, " · today")),
+    h("span", { class: "date" }, `Day ${day}`, today && h("span", { class: "roomy" }, " · today")),
     name
-      ? [windowPicture(name), html("b", {}, windowName(name)), html("small", {}, windowBonus(facts.limits, name))]
-      : html("b", { class: "unknown" }, "?"),
-    due > 0 && html("span", { class: ["due", state] }, commitment[state]),
+      ? [windowPicture(name), h("b", {}, windowName(name)), h("small", {}, windowBonus(facts.limits, name))]
+      : h("b", { class: "unknown" }, "?"),
+    due > 0 && h("span", { class: ["due", state] }, commitment[state]),
   );
 }
 
@@ -49,49 +49,49 @@ function heap(view, area, capacity, fresh) {
   const counts = view.table[area];
   const pieces = MATERIALS.map((material) =>
     range(1, counts[material]).map((n) =>
-      html("li", { class: n > counts[material] - (fresh[material] ?? 0) && "changed" }, picture(material)),
+      h("li", { class: n > counts[material] - (fresh[material] ?? 0) && "changed" }, picture(material)),
     ),
   );
-  const room = range(1, capacity - total(counts)).map(() => html("li", { class: "vacant" }));
+  const room = range(1, capacity - total(counts)).map(() => h("li", { class: "vacant" }));
   return group(
     ["area", area],
-    capital(area),
-    html("p", {}, html("b", {}, capital(area)), " ", html("small", {}, `${total(counts)} of ${capacity}`)),
-    html("ul", { class: ["slots", capacity > 12 && "many"], "aria-hidden": "true" }, pieces, room),
-    html("small", {}, `${counts.stone} stone, ${counts.timber} timber`),
+    titled(area),
+    h("p", {}, h("b", {}, titled(area)), " ", h("small", {}, `${total(counts)} of ${capacity}`)),
+    h("ul", { class: ["slots", capacity > 12 && "many"], "aria-hidden": "true" }, pieces, room),
+    h("small", {}, `${counts.stone} stone, ${counts.timber} timber`),
   );
 }
 
 function reserve(view) {
   const line = (material) =>
-    html(
+    h(
       "p",
       { class: "stock" },
       picture(material),
-      html("b", {}, view.table.reserve[material]),
-      html("small", {}, ` ${material}`),
+      h("b", {}, view.table.reserve[material]),
+      h("small", {}, ` ${material}`),
     );
-  return group("area reserve", "Reserve", html("p", {}, html("b", {}, "Reserve")), MATERIALS.map(line));
+  return group("area reserve", "Reserve", h("p", {}, h("b", {}, "Reserve")), MATERIALS.map(line));
 }
 
 function counters(view) {
   const { counters: owners, counters_spent: spent } = view.facts;
   const counter = (seat, i) => {
     const now = i === spent && view.deciding !== null;
-    return html(
+    return h(
       "li",
       { class: [i < spent && "spent", now && "deciding"] },
-      html("span", { class: "chip", "aria-hidden": "true" }, i < spent ? "✓" : now && "▸"),
+      h("span", { class: "chip", "aria-hidden": "true" }, i < spent ? "✓" : now && "▸"),
       seatName(view, seat),
       spoken(i < spent ? ", spent" : now ? ", deciding now" : ", to come"),
     );
   };
-  const left = html("p", {}, html("b", {}, "Counters"), " ", html("small", {}, `${owners.length - spent} left today`));
-  return html(
+  const left = h("p", {}, h("b", {}, "Counters"), " ", h("small", {}, `${owners.length - spent} left today`));
+  return h(
     "div",
     { class: "turns" },
     left,
-    html("ol", { class: "counters", "aria-label": "Today's action counters" }, owners.map(counter)),
+    h("ol", { class: "counters", "aria-label": "Today's action counters" }, owners.map(counter)),
   );
 }
 
@@ -107,12 +107,12 @@ export function standing(view) {
 export function drawBoard(view) {
   const { rules, facts } = view;
   const changed = changes(view);
-  const arrow = () => html("span", { class: "flow", "aria-hidden": "true" }, "›");
+  const arrow = () => h("span", { class: "flow", "aria-hidden": "true" }, "›");
   return group(
     "game board bridge",
     "The board",
     worksite(view, changed.spans),
-    html(
+    h(
       "div",
       { class: "areas" },
       reserve(view),
@@ -121,7 +121,7 @@ export function drawBoard(view) {
       arrow(),
       heap(view, "front", rules.front_capacity, changed.front),
     ),
-    html(
+    h(
       "ol",
       { class: "days", "aria-label": "The days" },
       facts.due.map((_, i) => dayCard(view, i + 1)),

@@ -2,7 +2,7 @@
 
 import { picture } from "./art.js";
 import { MATERIALS } from "./windows.js";
-import { capital, draft, html, live, plural, range, spoken } from "../../board/dom.js";
+import { draft, h, live, plural, range, spoken, titled } from "../../dom.js";
 import { choiceButton, group, plays, reason } from "../../board/parts.js";
 
 const word = (choice, index) => choice.move.split(" ")[index];
@@ -13,9 +13,9 @@ const offered = (choices, limit) => choices.filter((choice) => Number(word(choic
 const amounts = (material, buttons) =>
   group(
     "amounts",
-    capital(material),
-    html("span", { class: "material" }, picture(material), capital(material)),
-    html("div", {}, buttons),
+    titled(material),
+    h("span", { class: "material" }, picture(material), titled(material)),
+    h("div", {}, buttons),
   );
 
 /** The sizes that are allowed and the first that is not, since all larger ones fail too. */
@@ -29,15 +29,15 @@ function collect({ choices, limits, choose }) {
       limits[material],
     );
     const button = (choice) => {
-      const label = `${capital(choice.move)}. ${choice.legal ? "" : "Not allowed. "}${reason(choice)}`;
+      const label = `${titled(choice.move)}. ${choice.legal ? "" : "Not allowed. "}${reason(choice)}`;
       const look = { type: "button", class: !choice.legal && "barred", "aria-label": label, title: reason(choice) };
-      return html("button", { ...look, ...plays(choice.move, choose) }, word(choice, 1));
+      return h("button", { ...look, ...plays(choice.move, choose) }, word(choice, 1));
     };
     const barred = sizes.find((choice) => !choice.legal);
     if (barred) notes.add(`Not ${word(barred, 1)} ${material}: ${barred.why}.`);
     return amounts(material, sizes.map(button));
   });
-  return [rows, [...notes].map((note) => html("p", { class: "note" }, note))];
+  return [rows, [...notes].map((note) => h("p", { class: "note" }, note))];
 }
 
 function deliver({ choices, limits, choose, picked, redraw }) {
@@ -48,7 +48,7 @@ function deliver({ choices, limits, choose, picked, redraw }) {
       material,
       range(0, limits.deliver).map((n) => {
         const fits = n === 0 || find({ ...load, [material]: n })?.legal;
-        const click = () => {
+        const onclick = () => {
           load[material] = n;
           redraw();
         };
@@ -56,9 +56,9 @@ function deliver({ choices, limits, choose, picked, redraw }) {
           "aria-pressed": String(load[material] === n),
           "aria-label": `${n} ${material}${fits ? "" : ", not allowed"}`,
         };
-        return html(
+        return h(
           "button",
-          { type: "button", class: !fits && "barred", "data-key": `load-${material}-${n}`, ...state, click },
+          { type: "button", class: !fits && "barred", "data-key": `load-${material}-${n}`, ...state, onclick },
           n,
         );
       }),
@@ -77,13 +77,13 @@ function deliver({ choices, limits, choose, picked, redraw }) {
   return [
     MATERIALS.map(row),
     choice
-      ? html("div", { class: "options confirm" }, choiceButton(choice, choose, picture("deliver"), title))
-      : html("p", { class: ["note", "awaiting", size && "wrong"] }, hint),
+      ? h("div", { class: "options confirm" }, choiceButton(choice, choose, picture("deliver"), title))
+      : h("p", { class: ["note", "awaiting", size && "wrong"] }, hint),
   ];
 }
 
 const list = (choices, choose, art, title) =>
-  html(
+  h(
     "div",
     { class: "options" },
     choices.map((choice) => choiceButton(choice, choose, picture(art ?? word(choice, 1)), title(word(choice, 1)))),
@@ -94,7 +94,7 @@ const VERBS = {
   deliver: { hint: (limits) => `up to ${limits.deliver}`, panel: deliver },
   build: {
     hint: () => "next span",
-    panel: ({ choices, choose }) => list(choices, choose, null, (method) => `${capital(method)}-led span`),
+    panel: ({ choices, choose }) => list(choices, choose, null, (method) => `${titled(method)}-led span`),
   },
   check: {
     hint: (limits) => `up to ${limits.check}`,
@@ -115,7 +115,7 @@ const VERBS = {
 /** What these areas hold, for when the board is out of sight. */
 export function stocks({ table, rules }, ...areas) {
   const room = (area) => (area === "reserve" ? "" : ` (holds ${rules[`${area}_capacity`]})`);
-  return areas.map((area) => `${capital(area)}: ${table[area].stone} stone, ${table[area].timber} timber${room(area)}`).join("\n");
+  return areas.map((area) => `${titled(area)}: ${table[area].stone} stone, ${table[area].timber} timber${room(area)}`).join("\n");
 }
 
 function prices({ facts, rules }) {
@@ -135,12 +135,12 @@ export function drawChoices(view, choose) {
   return live(root, (redraw) => {
     const tab = ([verb, { hint }]) => {
       const possible = of(verb).some((choice) => choice.legal);
-      const click = () => {
+      const onclick = () => {
         picked.verb = verb;
         redraw();
         root.lastElementChild.scrollIntoView({ block: "nearest" });
       };
-      return html(
+      return h(
         "button",
         {
           type: "button",
@@ -148,24 +148,24 @@ export function drawChoices(view, choose) {
           "data-verb": verb,
           "data-key": `verb-${verb}`,
           "aria-pressed": String(picked.verb === verb),
-          click,
+          onclick,
         },
         picture(verb),
-        html(
+        h(
           "span",
           {},
-          html("b", {}, capital(verb)),
+          h("b", {}, titled(verb)),
           spoken(", "),
-          html("small", {}, possible ? hint(limits) : "not now"),
+          h("small", {}, possible ? hint(limits) : "not now"),
         ),
       );
     };
     const { verb } = picked;
     return [
-      html("div", { class: "verbs" }, Object.entries(VERBS).map(tab)),
+      h("div", { class: "verbs" }, Object.entries(VERBS).map(tab)),
       verb
-        ? group("sizes", capital(verb), verb === "deliver" && html("p", { class: "note stocks" }, stocks(view, "depot", "front")), VERBS[verb].panel({ choices: of(verb), limits, choose, picked, redraw }))
-        : html("p", { class: "note" }, prices(view)),
+        ? group("sizes", titled(verb), verb === "deliver" && h("p", { class: "note stocks" }, stocks(view, "depot", "front")), VERBS[verb].panel({ choices: of(verb), limits, choose, picked, redraw }))
+        : h("p", { class: "note" }, prices(view)),
     ];
   });
 }

@@ -1,7 +1,7 @@
 // The form in which the host makes a Bridge to Lanka position match the printed board. The server judges the result.
 
 import { MATERIALS, TEACHING, windowName, windowsOf } from "./windows.js";
-import { capital, html, live, range } from "../../board/dom.js";
+import { h, live, range, titled } from "../../dom.js";
 import { fieldset, group, menu, stepper, submitButton } from "../../board/parts.js";
 
 const STATES = { playing: "In play", won: "Won", lost: "Lost" };
@@ -46,7 +46,7 @@ export function drawCorrection(view, submit) {
       MATERIALS.map((material) =>
         stepper(
           `fix-${name}-${material}`,
-          `${capital(name)} ${material}`,
+          `${titled(name)} ${material}`,
           form[name][material],
           0,
           rules[`${name}_capacity`],
@@ -80,14 +80,14 @@ export function drawCorrection(view, submit) {
         area("depot"),
         area("front"),
         number("provisions_used", "Provisions used", 0, rules.timber),
-        html("p", { class: "note" }, "The reserve holds the rest."),
+        h("p", { class: "note" }, "The reserve holds the rest."),
       ),
       fieldset(
         "Windows",
         form.windows.map((name, i) => menu(`fix-window-${i + 1}`, `Day ${i + 1}`, name, windows, set(form.windows, i))),
       ),
       problem(form, view)
-        ? html("p", { class: "note wrong", role: "alert" }, problem(form, view))
+        ? h("p", { class: "note wrong", role: "alert" }, problem(form, view))
         : submitButton(() => submit(position(form, rules))),
     ];
   });

@@ -1,7 +1,7 @@
 // Bridge to Lanka's work windows: their words, and laying them out in order.
 
 import { windowPicture } from "./art.js";
-import { capital, draft, html, live } from "../../board/dom.js";
+import { draft, h, live, titled } from "../../dom.js";
 import { group, menu, plays } from "../../board/parts.js";
 
 export const MATERIALS = ["stone", "timber"];
@@ -10,7 +10,7 @@ const DAYS = 5;
 
 export const windowsOf = (rules) => [...TEACHING, ...Object.keys(rules.new_windows)];
 
-export const windowName = (name) => (name === "none" ? "Usual" : capital(name));
+export const windowName = (name) => (name === "none" ? "Usual" : titled(name));
 
 /** The limits in which a window's day differs from a usual one. */
 export function windowBonus(limits, name) {
@@ -30,28 +30,28 @@ function orderPicker(windows, order, changed) {
     changed();
   };
   const button = (name) =>
-    html(
+    h(
       "button",
       {
         type: "button",
         "data-window": name,
         "data-key": `window-${name}`,
         "aria-pressed": String(order.includes(name)),
-        click: () => toggle(name),
+        onclick: () => toggle(name),
       },
       windowPicture(name),
-      html("b", {}, windowName(name)),
-      html("small", {}, order.includes(name) ? ` Day ${order.indexOf(name) + 1}` : "\u00a0"),
+      h("b", {}, windowName(name)),
+      h("small", {}, order.includes(name) ? ` Day ${order.indexOf(name) + 1}` : "\u00a0"),
     );
   const done = order.length === DAYS;
   return [
-    html(
+    h(
       "p",
       { class: "prompt" },
       done ? order.map(windowName).join(" › ") : `Which window lies on day ${order.length + 1}?`,
     ),
-    html("div", { class: "windows" }, windows.map(button)),
-    html("p", { class: "note" }, "Tap them in day order. Tap one again to take it back."),
+    h("div", { class: "windows" }, windows.map(button)),
+    h("p", { class: "note" }, "Tap them in day order. Tap one again to take it back."),
   ];
 }
 
@@ -60,7 +60,7 @@ export function drawChance(view, enter) {
   return live(group("game chance bridge", "Enter the work windows"), (redraw) => [
     orderPicker(windowsOf(view.rules), order, redraw),
     order.length === DAYS &&
-      html(
+      h(
         "button",
         { type: "button", class: "go", ...plays(["windows", ...order].join(" "), enter) },
         "Start with these windows",

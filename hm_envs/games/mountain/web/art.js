@@ -1,6 +1,7 @@
 // Healing Mountain's cards and its route.
 
-import { at, capital, circle, html, icon, lettered, over, path, plural, range, svg } from "../../board/dom.js";
+import { h, plural, range, svg, titled } from "../../dom.js";
+import { at, circle, icon, lettered, over, path } from "../../board/drawing.js";
 import { cloud, gliding, seascape } from "../../board/parts.js";
 
 const ART = {
@@ -45,12 +46,12 @@ function face({ weathers, actions }, kind) {
 
 export function emblem(view, kind) {
   const [looks, drawing] = face(view.facts, kind);
-  return html("span", { class: ["card", "bare", ...looks] }, drawing);
+  return h("span", { class: ["card", "bare", ...looks] }, drawing);
 }
 
 export function card(view, kind, note, look) {
   const [looks, drawing] = face(view.facts, kind);
-  return html("li", { class: ["card", ...looks, look] }, drawing, html("b", {}, capital(kind)), note && html("small", {}, note));
+  return h("li", { class: ["card", ...looks, look] }, drawing, h("b", {}, titled(kind)), note && h("small", {}, note));
 }
 
 export const cardBack = () =>

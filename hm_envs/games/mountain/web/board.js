@@ -1,6 +1,6 @@
 // Healing Mountain at the table.
 
-import { capital, html, plural, range, spoken, total } from "../../board/dom.js";
+import { h, plural, range, spoken, titled, total } from "../../dom.js";
 import { card, cardBack, emblem, legText, route, signed } from "./art.js";
 import { choiceButton, group, lastDecision, lastMove, plays, seatName } from "../../board/parts.js";
 
@@ -34,48 +34,48 @@ function pile(view, name) {
       return range(1, count).map((n) => card(view, kind, cardNote(view, kind), n === count && look));
     if (!count) return [];
     const stack = card(view, kind, cardNote(view, kind), look);
-    stack.prepend(html("span", { class: "copies" }, `${count}×`));
+    stack.prepend(h("span", { class: "copies" }, `${count}×`));
     return [stack];
   });
   const { weather, drawing } = view.table;
   if (name === "forecast" && weather) {
     const chosen = card(view, weather, cardNote(view, weather), "in-play");
-    chosen.prepend(html("span", { class: "ribbon" }, "In play"));
+    chosen.prepend(h("span", { class: "ribbon" }, "In play"));
     cards.unshift(chosen);
   }
-  if (drawing === name) cards.push(html("li", { class: "card awaited" }, "?", spoken(" A card is to be drawn")));
-  const empty = html("li", { class: "note" }, "No cards");
-  return html("ul", { class: "cards", "aria-label": capital(name) }, cards.length ? cards : empty);
+  if (drawing === name) cards.push(h("li", { class: "card awaited" }, "?", spoken(" A card is to be drawn")));
+  const empty = h("li", { class: "note" }, "No cards");
+  return h("ul", { class: "cards", "aria-label": titled(name) }, cards.length ? cards : empty);
 }
 
 function station(view, role) {
   const deciding = view.table.role === role;
-  const badge = html(
+  const badge = h(
     "div",
     { class: "badge" },
-    html("b", {}, capital(role)),
+    h("b", {}, titled(role)),
     seatName(view, view.facts.roles[role]),
-    deciding && html("span", { class: "tag" }, "Deciding"),
+    deciding && h("span", { class: "tag" }, "Deciding"),
   );
   const name = ROLES[role].pile;
   return group(
     ["station", role, deciding && "deciding"],
-    capital(role),
+    titled(role),
     badge,
-    html("small", { class: "pile-name", "aria-hidden": "true" }, capital(name)),
+    h("small", { class: "pile-name", "aria-hidden": "true" }, titled(name)),
     pile(view, name),
   );
 }
 
 function track(name, value, most, cell, changed) {
-  return html(
+  return h(
     "div",
     { class: ["track", name.toLowerCase(), most > 12 && "long", changed && "changed"] },
-    html("p", {}, html("span", {}, name), " ", html("b", {}, value), ` of ${most}`),
-    html(
+    h("p", {}, h("span", {}, name), " ", h("b", {}, value), ` of ${most}`),
+    h(
       "ol",
       { "aria-hidden": "true" },
-      range(1, most).map((n) => html("li", { class: cell(n) }, html("span", {}, n))),
+      range(1, most).map((n) => h("li", { class: cell(n) }, h("span", {}, n))),
     ),
   );
 }
@@ -83,17 +83,17 @@ function track(name, value, most, cell, changed) {
 function deck(name, stock, discards) {
   const gone = Object.entries(discards)
     .filter(([, count]) => count)
-    .map(([kind, count]) => `${count}\u00a0${capital(kind)}`);
-  return html(
+    .map(([kind, count]) => `${count}\u00a0${titled(kind)}`);
+  return h(
     "p",
     { class: "deck" },
     cardBack(),
-    html(
+    h(
       "span",
       {},
-      html("b", {}, `${name} stock ${stock}`),
+      h("b", {}, `${name} stock ${stock}`),
       spoken(". "),
-      html("small", {}, gone.length ? `Spent: ${gone.join(", ")}` : "None spent"),
+      h("small", {}, gone.length ? `Spent: ${gone.join(", ")}` : "None spent"),
     ),
   );
 }
@@ -106,9 +106,9 @@ export function drawBoard(view) {
   return group(
     "game board mountain",
     "The board",
-    html("p", { class: "goal" }, html("b", {}, "Goal: "), goal(rules)),
+    h("p", { class: "goal" }, h("b", {}, "Goal: "), goal(rules)),
     route(view),
-    html(
+    h(
       "div",
       { class: "pair" },
       track(
@@ -120,12 +120,12 @@ export function drawBoard(view) {
       ),
       track("Round", table.round, rules.rounds, (n) => (n < table.round ? "past" : n === table.round && "now")),
     ),
-    html(
+    h(
       "div",
       { class: "stations" },
       Object.keys(ROLES).map((role) => station(view, role)),
     ),
-    html(
+    h(
       "div",
       { class: "pair" },
       deck("Weather", facts.weather_stock, table.weather_discards),
@@ -143,18 +143,18 @@ export function standing(view) {
 
 export function drawChoices(view, choose) {
   const role = ROLES[view.table.role];
-  if (!role) return html("div", { class: "game choices mountain" });
+  if (!role) return h("div", { class: "game choices mountain" });
   const buttons = view.choices
     .filter(({ move }) => role.verbs.includes(move.split(" ")[0]))
     .map((choice) => {
       const kind = choice.move.split(" ").at(-1);
-      return choiceButton(choice, choose, emblem(view, kind), capital(kind));
+      return choiceButton(choice, choose, emblem(view, kind), titled(kind));
     });
   return group(
     "game choices mountain",
     role.task,
-    html("p", { class: "prompt" }, role.task),
-    html("div", { class: ["options", view.table.role] }, buttons),
+    h("p", { class: "prompt" }, role.task),
+    h("div", { class: ["options", view.table.role] }, buttons),
   );
 }
 
@@ -165,19 +165,19 @@ export function drawChance(view, enter) {
   const question = `Which card was drawn for the ${name}?${size > 1 ? ` (${held + 1}\u00a0of\u00a0${size})` : ""}`;
   const button = (kind) => {
     const possible = view.chance.outcomes.includes(`draw ${kind}`);
-    return html(
+    return h(
       "button",
       { type: "button", class: ["draw", !possible && "barred"], ...plays(`draw ${kind}`, enter) },
       emblem(view, kind),
-      html("b", {}, capital(kind)),
-      !possible && html("small", {}, " None left, by our count"),
+      h("b", {}, titled(kind)),
+      !possible && h("small", {}, " None left, by our count"),
     );
   };
   const kinds = Object.keys(table[name]);
   return group(
     "game chance mountain",
     question,
-    html("p", { class: "prompt" }, question),
-    html("div", { class: "draws" }, kinds.map(button)),
+    h("p", { class: "prompt" }, question),
+    h("div", { class: "draws" }, kinds.map(button)),
   );
 }

@@ -1,6 +1,6 @@
 // The form in which the host makes a Healing Mountain position match the printed board. The server judges the result.
 
-import { capital, html, live } from "../../board/dom.js";
+import { h, live, titled } from "../../dom.js";
 import { fieldset, group, menu, stepper, submitButton } from "../../board/parts.js";
 
 const STEPS = {
@@ -35,11 +35,11 @@ export function drawCorrection(view, submit) {
     const number = (key, label, least, most) => stepper(`fix-${key}`, label, form[key], least, most, set(form, key));
     const counts = ([name, deck]) =>
       fieldset(
-        capital(name),
+        titled(name),
         Object.entries(facts[deck]).map(([kind, { cards }]) =>
           stepper(
             `fix-${name}-${kind}`,
-            capital(kind),
+            titled(kind),
             form[name][kind],
             0,
             cards,
@@ -67,12 +67,12 @@ export function drawCorrection(view, submit) {
           "fix-weather",
           "Weather in play",
           form.weather ?? "none",
-          Object.fromEntries(["none", ...Object.keys(facts.weathers)].map((kind) => [kind, capital(kind)])),
+          Object.fromEntries(["none", ...Object.keys(facts.weathers)].map((kind) => [kind, titled(kind)])),
           set(form, "weather", (kind) => (kind === "none" ? null : kind)),
         ),
       ),
       Object.entries(PILES).map(counts),
-      html("p", { class: "note" }, "The stocks and the deciding seat follow from these."),
+      h("p", { class: "note" }, "The stocks and the deciding seat follow from these."),
       submitButton(() => submit(position(form))),
     ];
   });

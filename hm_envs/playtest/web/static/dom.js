@@ -3,6 +3,7 @@
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name === "class") node.setAttribute(name, present([value]).join(" "));
     else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
   }
   node.append(...present(children));
@@ -11,7 +12,7 @@ function fill(node, attributes, children) {
 
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
-// h("p.note", {id: "x"}, "text", child)
+// h("p.note", {id: "x"}, "text", child). `class` may be a list, and whatever is false or null is left out.
 export function h(selector, attributes, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = fill(document.createElement(tag), attributes, children);
@@ -66,6 +67,24 @@ export function redraw(node, children, fallback) {
   const same = focused.dataset.key && node.querySelector(`[data-key="${CSS.escape(focused.dataset.key)}"]`);
   (same || (focused.isConnected ? focused : fallback))?.focus({ preventScroll: true });
 }
+
+// An element that `draw(again)` fills, and fills again when it calls that.
+export function live(node, draw) {
+  const again = () => redraw(node, draw(again));
+  again();
+  return node;
+}
+
+// Half-made input by name. It outlasts the page's redraws, until `stamp` changes.
+const drafts = new Map();
+export function draft(name, stamp, fresh) {
+  const text = JSON.stringify(stamp);
+  if (drafts.get(name)?.text !== text) drafts.set(name, { text, value: fresh });
+  return drafts.get(name).value;
+}
+
+// Text that only a screen reader gives.
+export const spoken = (text) => h("span.spoken", null, text);
 
 // Tell a screen reader, without moving its place.
 export function speak(text) {
@@ -146,8 +165,10 @@ export function dataTable(caption, columns, rows) {
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (text) => capital(text) + (/[.?!]$/.test(text) ? "" : ".");
-export const words = (key) => capital(key.replaceAll("_", " "));
-export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export const titled = (key) => capital(key.replaceAll("_", " "));
+export const range = (from, to) => Array.from({ length: Math.max(0, to - from + 1) }, (_, i) => from + i);
+export const total = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
+export const plural = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 // Rounding never turns a chance into a certainty.
 export function percent(share) {

@@ -1,6 +1,6 @@
 // What is learnt from the stored games: a group's prospects under another rule, and the AI's memory of people.
 import { SLOW } from "./api.js";
-import { attempt, button, confirmed, count, dataTable, field, h, percent, problemLine, redraw, select } from "./dom.js";
+import { attempt, button, confirmed, dataTable, field, h, percent, plural, problemLine, redraw, select } from "./dom.js";
 import { dotted, readRule, ruleName, rulesText, ruleText } from "./rules.js";
 
 function drawPrediction({ games, fewest_games: fewest, before, after, deal, findings }, changes) {
@@ -13,7 +13,7 @@ function drawPrediction({ games, fewest_games: fewest, before, after, deal, find
   const dealt = Object.keys(deal).length > 0 && ` It is for the deal that they played most: ${rulesText(deal)}.`;
   return [
     dataTable("These people in every seat", ["Rules", "Would win", "Did win"], [row("As played", before), row(rulesText(changes), after)]),
-    h("p.quiet", null, `A prediction from ${count(games, "game")}, with its 90% interval.`, dealt),
+    h("p.quiet", null, `A prediction from ${plural(games, "game")}, with its 90% interval.`, dealt),
     h("ul", null, findings.map((text) => h("li", null, text))),
   ];
 }

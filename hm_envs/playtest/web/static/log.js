@@ -1,5 +1,5 @@
 // What has happened, in words.
-import { h, sentence, words } from "./dom.js";
+import { h, sentence, titled } from "./dom.js";
 
 const MOST_RECENT = 4;
 
@@ -8,7 +8,7 @@ function seen(outcome) {
   const [kind, ...rest] = outcome.split(" ");
   return kind === "draw" ? [rest.join(" ")] : rest;
 }
-export const drawnNames = (outcomes) => outcomes.flatMap(seen).map(words).join(", ");
+export const drawnNames = (outcomes) => outcomes.flatMap(seen).map(titled).join(", ");
 export const drawnText = (outcomes) => `Drawn: ${drawnNames(outcomes)}.`;
 
 export function undoneName({ kind, move }) {

@@ -1,6 +1,6 @@
 // What all the stored games show.
 import { SLOW } from "./api.js";
-import { attempt, button, capital, count, dataTable, field, h, heading, percent, problemLine, redraw, select, svg } from "./dom.js";
+import { attempt, button, capital, dataTable, field, h, heading, percent, plural, problemLine, redraw, select, svg } from "./dom.js";
 import { rulesText } from "./rules.js";
 import { importFiles, importResults, importsDone } from "./importing.js";
 import { forgetting, whatIf } from "./learning.js";
@@ -18,7 +18,7 @@ const FILTERS = {
   Kind: (group) => capital(group.kind),
 };
 
-const seatsText = (group) => `${count(group.players, "seat")}, ${group.ai_seats === "none" ? "no AI" : `AI: ${group.ai_seats}`}`;
+const seatsText = (group) => `${plural(group.players, "seat")}, ${group.ai_seats === "none" ? "no AI" : `AI: ${group.ai_seats}`}`;
 const range = ([low, high]) => `${percent(low)} to ${percent(high)}`;
 
 function duration(seconds) {
@@ -55,7 +55,7 @@ function notes(list) {
 }
 
 function heeding({ speak_up: allowed, heed_rate: rate, heed_interval: interval, heeded, kept, objections, proposals }) {
-  const spoke = h("small", null, `${count(objections, "objection")} to ${count(proposals, "proposal")}`);
+  const spoke = h("small", null, `${plural(objections, "objection")} to ${plural(proposals, "proposal")}`);
   if (rate === null) return allowed > 0 && figure("Advice heeded", "–", spoke);
   return figure("Advice heeded", percent(rate), h("small", null, `${heeded} of ${heeded + kept}; 95% interval ${range(interval)}`), spoke);
 }
@@ -93,7 +93,7 @@ function comparison(groups) {
 function groupPanel(group, asking) {
   const table = (caption, columns, rows) => rows.length > 0 && dataTable(caption, columns, rows);
   const help = [[group.hints, "hint"], [group.advice, "advice request"], [group.take_backs, "take-back"], [group.corrected, "corrected game"], [group.reopened, "reopened game"], [group.reviewed_deals, "reviewed deal"]];
-  const helped = help.filter(([number]) => number).map(([number, noun]) => count(number, noun));
+  const helped = help.filter(([number]) => number).map(([number, noun]) => plural(number, noun));
   const printed = `${group.printed_games} beside the printed game: ${duration(group.printed_median_seconds ?? 0)}`;
   const mistake = (m) => [`${capital(m.move)}, rather than ${m.better}`, m.count, `${(m.mean_cost * 100).toFixed(1)} points`];
   return h(
@@ -107,7 +107,7 @@ function groupPanel(group, asking) {
       winRate(group),
       heeding(group),
       figure("Playing time", duration(group.median_seconds), group.printed_games > 0 && h("small", null, printed)),
-      group.ratings > 0 && figure("Rating", `${group.mean_rating.toFixed(1)} of 5`, h("small", null, count(group.ratings, "rating"))),
+      group.ratings > 0 && figure("Rating", `${group.mean_rating.toFixed(1)} of 5`, h("small", null, plural(group.ratings, "rating"))),
     ),
     h(
       "div.breakdown",
@@ -116,7 +116,7 @@ function groupPanel(group, asking) {
       table("Commonest mistakes", ["Move", "Times", "Mean cost"], group.mistakes.map(mistake)),
       table("Illegal attempts", ["Rule", "Times"], group.illegal.map((entry) => [capital(entry.rule), entry.count])),
     ),
-    group.unsolved > 0 && h("p.quiet", null, `Mistakes are unknown in ${count(group.unsolved, "game")} too large to solve.`),
+    group.unsolved > 0 && h("p.quiet", null, `Mistakes are unknown in ${plural(group.unsolved, "game")} too large to solve.`),
     notes(group.notes),
     asking,
   );
@@ -150,7 +150,7 @@ function drawReport(report, wanted, ask) {
   };
   draw();
   return [
-    h("p", null, `${count(report.games, "game")} ended, and ${report.unfinished} still in play. `, mostPlayed(report.groups)),
+    h("p", null, `${plural(report.games, "game")} ended, and ${report.unfinished} still in play. `, mostPlayed(report.groups)),
     damagedGames(report.damaged),
     h("div.filters", null, Object.entries(FILTERS).map(filter)),
     body,

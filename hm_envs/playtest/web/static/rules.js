@@ -1,5 +1,5 @@
 // Rule keys in forms and in words. A number of a new card has a dotted name, such as new_weather.storm.cards.
-import { button, capital, field, h, select, words } from "./dom.js";
+import { button, capital, field, h, select, titled } from "./dom.js";
 
 const isTable = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
 export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
@@ -14,7 +14,7 @@ export function dotted(rules, before = "") {
   return Object.fromEntries(entries);
 }
 
-export const ruleName = (key) => words(key.includes(".") ? key.split(".").slice(1).join(" ") : key);
+export const ruleName = (key) => titled(key.includes(".") ? key.split(".").slice(1).join(" ") : key);
 export const ruleText = (value) => [value].flat(2).join(", ");
 
 export function rulesText(changed) {
@@ -48,7 +48,7 @@ export function ruleInput(key, about, value, change) {
   const kind = isNumber && { type: "number", inputmode: about.min < 0 ? null : "numeric", min: about.min, max: about.max };
   const attributes = { ...kind, "data-key": `rule-${key}`, required: about.usual !== null, value: ruleText(value ?? "") };
   const input = choices?.length
-    ? select(`rule-${key}`, choices.map((word) => [word, words(word)]), String(value), typed)
+    ? select(`rule-${key}`, choices.map((word) => [word, titled(word)]), String(value), typed)
     : h("input", { ...attributes, placeholder: about.usual === null && "usual", oninput: () => typed(input.value) });
   mark(typeof value === "string" ? readRule(value, about.usual) : value);
   return input;
@@ -59,14 +59,14 @@ export function newCards(key, about, rules, redraw) {
   const card = ([name, own]) => {
     const number = ([which, limits]) => {
       const input = ruleInput(`${key}.${name}.${which}`, limits, own[which], (now) => setRule(rules, `${key}.${name}.${which}`, now));
-      return field(words(which), input, limits.help);
+      return field(titled(which), input, limits.help);
     };
     const remove = () => {
       rules[key] = Object.fromEntries(Object.entries(rules[key]).filter(([other]) => other !== name));
       redraw();
     };
     const fields = h("div.rule-fields", null, Object.entries(about.numbers).map(number));
-    return h("fieldset.new-card", null, h("legend", null, words(name)), fields, button(`Remove ${words(name)}`, `remove-${key}-${name}`, remove));
+    return h("fieldset.new-card", null, h("legend", null, titled(name)), fields, button(`Remove ${titled(name)}`, `remove-${key}-${name}`, remove));
   };
   const add = () => {
     const name = input.value.trim().toLowerCase().replace(/[\s_-]+/g, "_");

@@ -1,6 +1,6 @@
 // Starting a game. Every choice has a default, so Start alone is enough.
 import { loadBoard, SLOW } from "./api.js";
-import { attempt, confirmed, count, credit, field, h, heading, problemLine, radios, redraw, select, words } from "./dom.js";
+import { attempt, confirmed, credit, field, h, heading, plural, problemLine, radios, redraw, select, titled } from "./dom.js";
 import { dotted, newCards, ruleInput, ruleName, ruleText, same, setRule } from "./rules.js";
 
 export const WAYS = [
@@ -92,10 +92,10 @@ export async function showSetup(api, earlierId) {
       drafts.get(game).players = number;
       draw();
     };
-    const options = game.player_counts.map((number) => [number, count(number, "seat")]);
+    const options = game.player_counts.map((number) => [number, plural(number, "seat")]);
     const rows = Array.from({ length: players() }, (_, place) => seatRow(place));
     const mixed = new Set(seats.slice(0, players()).map(({ agent }) => agent === null)).size > 1;
-    const often = [...new Set([0, 1, 2, 3, 5, 10, 25, choices.advice])].map((times) => [String(times), times ? `${count(times, "time")} a game` : "Never"]);
+    const often = [...new Set([0, 1, 2, 3, 5, 10, 25, choices.advice])].map((times) => [String(times), times ? `${plural(times, "time")} a game` : "Never"]);
     const speaking = select("speak-up", often, String(choices.advice), (times) => (choices.advice = Number(times)));
     return h(
       "div.panel.stack",
@@ -114,8 +114,8 @@ export async function showSetup(api, earlierId) {
       setRule(rules, key, value);
     };
     const usual = ruleText(about.usual);
-    const help = about.help ? `${words(about.help)} (usually ${usual})` : `Usually ${usual}`;
-    return field(words(key), ruleInput(key, about, typed[key] ?? rules[key], change), withHelp && help);
+    const help = about.help ? `${titled(about.help)} (usually ${usual})` : `Usually ${usual}`;
+    return field(titled(key), ruleInput(key, about, typed[key] ?? rules[key], change), withHelp && help);
   }
 
   function tick(key, label, help) {

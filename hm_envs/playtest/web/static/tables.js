@@ -1,5 +1,5 @@
 // The host's list of games.
-import { attempt, button, confirmed, count, h, heading, link, problemLine, redraw, sentence } from "./dom.js";
+import { attempt, button, confirmed, h, heading, link, plural, problemLine, redraw, sentence } from "./dom.js";
 import { rulesText } from "./rules.js";
 import { showSetup, WAYS } from "./setup.js";
 
@@ -17,7 +17,7 @@ export function damagedGames(damaged, deleteButton) {
 function row(game, deleteButton) {
   const when = new Date(game.updated * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const seats = game.seats.map(({ name, agent }) => (agent ? `${name} (${agent})` : name)).join(", ");
-  const facts = [wayName(game.way), rulesText(game.rules), count(game.moves, "move"), game.reopened && `First ${game.result}, then reopened`, when].filter(Boolean);
+  const facts = [wayName(game.way), rulesText(game.rules), plural(game.moves, "move"), game.reopened && `First ${game.result}, then reopened`, when].filter(Boolean);
   const action = (label, part, style) => {
     const anchor = link(label, `#/table/${game.id}${part}`, style);
     anchor.setAttribute("aria-label", `${label} ${game.title} of ${when}`);

@@ -1,5 +1,5 @@
 // Whose decision it is, and what that person can do.
-import { attempt, button, capital, confirmed, count, h, sentence } from "./dom.js";
+import { attempt, button, capital, confirmed, h, plural, sentence } from "./dom.js";
 import { drawEntered, undoneName } from "./log.js";
 
 const ENDINGS = { won: "The table wins", lost: "This plan fell short", abandoned: "This game was abandoned" };
@@ -51,7 +51,7 @@ export function takeBack(page) {
   if (!view.can_take_back || view.objection) return null;
   const [first, ...rest] = view.take_back;
   const replies = rest.filter((entry) => entry.kind === "move").length;
-  const label = `Take back ${undoneName(first)}${replies ? ` and ${count(replies, "AI move")}` : ""}`;
+  const label = `Take back ${undoneName(first)}${replies ? ` and ${plural(replies, "AI move")}` : ""}`;
   const sure = () => confirmed("Take back the correction?", ["The position will be as it was before it was corrected."], "Take it back");
   const take = async () => (first.kind !== "correction" || (await sure())) && page.view.changed === view.changed && page.act("takeback");
   return button(label, "take-back", take);
@@ -80,6 +80,6 @@ export function drawDecision(page) {
     help(page),
     view.advice && !page.proposing && advice(page),
     view.hint && hint(view.hint),
-    view.can_move && view.advice_left !== null && h("p.quiet", null, view.advice_left ? `The AI may still speak up ${count(view.advice_left, "time")}.` : "The AI has no advice left."),
+    view.can_move && view.advice_left !== null && h("p.quiet", null, view.advice_left ? `The AI may still speak up ${plural(view.advice_left, "time")}.` : "The AI has no advice left."),
   ];
 }

@@ -1,48 +1,49 @@
 // The pieces that the games' boards and forms are made of.
 
-import { at, capital, html, over, path, range, spoken, svg } from "./dom.js";
+import { h, range, spoken, svg, titled } from "../dom.js";
+import { at, over, path } from "./drawing.js";
 
 export const lastDecision = (view) => view.log.findLast((entry) => entry.seat !== null);
 
 export function seatName(view, seat) {
   const { name, agent } = view.seats[seat];
-  return html(
+  return h(
     "span",
     { class: "who" },
-    html("bdi", {}, name),
-    agent && !/^AI\b/.test(name) && html("span", { class: "ai" }, spoken(", "), "AI"),
+    h("bdi", {}, name),
+    agent && !/^AI\b/.test(name) && h("span", { class: "ai" }, spoken(", "), "AI"),
   );
 }
 
-export const reason = (choice) => capital((choice.legal ? choice.effect : choice.why) || "not allowed");
+export const reason = (choice) => titled((choice.legal ? choice.effect : choice.why) || "not allowed");
 
 /** A button that plays a move. One that is not allowed says why, and still reports the attempt. */
 export function choiceButton(choice, choose, art, title) {
-  return html(
+  return h(
     "button",
     { type: "button", class: ["choice", !choice.legal && "barred"], ...plays(choice.move, choose) },
     art,
-    html(
+    h(
       "span",
       {},
-      html("b", {}, title),
+      h("b", {}, title),
       spoken(choice.legal ? ". " : ". Not allowed. "),
-      html("small", {}, reason(choice)),
+      h("small", {}, reason(choice)),
     ),
   );
 }
 
-export const plays = (move, choose) => ({ "data-move": move, "data-key": `move-${move}`, click: () => choose(move) });
+export const plays = (move, choose) => ({ "data-move": move, "data-key": `move-${move}`, onclick: () => choose(move) });
 
 export const group = (look, label, ...children) =>
-  html("div", { class: look, role: "group", "aria-label": label }, children);
+  h("div", { class: look, role: "group", "aria-label": label }, children);
 
 export const fieldset = (legend, ...children) =>
-  html("fieldset", {}, html("legend", {}, legend), html("div", { class: "fields" }, children));
+  h("fieldset", {}, h("legend", {}, legend), h("div", { class: "fields" }, children));
 
 export function stepper(key, label, value, least, most, set) {
   const step = (name, sign, next) =>
-    html(
+    h(
       "button",
       {
         type: "button",
@@ -50,29 +51,29 @@ export function stepper(key, label, value, least, most, set) {
         "data-repeats": "",
         "aria-label": `${label}: ${name} than ${value}`,
         "aria-disabled": String(next < least || next > most),
-        click: () => next >= least && next <= most && set(next),
+        onclick: () => next >= least && next <= most && set(next),
       },
       sign,
     );
   return group(
     "stepper",
     label,
-    html("span", {}, label),
-    html("div", {}, step("less", "−", value - 1), html("b", {}, value), step("more", "+", value + 1)),
+    h("span", {}, label),
+    h("div", {}, step("less", "−", value - 1), h("b", {}, value), step("more", "+", value + 1)),
   );
 }
 
 /** A labelled list to choose from. `options` maps each value to its words. */
 export function menu(key, label, value, options, set) {
   const entries = Object.entries(options).map(([name, words]) =>
-    html("option", { value: name, selected: name === value ? "" : null }, words),
+    h("option", { value: name, selected: name === value ? "" : null }, words),
   );
-  const select = html("select", { "data-key": key, change: (event) => set(event.target.value) }, entries);
-  return html("label", { class: "menu" }, html("span", {}, label), select);
+  const select = h("select", { "data-key": key, onchange: (event) => set(event.target.value) }, entries);
+  return h("label", { class: "menu" }, h("span", {}, label), select);
 }
 
-export const submitButton = (click) =>
-  html("button", { type: "button", class: "go", "data-key": "fix-submit", click }, "Use this position");
+export const submitButton = (onclick) =>
+  h("button", { type: "button", class: "go", "data-key": "fix-submit", onclick }, "Use this position");
 
 /** Sky above `horizon` and sea below it, with `distant` things between the two. */
 export function seascape(horizon, ...distant) {
@@ -116,14 +117,14 @@ export function lastMove(view) {
   const last = lastDecision(view);
   return (
     last &&
-    html(
+    h(
       "p",
       { class: "last-move" },
-      html("span", { class: "tag" }, "Last move"),
+      h("span", { class: "tag" }, "Last move"),
       " ",
-      html("bdi", {}, view.seats[last.seat].name),
+      h("bdi", {}, view.seats[last.seat].name),
       ": ",
-      html("b", {}, last.move),
+      h("b", {}, last.move),
       last.effect && ` (${last.effect})`,
     )
   );

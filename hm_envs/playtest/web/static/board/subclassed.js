@@ -1,6 +1,6 @@
 // One of our boards, for a game that may be a subclass of ours. What the board has no place for is listed beside it.
 
-import { html } from "./dom.js";
+import { h } from "../dom.js";
 import { group } from "./parts.js";
 import * as plain from "./plain.js";
 
@@ -13,7 +13,7 @@ export function subclassable(board) {
     drawBoard(view) {
       const drawn = board.drawBoard(view);
       const lines = view.facts.more ?? [];
-      if (lines.length) drawn.querySelector(".scene").after(html("ul", { class: "more", "aria-label": "Also in this game" }, lines.map((line) => html("li", {}, line))));
+      if (lines.length) drawn.querySelector(".scene").after(h("ul", { class: "more", "aria-label": "Also in this game" }, lines.map((line) => h("li", {}, line))));
       return drawn;
     },
 
