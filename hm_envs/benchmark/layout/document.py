@@ -191,7 +191,7 @@ def _partnered(findings: Findings) -> Section:
     ]
     explanation = (
         "The ceiling is the best win rate that any agent could have beside that partner. The share is the agent's win "
-        "rate divided by the ceiling. Perfect play assumes that partners never slip, so a good teammate beats its share."
+        "rate divided by the ceiling. Perfect play assumes that partners never slip, so it can be beaten."
     )
     return Section("In one seat, beside partners", blocks if rows else [], explanation)
 
