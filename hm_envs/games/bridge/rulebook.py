@@ -106,7 +106,7 @@ class BridgeToLanka(Rulebook):
                 "supply": Key(None, 0, MOST_REACH, "Most spaces in a Supply"),
             },
             most=4,
-            help="New work windows",
+            help="New windows",
         ),
     }
 
