@@ -86,8 +86,8 @@ def compare(release, command, game, options, result, variations=((),)):
     ]
     old, new = (statistics.median(each.seconds for each in side) for side in zip(*runs, strict=True))
     old_peak, new_peak = (max(each.gibibytes for each in side) for side in zip(*runs, strict=True))
-    title = f"{command} {game}"
-    print(f"{title:<15} {old:6.1f} s {old_peak:5.2f} GiB   {new:6.1f} s {new_peak:5.2f} GiB  {old / new:5.2f}x")
+    title = f"{command} {game} {options[1] if command == 'bench' else ''}"
+    print(f"{title:<22} {old:6.1f} s {old_peak:5.2f} GiB   {new:6.1f} s {new_peak:5.2f} GiB  {old / new:5.2f}x")
     if command == "train":
         print("  ours win", *(f"{ours.written['latest']['win_rate']:.5f}" for _, ours in runs), flush=True)
         return
@@ -102,13 +102,14 @@ def main():
     parser.add_argument("commands", nargs="*", default=["solve", "train", "bench", "balance"])
     asked = parser.parse_args()
     release, out = asked.release.resolve(), ["--out", "out"]
-    print(f"{'':<15} {'the release':>18}   {'ours':>18}")
+    print(f"{'':<22} {'the release':>18}   {'ours':>18}")
     if "solve" in asked.commands:
         compare(release, "solve", "bridge", ["--json"], "printed.json", [()] * 3)
     for game in SMALL if "train" in asked.commands else ():
         compare(release, "train", game, out, "out/run.json", [("--seed", str(seed)) for seed in range(5)])
     if "bench" in asked.commands:
-        compare(release, "bench", "bridge", ["--agent", "teammate", *out], "out/report.json")
+        for agent in ("ppo", "teammate"):
+            compare(release, "bench", "bridge", ["--agent", agent, *out], "out/report.json")
     if "balance" in asked.commands:
         compare(release, "balance", "bridge", out, "out/report.json")
 

@@ -165,7 +165,7 @@ def one_seat(name):
 def watched(name):
     specs = ("random", "perfect", "noisy:0.3", "adaptive", "pool:test:ppo-103", "released:Notes", "released:Leaning")
     games = {spec: command("watch", name, "--agent", spec, "--seed", 4, *flags(name)) for spec in specs}
-    games |= {spec: command("watch", name, "--agent", spec, "--seed", 4) for spec in ("ppo", "teammate", "style:hasty")}
+    games |= {spec: command("watch", name, "--agent", spec, "--seed", 4) for spec in ("ppo", "style:hasty")}
     return {spec: digest(text) for spec, text in games.items()}
 
 
@@ -173,7 +173,7 @@ def watched(name):
 def solved(name):
     solution = hm_envs.solve(name, players=3, rules=TIGHT[name])
     Path("position.json").write_text(solution.game.deal(2).to_json())
-    scores = [solution.score(Leaning), solution.score("teammate", ["noisy:0.5", "style:hasty"], seat=1)]
+    scores = [solution.score(Leaning), solution.score("ppo", ["noisy:0.5", "style:hasty"], seat=1)]
     return {
         "json": json.loads(command("solve", name, "--json", "--seed", 7, *flags(name))),
         "position": json.loads(command("solve", name, "--json", "--position", "position.json")),
@@ -194,7 +194,7 @@ def benched(name, agents, partners=None, **options):
 
 @for_each_game
 def exact_scores(name):
-    return [benched(name, "teammate"), benched(name, {"seeds": ["ppo", Leaning]}, quick=True)]
+    return [benched(name, "ppo"), benched(name, {"seeds": ["ppo", Leaning]}, quick=True)]
 
 
 @for_each_game

@@ -1,12 +1,15 @@
 """The shipped teammates. The whole of Bridge's suite takes minutes, so its shares are tested in one window order."""
 
+import runpy
 import sys
 import warnings
 
+import numpy as np
 import pytest
 from support import IDS, ROOT, output, python, run
 
 import hm_envs
+from hm_envs.agents.policy_file import About, Network
 
 TARGETS = {"noisy:0.1": 0.98, "noisy:0.25": 0.98, "noisy:0.5": 0.97}
 TABLES = [("mountain", 2), ("mountain", 3), ("bridge", 2), ("bridge", 3), ("bridge", 4)]
@@ -55,6 +58,20 @@ def test_it_warns_under_rules_that_it_was_not_trained_for(name):
         hm_envs.load_agent("teammate", hm_envs.make_game(name, rules=known))
     with pytest.warns(hm_envs.RulesWarning, match="teammate was trained for"):
         hm_envs.load_agent("teammate", hm_envs.make_game(name, rules=other))
+
+
+def test_pruning_drops_the_units_that_others_can_stand_in_for():
+    game, random = hm_envs.make_game("mountain"), np.random.default_rng(0)
+    weight, last = random.normal(size=(4, 6)).astype(np.float32), random.normal(size=(3, 6)).astype(np.float32)
+    weight = np.vstack([2 * weight[:2], weight])  # two units are multiples of two others
+    network = Network(About.of(game), [(weight, np.zeros(6, np.float32)), (last, np.ones(3, np.float32))])
+    seen = random.normal(size=(500, 6))
+    (first, first_bias), (second, second_bias) = runpy.run_path(ROOT / "train/shrink.py")["pruned"](
+        network, seen, 4
+    ).layers
+    assert len(first) == 4
+    outputs = (seen @ first.T + first_bias).clip(0) @ second.T + second_bias
+    assert outputs == pytest.approx((seen @ weight.T).clip(0) @ last.T + 1, abs=1e-3)
 
 
 def test_the_rebuild_script_writes_a_policy(tmp_path):

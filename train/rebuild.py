@@ -6,13 +6,18 @@ python train/rebuild.py bridge teammate
 import argparse
 from pathlib import Path
 
+from shrink import shrunk
+
 import hm_envs
 from hm_envs._files import check_output, write_file
+from hm_envs.agents import policy_file
 from hm_envs.reporting.progress import reporting
 from hm_envs.reporting.progress_bar import progress_bar
 
 CONFIGS = Path(__file__).resolve().parents[1] / "configs"
-RECIPES = {"ppo": "{game}.toml", "teammate": "{game}-teammate.toml", "teammate-advice": "{game}-teammate-advice.toml"}
+# Each stage starts from the one before it.
+RECIPES = {"ppo": ["{game}.toml"], "teammate": ["{game}-teammate.toml", "{game}-teammate-advice.toml"]}
+TEAMMATE_WIDTHS = {"mountain": 192, "bridge": 304}
 
 
 def main():
@@ -25,23 +30,29 @@ def main():
     parser.add_argument("--partners", help="others than the recipe's")
     asked = parser.parse_args()
 
-    recipe = CONFIGS / RECIPES[asked.policy].format(game=asked.game)
     game = hm_envs.make_game(asked.game)
     shipped = (asked.into or game.folder / "data") / f"{asked.game}-{asked.policy}.safetensors"
     try:
         check_output(shipped, f"a policy for {asked.game}", lambda path: bool(hm_envs.load_agent(path, game)))
     except hm_envs.SettingsError as error:
         parser.error(str(error))
-    with progress_bar() as show, reporting(show):
-        result = hm_envs.train(
-            recipe,
-            steps=asked.steps,
-            seed=asked.seed,
-            partners=asked.partners,
-            on_progress=lambda done, total, _: show("training", done / total),
-        )
-    write_file(shipped, result.policy.read_bytes())
-    print(f"Wrote {shipped} after {result.seconds:.0f} s. Score it with: hm-envs bench {asked.game} --agent {shipped}")
+    trained, seconds = None, 0
+    for recipe in RECIPES[asked.policy]:
+        with progress_bar() as show, reporting(show):
+            result = hm_envs.train(
+                CONFIGS / recipe.format(game=asked.game),
+                start_from=trained and str(trained),
+                steps=asked.steps,
+                seed=asked.seed,
+                partners=asked.partners,
+                on_progress=lambda done, total, _: show("training", done / total),
+            )
+        trained, seconds = result.policy, seconds + result.seconds
+    if asked.policy == "teammate":
+        policy_file.save(shrunk(policy_file.load(trained, game), TEAMMATE_WIDTHS[asked.game]), shipped)
+    else:
+        write_file(shipped, trained.read_bytes())
+    print(f"Wrote {shipped} after {seconds:.0f} s. Score it with: hm-envs bench {asked.game} --agent {shipped}")
 
 
 if __name__ == "__main__":

@@ -117,13 +117,10 @@ def load_text_agent(text: str, game: Game) -> TextAgent:
 
 
 def load_shipped(game: Game, name: str, warn: bool = False) -> Policy:
-    """A policy from the game's own folder. Its network for games with advice, if it has one, is in a second file."""
+    """A policy from the game's own folder."""
     if (path := game.data_file(f"{name}.safetensors")) is None:
         raise AgentError(f"{game.name} comes with no {name} policy: train one, or choose an agent such as adaptive")
-    policy = load_policy(path, game, name if warn else None)
-    if advising := game.data_file(f"{name}-advice.safetensors"):
-        policy.adviser = load_policy(advising, game, None)
-    return policy
+    return load_policy(path, game, name if warn else None)
 
 
 def _mix(spec: Spec, game: Game) -> Mixture:

@@ -20,7 +20,7 @@ class TabularAdviser:
     def __init__(self, own: TabularPolicy, game: Game, advice: int) -> None:
         self.own, self.game = own, game  # `own` may be shared with other player counts
         self._moves = {left: TabularPolicy(own.agent, game, own.graph, left) for left in range(1, advice + 1)}
-        self._network = network = own.agent.adviser if isinstance(own.agent, Policy) and advice else None
+        self._network = network = own.agent if isinstance(own.agent, Policy) and own.agent.advises and advice else None
         if network:
             heads = network.head(*np.meshgrid(np.arange(game.players), np.arange(1, advice + 1)))
             self._heads = np.unique(heads).tolist()

@@ -36,10 +36,7 @@ class _Graph:
 def to_onnx(policy: Policy, advice: bool) -> bytes:
     game, node = policy.game, _Graph()
     seen, legal = node("Cast", OBSERVATION, to=TensorProto.FLOAT), node("Cast", MASK, to=TensorProto.BOOL)
-    action = _best(node, _scores(node, policy, seen, heads=1), legal)
-    if advice:
-        assert policy.adviser
-        action = _advised(node, policy.adviser, seen, legal, action)
+    action = _advised(node, policy, seen, legal) if advice else _best(node, _scores(node, policy, seen, heads=1), legal)
     node.nodes.append(helper.make_node("Identity", [action], [ACTION]))
 
     widths = {OBSERVATION: len(game.fields) + TALK * advice, MASK: len(game.action_names)}
@@ -84,8 +81,8 @@ def _best(node: _Graph, scores: str, legal: str) -> str:
     return node("ArgMax", node("Where", legal, usable, -np.inf), axis=1, keepdims=0)
 
 
-def _advised(node: _Graph, adviser: Policy, seen: str, legal: str, without_advice: str) -> str:
-    heads = adviser.network.about.advice
+def _advised(node: _Graph, policy: Policy, seen: str, legal: str) -> str:
+    heads = policy.network.about.advice
     assert heads
     whole = node("Cast", seen, to=TensorProto.INT64)
     proposed, left, away = (node("Gather", whole, place, axis=1) for place in (PROPOSAL, ADVICE_LEFT, SEATS_AWAY))
@@ -95,9 +92,8 @@ def _advised(node: _Graph, adviser: Policy, seen: str, legal: str, without_advic
     place = node("Add", node("Mul", seat, heads.budget + 1), node("Min", left, heads.budget))
     head = node("Unsqueeze", node("Gather", by_seat_and_left, place), [1])
 
-    all_scores = node("Reshape", _scores(node, adviser, seen, len(heads)), [0, len(heads), -1])
+    all_scores = node("Reshape", _scores(node, policy, seen, len(heads)), [0, len(heads), -1])
     scores = node("GatherND", all_scores, head, batch_dims=1)
     its_score = node("GatherND", scores, node("Unsqueeze", node("Max", proposal, 0), [1]), batch_dims=1)
-    lets_pass = node("And", asked, node("Not", node("Less", its_score, 0.0)))
-    with_advice = node("Where", lets_pass, proposal, _best(node, scores, legal))
-    return node("Where", node("Greater", left, 0), with_advice, node("Where", asked, proposal, without_advice))
+    objects = node("And", node("Greater", left, 0), node("Less", its_score, 0.0))
+    return node("Where", node("And", asked, node("Not", objects)), proposal, _best(node, scores, legal))

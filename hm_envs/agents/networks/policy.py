@@ -21,12 +21,12 @@ PLAN = np.dtype([("move", np.int8), ("objections", np.int64)])
 
 
 class Policy(UniformPolicy):
-    """Plays its likeliest legal action. While it has advice left, its `adviser` plays, which may be itself."""
+    """Plays its likeliest legal action. A network with heads for advice also answers proposals."""
 
     def __init__(self, game: Game, network: Network) -> None:
         super().__init__(game)
         self.network = network
-        self.adviser: Policy | None = self if network.about.advice else None
+        self.advises = network.about.advice is not None
         self.counts_players = network.steps is None or bool((network.steps[:, 0] == 0).any())
         # Outputs are matched by name, since variants append actions. One that it has never seen comes last.
         *hidden, (weight, bias) = network.layers
@@ -38,15 +38,8 @@ class Policy(UniformPolicy):
         self._last: dict[tuple[int, ...], tuple[Array, Array]] = {}  # by the heads that it scores
         self._heads = np.ascontiguousarray(weight.transpose(2, 0, 1)), bias
 
-    @property
-    def advises(self) -> bool:  # type: ignore[override]
-        return self.adviser is not None
-
     def at(self, game: Game) -> "Policy":
-        twin = Policy(game, self.network)
-        if self.adviser and self.adviser is not self:
-            twin.adviser = self.adviser.at(game)
-        return twin
+        return Policy(game, self.network)
 
     def layers(self, heads: list[int]) -> list[tuple[Array, Array]]:
         """Each weight is (inputs, outputs). The last layer scores the game's actions once for each of `heads`."""
@@ -86,14 +79,14 @@ class Policy(UniformPolicy):
 
     def _moves(self, observations: Array, masks: Array) -> Array:
         seen = observations[:, : len(self.game.fields)]
-        if self.adviser is None:
+        if not self.advises:
             return np.eye(masks.shape[1])[self.plans(seen, masks, [0])["move"][:, 0]]  # type: ignore[no-any-return]
         proposals, left, away = observations[:, -TALK:].astype(np.int64).T
         actions, asked = proposals - 1, proposals * away > 0
-        heads = self.adviser.head(away * asked, left)
+        heads = self.head(away * asked, left)
         for head in set(heads[(left > 0) | ~asked].tolist()):
             its = np.flatnonzero((heads == head) & ((left > 0) | ~asked))
-            plans = (self.adviser if head else self).plans(seen[its], masks[its], [head])[:, 0]
+            plans = self.plans(seen[its], masks[its], [head])[:, 0]
             speaks = ~asked[its] | (plans["objections"] >> actions[its].clip(0) & 1 == 1)
             actions[its] = np.where(speaks, plans["move"], actions[its])
         return np.eye(masks.shape[1])[actions]  # type: ignore[no-any-return]
