@@ -9,7 +9,7 @@ import pytest
 from support import IDS, ROOT, output, python, run
 
 import hm_envs
-from hm_envs.agents.policy_file import About, Network
+from hm_envs.agents.networks.policy_file import About, Network
 
 TARGETS = {"noisy:0.1": 0.98, "noisy:0.25": 0.98, "noisy:0.5": 0.97}
 TABLES = [("mountain", 2), ("mountain", 3), ("bridge", 2), ("bridge", 3), ("bridge", 4)]

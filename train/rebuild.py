@@ -10,7 +10,7 @@ from shrink import shrunk
 
 import hm_envs
 from hm_envs._files import check_output, write_file
-from hm_envs.agents import policy_file
+from hm_envs.agents.networks import policy_file
 from hm_envs.reporting.progress import reporting
 from hm_envs.reporting.progress_bar import progress_bar
 

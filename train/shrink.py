@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 import hm_envs
-from hm_envs.agents.policy import Policy, activated, inputs
+from hm_envs.agents.networks.policy import Policy, activated, inputs
 from hm_envs.envs.batch import BatchEnv
 
 GAMES, STEPS = 1024, 24  # at each player count, under each set of rules

@@ -71,13 +71,15 @@ def _mixed(graph: Graph, parts: list[_Part], block: Layer) -> Array:
 
 
 class TabularPolicy:
-    """How one agent plays its own turns in each block. `advice_left` matters only to one that advises."""
+    """How one agent plays its own turns in each block. `advice_left` matters only to one that advises.
 
-    def __init__(self, agent: Agent, game: Game, graph: Graph, advice_left: int = 0) -> None:
+    With `keep`, a built-in agent's weights are kept for later passes, at 8 bytes an edge. Any other agent's always are.
+    """
+
+    def __init__(self, agent: Agent, game: Game, graph: Graph, advice_left: int = 0, *, keep: bool = False) -> None:
         self.agent, self.game, self.graph, self._advice_left = agent, game, graph, advice_left
         self.parts = [_Part(share, part, graph) for share, part in agent.parts if not advice_left]
-        # Mixing the parts' picks again is as quick as keeping the weights, but for the blocks that are in hand.
-        self._mixed = lru_cache(maxsize=4)(partial(_mixed, graph, self.parts))
+        self._mixed = lru_cache(None if keep else 4)(partial(_mixed, graph, self.parts))  # 4 threads, a block each
         self._weights: dict[Layer, Array] = {}
         self._unasked: dict[Layer, Array] = {}
 

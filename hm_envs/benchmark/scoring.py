@@ -7,7 +7,6 @@ from functools import partial
 from itertools import cycle
 
 from hm_envs.agents.language.text import RETRIES
-from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.benchmark import calls, games, positions
 from hm_envs.benchmark.calls import Result, Unfinished
 from hm_envs.benchmark.entries import Entries, Entry
@@ -66,7 +65,7 @@ class AtTables:
         self._partners = [None if table.spec is None else entries.partner(table.name, table.spec) for table in tables]
         self._found, self._done = Results(), 0.0
         self._tabulated = Tabulated(warns=options.method != "exact")
-        self._kept: list[TabularPolicy] = []
+        self._kept: Sequence[object] = []
 
     def estimate(self) -> Estimate:
         lengths = {game: paid.decisions(game) for game in {game for table in self._tables for game in table.games}}
@@ -116,7 +115,7 @@ class AtTables:
                 found.failures.append(Failure(matchup.name, name, game.players, f"as a partner: {error}"))
             return
         if tabular:  # a pool's next member has most of the same parts
-            self._kept = [tabular]
+            self._kept = tabular.parts
         exact = partner is None or tabular is not None
         perfect_share = evaluator.perfect_share if exact else None
 

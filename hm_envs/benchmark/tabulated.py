@@ -26,7 +26,7 @@ class Tabulated:
         agent, by_count = entry.at(game), self._policies.setdefault(entry, {})
         is_first, count = not by_count, game.players if agent.counts_players else None
         if count not in by_count or by_count[count].graph is not graph:
-            by_count[count] = TabularPolicy(agent, game, graph)
+            by_count[count] = TabularPolicy(agent, game, graph, keep=True)
         if is_first and self._warns and not agent.is_ours:
             _warn_if_slow(entry.name, by_count[count], advice if agent.advises else 0)
         return by_count[count]

@@ -153,7 +153,7 @@ class Evaluator:
         """The agent's play in each seat with each amount of advice left, if it gets there. Each has its own column."""
         for i, (seat, left) in enumerate(itertools.product(self.seats, range(pieces + 1))):
             here, column = None if reach is None else reach[i], np.array([i])
-            if here is not None and not here.any():
+            if here is not None and not here.max():
                 continue
             if away := self._away(block, seat):
                 yield seat, left, own.answers(block, column, left, away, self._partner(away), self.advice.heed, here)

@@ -11,7 +11,7 @@ from hm_envs.agents.checks import read_observations
 from hm_envs.agents.interface import TALK
 from hm_envs.agents.networks import policy_file
 from hm_envs.agents.networks.policy_file import Network
-from hm_envs.engine.core import Array, kernel
+from hm_envs.engine.core import Array, bits_of, count_bits, kernel
 from hm_envs.engine.game import Game
 from hm_envs.errors import RulesWarning
 from hm_envs.reporting.wording import dotted
@@ -56,14 +56,14 @@ class Policy(UniformPolicy):
         *hidden, (last_weight, last_bias) = self.layers(heads)
         steps, activation = self.network.steps, self.network.about.activation
         moves, objections = np.empty((2, len(observations), len(heads)), np.int64)
-        masks = np.ascontiguousarray(masks != 0)
+        legal = bits_of(masks != 0)
         for start in range(0, len(observations), _CHUNK):
             seen, part = observations[start : start + _CHUNK], slice(start, start + _CHUNK)
             values = inputs(seen, steps)
             with np.errstate(over="ignore", invalid="ignore"):  # reading the scores allows for an overflow
                 for weight, bias in hidden:
                     values = activated(values @ weight, bias, activation)
-                _read_scores(values @ last_weight + last_bias, masks[part], moves[part], objections[part])
+                _read_scores(values @ last_weight, last_bias, legal[part], moves[part], objections[part])
         plans = np.empty(moves.shape, PLAN)
         plans["move"], plans["objections"] = moves, objections
         return plans
@@ -121,17 +121,19 @@ def _relu(sums: Array, bias: Array) -> None:
 
 
 @kernel
-def _read_scores(scores: Array, masks: Array, moves: Array, objections: Array) -> None:
-    for i in range(len(scores)):
-        for head in range(moves.shape[1]):
+def _read_scores(sums: Array, bias: Array, legal: Array, moves: Array, objections: Array) -> None:
+    heads = moves.shape[1]
+    for i in range(len(sums)):
+        for head in range(heads):
             # The first legal action stands until another beats it, so not even an overflow gives an illegal one.
-            best, top, doubted = -1, -np.inf, 0
-            for action in range(masks.shape[1]):
-                if masks[i, action]:
-                    score = scores[i, head * masks.shape[1] + action]
-                    if best < 0 or score > top:
-                        best, top = action, score if score == score else -np.inf
-                    doubted |= (score < 0) << action
+            left, first = legal[i], head * (len(bias) // heads)
+            best, top, doubted = count_bits((left & -left) - 1), -np.inf, 0
+            while left:
+                action = count_bits((left & -left) - 1)
+                score = sums[i, first + action] + bias[first + action]
+                best, top = (action, score) if score > top else (best, top)
+                doubted |= (score < 0) << action
+                left &= left - 1
             moves[i, head], objections[i, head] = best, doubted & ~(1 << best)
 
 
