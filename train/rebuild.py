@@ -6,8 +6,6 @@ python train/rebuild.py bridge teammate
 import argparse
 from pathlib import Path
 
-from shrink import shrunk
-
 import hm_envs
 from hm_envs._files import check_output, write_file
 from hm_envs.agents.networks import policy_file
@@ -17,7 +15,7 @@ from hm_envs.reporting.progress_bar import progress_bar
 CONFIGS = Path(__file__).resolve().parents[1] / "configs"
 # Each stage starts from the one before it.
 RECIPES = {"ppo": ["{game}.toml"], "teammate": ["{game}-teammate.toml", "{game}-teammate-advice.toml"]}
-TEAMMATE_WIDTHS = {"mountain": 192, "bridge": 304}
+SHRINKING = {"mountain": {"width": 192, "batches": 0}, "bridge": {"width": 304, "batches": 5500}}
 
 
 def main():
@@ -36,22 +34,25 @@ def main():
         check_output(shipped, f"a policy for {asked.game}", lambda path: bool(hm_envs.load_agent(path, game)))
     except hm_envs.SettingsError as error:
         parser.error(str(error))
-    trained, seconds = None, 0
+    trained, seconds = [], 0
     for recipe in RECIPES[asked.policy]:
         with progress_bar() as show, reporting(show):
             result = hm_envs.train(
                 CONFIGS / recipe.format(game=asked.game),
-                start_from=trained and str(trained),
+                start_from=str(trained[-1]) if trained else None,
                 steps=asked.steps,
                 seed=asked.seed,
                 partners=asked.partners,
                 on_progress=lambda done, total, _: show("training", done / total),
             )
-        trained, seconds = result.policy, seconds + result.seconds
+        trained.append(result.policy)
+        seconds += result.seconds
     if asked.policy == "teammate":
-        policy_file.save(shrunk(policy_file.load(trained, game), TEAMMATE_WIDTHS[asked.game]), shipped)
+        from shrink import shrunk
+
+        policy_file.save(shrunk(*(policy_file.load(path, game) for path in trained), **SHRINKING[asked.game]), shipped)
     else:
-        write_file(shipped, trained.read_bytes())
+        write_file(shipped, trained[-1].read_bytes())
     print(f"Wrote {shipped} after {seconds:.0f} s. Score it with: hm-envs bench {asked.game} --agent {shipped}")
 
 
