@@ -35,6 +35,7 @@ UNREPEATABLE = {"seconds", "versions", "version", "format", "created", "command"
 class Timed(NamedTuple):
     seconds: float
     gibibytes: float
+    processor_seconds: float
     written: object
 
 
@@ -58,8 +59,10 @@ def run(source, arguments, result):
     with tempfile.TemporaryDirectory() as folder, Path(folder, "printed.json").open("w") as printed:
         environment = os.environ | {"PYTHONPATH": str(source), "HM_ENVS_CACHE": str(Path(folder, "cache"))}
         environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+        before = os.times()
         figures = timed([sys.executable, "-m", "hm_envs", *arguments], cwd=folder, env=environment, stdout=printed)
-        return Timed(*figures, json.loads(Path(folder, result).read_text()))
+        used = os.times().children_user + os.times().children_system - before.children_user - before.children_system
+        return Timed(*figures, used, json.loads(Path(folder, result).read_text()))
 
 
 def differences(old, new, where=""):
@@ -88,6 +91,8 @@ def compare(release, command, game, options, result, variations=((),)):
     old_peak, new_peak = (max(each.gibibytes for each in side) for side in zip(*runs, strict=True))
     title = f"{command} {game} {options[1] if command == 'bench' else ''}"
     print(f"{title:<22} {old:6.1f} s {old_peak:5.2f} GiB   {new:6.1f} s {new_peak:5.2f} GiB  {old / new:5.2f}x")
+    old, new = (statistics.median(each.processor_seconds for each in side) for side in zip(*runs, strict=True))
+    print(f"  processor time: {old:.1f} s and {new:.1f} s, {old / new:.2f}x")
     if command == "train":
         print("  ours win", *(f"{ours.written['latest']['win_rate']:.5f}" for _, ours in runs), flush=True)
         return
