@@ -66,9 +66,8 @@ def test_pruning_drops_the_units_that_others_can_stand_in_for():
     weight = np.vstack([2 * weight[:2], weight])  # two units are multiples of two others
     network = Network(About.of(game), [(weight, np.zeros(6, np.float32)), (last, np.ones(3, np.float32))])
     seen = random.normal(size=(500, 6))
-    (first, first_bias), (second, second_bias) = runpy.run_path(ROOT / "train/shrink.py")["pruned"](
-        network, seen, 4
-    ).layers
+    pruned = runpy.run_path(str(ROOT / "train/shrink.py"))["pruned"]
+    (first, first_bias), (second, second_bias) = pruned(network, seen, 4).layers
     assert len(first) == 4
     outputs = (seen @ first.T + first_bias).clip(0) @ second.T + second_bias
     assert outputs == pytest.approx((seen @ weight.T).clip(0) @ last.T + 1, abs=1e-3)
