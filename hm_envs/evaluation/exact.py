@@ -41,7 +41,7 @@ class Evaluator:
         self.game, self.graph, self.partners = game, graph, partners
         self.advice = advice = advice if partners else SILENCE
         self.seats = [NOBODY] if not partners else list(range(game.players) if seats is None else seats)
-        if advice.pieces and (size := 8 * len(graph) * 2 * len(self.seats) * (advice.pieces + 1)) > machine_room():
+        if advice.pieces and (size := 8 * len(graph) * len(self.seats) * (2 * advice.pieces + 3)) > machine_room():
             raise TooLargeError(f"exact values for {advice.pieces} pieces of advice take {size >> 20:,} MiB")
         if partners:
             self._yardsticks = yardsticks.kept(game, partners, self.seats, advice, self._work_out_yardsticks)
