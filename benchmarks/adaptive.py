@@ -1,82 +1,120 @@
-"""How well `adaptive` does beside noisy partners under three sets of rules, and whether it really adapts.
+"""How well and how fast `adaptive` plays, and whether what it says of its partners is true.
 
-    python benchmarks/adaptive.py GAME
+    python benchmarks/adaptive.py shares bridge habits --together 3     # or test, noisy, fresh, invented, or any spec
+    python benchmarks/adaptive.py naming bridge habits --set windows=teaching
+    python benchmarks/adaptive.py speed bridge pool:test:woody
 
-It has memory, so its shares are from seeded games with the luck taken out, and come with 95% intervals.
+`fresh` is newly drawn habits of three rules, of which at least one has a condition. A habit is kept if a seat beside it
+can win most games, and if `perfect` gives up a tenth of those. Choose settings on `fresh --seed 1` and on `invented`,
+and never on `habits` or `test`.
 """
 
-import sys
+import argparse
+import time
+from collections import defaultdict
 
 import numpy as np
+from fitted_players import simulated
+from invented_habits import invented
 
 import hm_envs
-from hm_envs.agents.built_in import UniformPolicy
-from hm_envs.engine.core import SEAT
+from hm_envs.agents import pools
+from hm_envs.agents.loading import load
+from hm_envs.agents.partners.vocabulary import vocabulary_of
+from hm_envs.benchmark.suite import NOISY
+from hm_envs.play.match import Match
+from hm_envs.play.outside_game import OutsideGame
 
-NOISY = ["noisy:0.1", "noisy:0.25", "noisy:0.5"]
-VARIANTS = {
-    "mountain": [{}, {"rounds": 7}, {"rounds": 8, "gust_cost": 2}],
-    "bridge": [
-        {},
-        {"windows": "teaching", "commitments": [0, 0, 0, 4, 6]},
-        {"windows": ["grove", "none", "carrying", "quarry", "open_road"], "front_capacity": 7},
-    ],
-}
-PRECISION, POOL_GAMES = 0.01, 480
+FRESH = 12
 
 
-class EachSeat(UniformPolicy):
-    """One agent made of a best response for each seat."""
-
-    def __init__(self, game, responses):
-        super().__init__(game)
-        self.responses = responses
-
-    def pick(self, rows):
-        seats, picks = self.game.status(rows)[SEAT], np.zeros(len(rows), np.int64)
-        for seat in np.unique(seats):
-            picks[seats == seat] = self.responses[seat].pick(rows[seats == seat])
-        return picks
+def fresh(game, seed):
+    judge = hm_envs.solve(game, rules={"windows": "teaching"} if game.name == "bridge" else {})
+    random, found = np.random.default_rng(seed), []
+    while len(found) < FRESH:
+        rules = vocabulary_of(game).draw(3, random)
+        spec = f"mix:0.9*habit:{'; '.join(map(str, rules))}+0.1*perfect"
+        if any(rule.condition for rule in rules):
+            score = judge.score("perfect", spec)
+            found += [spec] * (score.ceiling > 0.6 and score.share < 0.9)
+    return found
 
 
-def precise_score(game, partner):
-    """A short trial on other deals says how many games the precision takes."""
-    trial = hm_envs.bench(game, "adaptive", partner, games=480, seed=1).rows[0].score
-    games = 600
-    spread = (trial.share - trial.share_interval[0]) ** 2 - (1.96**2 / trial.games) ** 2
-    while spread * trial.games / games + (1.96**2 / games) ** 2 > (0.8 * PRECISION) ** 2:
-        games += 300
-    return hm_envs.bench(game, "adaptive", partner, games=games).rows[0].score
+def partners_of(game, asked):
+    if asked.partners == "fresh":
+        return fresh(game, asked.seed)
+    if asked.partners == "invented":
+        return list(invented(game).values())
+    return NOISY if asked.partners == "noisy" else pools.members(game, asked.partners) or [asked.partners]
 
 
-def beside_the_train_pool(game):
-    """The mean shares of `adaptive`, and of each seat's fixed best response to `noisy:0.5`."""
-    solution = hm_envs.solve(game)
-    fixed = EachSeat(game, [solution.best_response("noisy:0.5", seat) for seat in range(game.players)])
-    adaptive, exact = hm_envs.bench(game, ["adaptive", fixed], "train", games=POOL_GAMES).summaries
-    return adaptive, exact.mean_share
+def shares(game, asked):
+    """Each partner meets seeds of its own, so that their luck adds up as independent errors."""
+    _kept, found, wins = load("adaptive", game), defaultdict(list), defaultdict(list)
+    options = {"games": asked.games, "together": asked.together, "advice": asked.advice}
+    for seed, partner in enumerate(partners_of(game, asked)):
+        for row in hm_envs.bench(game, "adaptive", [partner], seed=seed, **options).rows:
+            # Each seat is played equally often, so how the seats differ is no part of the error.
+            found[row.together].append(np.reshape(row.score.results, (-1, game.players)) / row.score.ceiling)
+            wins[row.together].append(row.score.win_probability)
+    for together, own in sorted(found.items()):
+        each = np.hstack(own)
+        half = 1.96 * np.sqrt(each.var(axis=0, ddof=1).mean() / each.size)
+        print(f"after {together}: share {each.mean():.1%} ± {half:.1%}, wins {np.mean(wins[together]):.1%}")
 
 
-def main(name):
-    for rules in VARIANTS[name]:
-        for players in (count for count in hm_envs.make_game(name).player_counts if count > 1):
-            game = hm_envs.make_game(name, players, rules)
-            prepared = hm_envs.load_agent("adaptive", game)  # while it lives, every score shares its responses
-            for partner in NOISY:
-                score = precise_score(game, partner)
-                low, high = score.share_interval
-                print(
-                    f"{game}  {partner}: {score.share:.1%} ({low:.1%} to {high:.1%}), {score.games} games", flush=True
-                )
-            if not rules:
-                pool, fixed = beside_the_train_pool(game)
-                low, high = pool.mean_interval
-                print(
-                    f"{game}  train pool: {pool.mean_share:.1%} ({low:.1%} to {high:.1%}); fixed {fixed:.1%}",
-                    flush=True,
-                )
-            del prepared
+def naming(game, asked):
+    """After three games: how often it names a partner's first rule, and how often it claims any."""
+    agent, named, claimed = load("adaptive", game), [], []
+    for spec in partners_of(game, asked):
+        partner, seats = load(spec, game), np.arange(asked.games) % game.players
+        match = Match(game, agent, partner, seats)
+        for played in range(3):
+            match.play((np.arange(asked.games) + played * asked.games).tolist())
+        rules = getattr(partner.parts[0][1], "rules", None)
+        first = rules and rules[0]._replace(condition=None).in_words(game)
+        for i, seat in enumerate(seats):
+            said = agent.habits(match.driver.memory_of(i, seat), seat)[(seat + 1) % game.players]
+            named.append(bool(first) and any(first in sentence for sentence in said))
+            claimed.append(bool(said))
+    print(f"of {len(named)} partners, it names the first rule of {np.mean(named):.1%}")
+    print(f"and claims a habit of {np.mean(claimed):.1%}")
+
+
+def speed(game, asked):
+    """One game with twelve to remember. As at the playtest table, the rules are solved for that game's deal first."""
+    for seed, spec in enumerate(partners_of(game, asked)):
+        partner, times = load(spec, game), []
+        earlier, state = simulated(game, spec, 12), game.deal(seed)
+        began, agent = time.perf_counter(), load("adaptive", game)
+        seat = OutsideGame(agent, game, 0, seed, agent.memory_from(earlier, 0))
+        random = np.random.default_rng(seed)
+        while state.outcome is None:
+            if state.is_chance:
+                draws = state.chance_outcomes()
+                state.apply(random.choice(list(draws), p=list(draws.values())))
+                continue
+            if state.seat == 0:
+                action = seat.ask(state.row, len(times))
+                times.append(time.perf_counter() - began)
+            else:
+                action = partner.act(state.observation(), state.action_mask())
+            began = time.perf_counter() if times else began
+            seat.tell(state.row, action, action, 0)
+            state.apply(action)
+        print(f"{spec}: the first move takes {times[0]:.2f} s, and the slowest later one {max(times[1:]):.2f} s")
+        del agent, seat  # so that the next partner meets no kept responses
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("measure", choices=("shares", "naming", "speed"))
+    parser.add_argument("game")
+    parser.add_argument("partners")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    for flag, default in {"players": 2, "games": 100, "together": 0, "advice": 0, "seed": 2}.items():
+        parser.add_argument(f"--{flag}", type=int, default=default)
+    asked = parser.parse_args()
+    pairs = (each.split("=") for each in asked.set)
+    rules = {key: int(value) if value.isdecimal() else value for key, value in pairs}
+    globals()[asked.measure](hm_envs.solve(asked.game, asked.players, rules).game, asked)

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from hm_envs.games.mountain.rulebook import HealingMountain
     from hm_envs.modelling.run import fit
     from hm_envs.records.dataset import dataset
+    from hm_envs.records.from_moves import make_record
     from hm_envs.records.reading import read_games
     from hm_envs.sweeps.run import sweep
     from hm_envs.training import make_sb3_vec_env, train
@@ -79,6 +80,7 @@ __all__ = [
     "load_agent",
     "make_aec",
     "make_game",
+    "make_record",
     "make_sb3_vec_env",
     "read_games",
     "register_game",
@@ -114,6 +116,7 @@ _LAZY = {
     "read_games": "records.reading",
     "load_agent": "agents.loading",
     "make_aec": "envs.aec",
+    "make_record": "records.from_moves",
     "make_sb3_vec_env": "training",
     "rule": "engine.rulebook",
     "save_policy": "agents.networks.saving",

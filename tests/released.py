@@ -194,7 +194,7 @@ def benched(name, agents, partners=None, **options):
 
 @for_each_game
 def exact_scores(name):
-    return [benched(name, "ppo"), benched(name, {"seeds": ["ppo", Leaning]}, quick=True)]
+    return [benched(name, "ppo", suite="standard-v1"), benched(name, {"seeds": ["ppo", Leaning]}, quick=True)]
 
 
 @for_each_game

@@ -82,13 +82,14 @@ def test_it_keeps_the_seats_apart(seat):
     hoarder, expert = beliefs.pop((seat + 1) % 3), beliefs.pop((seat + 2) % 3)
     assert not beliefs
     assert likeliest(hoarder).startswith("hoarding")
-    assert likeliest(expert).startswith("noisy")
+    slipping, hoarding = (sum(v for kind, v in expert.items() if word in kind) for word in ("noisy", "hoarding"))
+    assert slipping > max(hoarding, expert["habits"])
     assert [sum(hoarder.values()), sum(expert.values())] == pytest.approx([1, 1])
 
 
 def test_it_knows_the_train_styles_and_no_other(name):
     _, agent = table(name, "random")
-    known = {kind.removesuffix("-coached") for kind in agent.beliefs()[1] if not kind.startswith("noisy:")}
+    known = {kind.removesuffix("-coached") for kind in agent.beliefs()[1] if not kind.startswith(("noisy:", "habits"))}
     assert known == STYLES[name] < set(hm_envs.make_game(name).styles)
     for style in known:
         with pytest.raises(hm_envs.AgentError, match="unknown partner of the test pool"):
@@ -185,20 +186,20 @@ def test_it_serves_under_a_variant(name, players, rules):
     assert wins / 20 == pytest.approx(hm_envs.solve(agent.game).win_probability, abs=0.2)
 
 
-def test_it_has_a_high_share_and_beats_a_fixed_response_over_the_train_pool():
-    solution = hm_envs.solve("bridge", 2, BRIDGE)
-    rows = hm_envs.bench(solution.game, "adaptive", ["train", "noisy:0.25", "noisy:0.5"], games=40).rows
+def test_it_has_a_high_share_beside_partners_who_slip():
+    rows = hm_envs.bench("bridge", "adaptive", ["noisy:0.25", "noisy:0.5"], rules=BRIDGE, games=40).rows
     assert {row.score.method for row in rows} == {"sampled"}
-    assert min(row.score.share for row in rows if row.group != "train") > 0.95
+    assert min(row.score.share for row in rows) > 0.95
 
+
+def test_it_beats_a_fixed_response_over_the_train_pool():
+    solution = hm_envs.solve("bridge", 2, BRIDGE | {"commitments": [0, 0, 1, 2, 3]})  # so that a style matters
+    pool = hm_envs.bench(solution.game, "adaptive", "train", games=40).rows
     responses = [solution.best_response("noisy:0.5", seat) for seat in (0, 1)]
-    pool = [row for row in rows if row.group == "train"]
     fixed = [
-        np.mean(
-            [solution.score(response, row.partner, seat).win_probability for seat, response in enumerate(responses)]
-        )
+        np.mean([solution.score(own, row.partner, seat).win_probability for seat, own in enumerate(responses)])
         / row.score.ceiling
         for row in pool
     ]
     assert len(pool) == 14
-    assert np.mean([row.score.share for row in pool]) > np.mean(fixed) + 0.005 > 0.97
+    assert np.mean([row.score.share for row in pool]) > np.mean(fixed) + 0.03 > 0.94

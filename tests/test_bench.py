@@ -110,10 +110,10 @@ def test_the_quick_suite_has_the_harder_mountains():
 
 def test_the_suite_covers_each_player_count_and_sums_up_each_group():
     report = small(["random", "perfect"], players=None, cross_play=False)
-    assert report.suite == "standard-v1"
+    assert report.suite == "standard-v2"
     assert [row.players for row in report.rows if (row.agent, row.partner) == ("random", "self")] == [1, 2, 3]
     summaries = {(each.agent, each.group, each.players): each for each in report.summaries}
-    assert {key[1:] for key in summaries} == {("noisy", 2), ("noisy", 3), ("test", 2), ("test", 3)}
+    assert {key[1:] for key in summaries} == {(group, n) for group in ("noisy", "habits", "test") for n in (2, 3)}
     rows = [row for row in report.rows if (row.agent, row.group, row.players) == ("random", "test", 3)]
     shares = {row.partner: row.score.share for row in rows}
     found, perfect = summaries["random", "test", 3], summaries["perfect", "test", 3]

@@ -160,7 +160,8 @@ def test_adaptive_learns_a_habit_that_no_style_has():
     report = hm_envs.bench("bridge", "adaptive", TwoStones, rules=rules, players=2, together=10, games=20)
     assert [row.together for row in report.rows] == [0, 1, 3, 10]
     first, *_, last = (row.score.share for row in report.rows)
-    assert last > first + 0.4
+    unaware = hm_envs.solve("bridge", 2, rules).score("perfect", TwoStones).share
+    assert last > first > unaware + 0.4
     assert "As it gets to know its partners" in report.to_html()
 
 

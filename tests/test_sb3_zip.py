@@ -144,7 +144,6 @@ def float_observations(env):
         (lambda env: NormalizeObservation(float_observations(env)), None, "other ranges"),
         (lambda env: TransformObservation(env, lambda seen: seen // 4, None), None, "never gives"),
         (lambda env: TransformObservation(float_observations(env), lambda seen: seen / 8, None), None, "never gives"),
-        (lambda env: make("mountain", partners="random", partner_history=True), None, "partner_history"),
         (float_observations, None, None),
         (None, lambda envs: VecNormalize(envs, norm_obs=False), None),
         (lambda env: make("mountain", players=2, rules={"rounds": 12, "calm_cards": 6}), None, None),

@@ -12,8 +12,8 @@ import numpy as np
 
 import hm_envs
 from hm_envs.agents import pools
+from hm_envs.agents.partners.liking import WAYS, Prior, fitted_under
 from hm_envs.agents.partners.move_features import MoveFeatures
-from hm_envs.agents.partners.player_model import WAYS, Prior, fitted_under
 from hm_envs.engine.core import NOBODY
 from hm_envs.play.match import Match
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.interface import HISTORY, TALK, Agent, Decisions
+from hm_envs.agents.interface import TALK, Agent, Decisions, takes_extras
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
@@ -18,18 +18,15 @@ _TIES = 0.02  # rounding differs with a batch's size, which may tip a near tie i
 def read_observations(game: Game, observations: Array, masks: Array) -> tuple[Array, Array, Array]:
     """The game's own numbers, those of table talk (zeros if there are none), and the masks."""
     observations, masks, size = np.asarray(observations), np.asarray(masks), len(game.fields)
-    extra = observations.shape[1] - size if observations.ndim == 2 else None
-    if extra not in (0, TALK, 2 * HISTORY, 2 * HISTORY + TALK) or masks.shape != (
-        len(observations),
-        len(game.action_names),
-    ):
+    extras = takes_extras(game, observations.shape[1]) if observations.ndim == 2 else None
+    if extras is None or masks.shape != (len(observations), len(game.action_names)):
         raise AgentError(
             f"an agent for {game.title} takes observations of {size} numbers with masks of {len(game.action_names)}, "
             f"not arrays of shape {observations.shape} and {masks.shape}"
         )
     if not masks.any(axis=1).all():
         raise AgentError("the mask allows no action")
-    talking = extra in (TALK, 2 * HISTORY + TALK)
+    _, talking = extras
     talk = observations[:, -TALK:].astype(np.int64) if talking else np.zeros((len(masks), TALK), np.int64)
     if talking and ((talk < 0) | (talk > (masks.shape[1], 127, game.player_counts[-1] - 1))).any():
         raise AgentError("the observation's last three numbers are not a proposal, advice left and a seat")

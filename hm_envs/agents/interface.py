@@ -65,6 +65,7 @@ class Decisions:
     proposals: Array
     advice_left: Array | None
     narrowed: Array | None = field(default=None, kw_only=True)  # masks that a caller has cut down
+    history: Array | None = field(default=None, kw_only=True)  # for an agent with `partner_history`
 
     @classmethod
     def own(cls, agent: "Agent", game: Game, rows: Array, advice_left: int = 0) -> "Decisions":
@@ -87,8 +88,10 @@ class Decisions:
 
     @cached_property
     def observations(self) -> Array:
-        """As an environment gives them: with the three numbers of table talk if the agent advises."""
+        """As an environment gives them, with the partners' latest moves and table talk if the agent takes those."""
         seen = self.game.observe(self.rows)
+        if self.history is not None:
+            seen = np.hstack([seen, self.history])
         if self.advice_left is None:
             return seen
         return np.hstack([seen, talk_numbers(self.proposals, self.advice_left, self.seats_away)])
@@ -122,6 +125,16 @@ def talk_numbers(proposals: Array, advice_left: Array, seats_away: Array) -> Arr
     numbers = np.empty((len(proposals), TALK), np.int8)
     numbers[:, PROPOSAL], numbers[:, ADVICE_LEFT], numbers[:, SEATS_AWAY] = proposals + 1, advice_left, seats_away
     return numbers
+
+
+def takes_extras(game: Game, width: int) -> tuple[bool, bool] | None:
+    """Whether an observation this wide has the partners' latest moves, and table talk. None if none is this wide."""
+    widths = {0: (False, False), TALK: (False, True), 2 * HISTORY: (True, False), 2 * HISTORY + TALK: (True, True)}
+    return widths.get(width - len(game.fields))
+
+
+def history_limits(game: Game) -> list[int]:
+    return [MOST_ACTIONS] * HISTORY + [game.player_counts[-1] - 1] * HISTORY
 
 
 def talk_limits(game: Game) -> list[int]:
@@ -164,12 +177,16 @@ class Agent(ABC):
         """Its memory after a move of any seat, its own included."""
         return memory
 
-    def memory_from(self, games: Sequence["PlayedGame"]) -> Array | None:
+    def memory_from(self, games: Sequence["PlayedGame"], seat: int) -> Array | None:
         """One place's `earlier`, from recorded games of its partners. None if it can't learn from those."""
         return None
 
     def beliefs(self, memory: Array, seat: int) -> dict[int, dict[str, float]]:
         """From one place's memory: for each other seat, the probability of each type of partner that it knows."""
+        return {}
+
+    def habits(self, memory: Array, seat: int) -> dict[int, list[str]]:
+        """From one place's memory: for each other seat, the habits that it is sure of, as sentences."""
         return {}
 
     @property

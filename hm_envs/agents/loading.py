@@ -10,11 +10,13 @@ from hm_envs._extras import require
 from hm_envs._settings import unknown
 from hm_envs.agents import pools, user_code
 from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy
+from hm_envs.agents.habits import Habit, parse_rules
 from hm_envs.agents.interface import Agent
 from hm_envs.agents.language.text import TextAgent
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.networks.policy import Policy, load_policy
 from hm_envs.agents.own_loop import OwnLoop
+from hm_envs.agents.partner_history import WithHistory
 from hm_envs.agents.partners.adaptive import Adaptive
 from hm_envs.agents.partners.fitted import FittedPlayer, ModelFile
 from hm_envs.agents.spec import Kind, Spec, bad_term, probability
@@ -39,7 +41,7 @@ def load_agent(spec: Any, game: Game | str, seed: int | None = None, *, trust: b
         if plays_by_act(instance):
             return instance
         instance = adapt(instance, named, game)
-    if isinstance(instance, Memoryless) and instance is not spec:
+    if isinstance(instance, Memoryless | WithHistory) and instance is not spec:
         instance.random = np.random.default_rng(seed)
     return instance if plays_by_act(instance) else OwnLoop(instance, seed)
 
@@ -80,6 +82,8 @@ def _from_spec(spec: Spec, game: Game, trust: bool = False) -> Any:
             if spec.detail.lower() not in game.styles:
                 raise AgentError(unknown("style", spec.detail, game.styles))
             return Style(game, spec.detail.lower())
+        case Kind.HABIT:
+            return Habit(game, parse_rules(spec.detail, game))
         case Kind.MIX:
             return _mix(spec, game)
         case Kind.POOL:

@@ -23,7 +23,10 @@ class Memoryless(Agent):
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         """Each action's probability, one row per observation. An agent that doesn't advise names the proposal."""
-        observations, talk, masks = read_observations(self.game, observations, masks)
+        return self.answers(*read_observations(self.game, observations, masks))
+
+    def answers(self, observations: Array, talk: Array, masks: Array) -> Array:
+        """The same, with the numbers of table talk given apart."""
         if self.advises:
             return self._moves(np.hstack([observations, talk.astype(observations.dtype)]), masks)
         chances = self._moves(observations, masks)

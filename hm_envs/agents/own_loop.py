@@ -76,6 +76,10 @@ class OwnLoop:
         """For each partner's seat, the probability of each type of partner, as of this seat's last move."""
         return self.agent.beliefs(self._memory(), self._seat)
 
+    def habits(self) -> dict[int, list[str]]:
+        """For each partner's seat, the habits that the agent is sure of, as sentences."""
+        return self.agent.habits(self._memory(), self._seat)
+
     def _memory(self) -> Array:
         """It starts when it is first needed, since a caller who never calls `reset` shows the seat only in `act`."""
         if self._kept is None:

@@ -5,11 +5,13 @@ from functools import cache
 from pathlib import Path
 
 from hm_envs._settings import unknown
+from hm_envs.agents.spec import Kind
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
 
 # A bare name stays with version 1 for good, so that a score quoted by it keeps its meaning.
-POOLS = {"train": "train-v1", "test": "test-v1", "train-v1": "train-v1", "test-v1": "test-v1"}
+POOLS = {name + version: f"{name}-v1" for name in ("train", "test", "habits") for version in ("", "-v1")}
+HELD_OUT = ("test", "habits")  # from all training and tuning
 
 
 def exists(game: Game, pool: str) -> bool:
@@ -44,8 +46,13 @@ def member(game: Game, detail: str) -> dict[str, float]:
     return partners[name]
 
 
+def parts(game: Game, pool: str, kind: Kind) -> list[str]:
+    """The details of one kind of spec that its members are made of."""
+    specs = (part for partner in _read(game, pool).values() for part in partner) if exists(game, pool) else ()
+    return list(dict.fromkeys(part.removeprefix(kind) for part in specs if part.startswith(kind)))
+
+
 def styles(game: Game, pool: str) -> list[str]:
-    if not exists(game, pool):  # then no style is held out
-        return list(game.styles) if POOLS[pool] == POOLS["train"] else []
-    parts = (part for partner in _read(game, pool).values() for part in partner)
-    return list(dict.fromkeys(part.removeprefix("style:") for part in parts if part.startswith("style:")))
+    if not exists(game, pool) and POOLS[pool] == POOLS["train"]:  # then no style is held out
+        return list(game.styles)
+    return parts(game, pool, Kind.STYLE)

@@ -20,6 +20,7 @@ class Kind(StrEnum):
     TEAMMATE = "teammate"
     NOISY = "noisy:"
     STYLE = "style:"
+    HABIT = "habit:"
     MIX = "mix:"
     POOL = "pool:"
     TEXT = "text:"

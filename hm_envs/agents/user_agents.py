@@ -9,6 +9,7 @@ import numpy as np
 from hm_envs.agents.checks import checked_probabilities, fault, legal_action, legal_probabilities
 from hm_envs.agents.interface import Agent, Decisions, Moves, Places, objects
 from hm_envs.agents.memoryless import Memoryless
+from hm_envs.agents.partner_history import with_history
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError
@@ -41,7 +42,7 @@ def adapt(instance: Any, given: Any, game: Game) -> Agent:
             "probabilities(observations, masks), or else initial_memory(places, earlier) and choose(decisions, memory)"
         )
     agent.is_ours, agent.advises = False, getattr(instance, "advises", False) is True
-    return agent
+    return with_history(agent) if getattr(instance, "partner_history", False) is True else agent
 
 
 def plays_by_act(instance: object) -> bool:

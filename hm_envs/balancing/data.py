@@ -1,4 +1,4 @@
-"""The figures of a balance report, as its JSON has them. docs/balance.md explains the keys.
+"""The figures of a balance report, as its JSON has them. docs/formats.md lists the keys.
 
 The JSON calls a simulated player a `table`, since it sits in every seat, and an ablation a `part`.
 """

@@ -1,4 +1,4 @@
-"""A report as plain data, for JSON and CSV. docs/benchmark.md lists the keys."""
+"""A report as plain data, for JSON and CSV. docs/formats.md lists the keys."""
 
 import json
 from dataclasses import asdict

@@ -14,7 +14,7 @@ UNLOADED = "loading"  # and for an agent whose file is damaged
 class Row:
     agent: str
     partner: str  # "self" is the agent in every seat
-    group: str  # "self", "noisy", "test", "train", "cross-play" or "other"
+    group: str  # "self", "noisy", "test", "habits", "train", "cross-play" or "other"
     players: int
     rules: dict[str, Any]  # those that differ from the published ones
     score: Score

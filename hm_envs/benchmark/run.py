@@ -1,14 +1,12 @@
 """`hm_envs.bench`: from the arguments to a report."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from hm_envs._settings import unknown
-from hm_envs.agents import pools
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.language.answers import READER
 from hm_envs.agents.language.text import ADVICE_PROMPT, PROMPT
@@ -20,17 +18,7 @@ from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.report import BenchReport
 from hm_envs.benchmark.results import UNLOADED, Failure, TokensUsed
 from hm_envs.benchmark.scoring import AtTables, OnPositions, Options
-from hm_envs.benchmark.suite import (
-    ADVICE_FULL,
-    ADVICE_QUICK,
-    CROSS_PLAY,
-    FULL,
-    QUICK,
-    Matchup,
-    advice_suite,
-    matchups,
-    suite,
-)
+from hm_envs.benchmark.suite import CROSS_PLAY, SUITES, Matchup, matchups, suite_for
 from hm_envs.benchmark.summaries import repeats
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import make_game
@@ -65,13 +53,32 @@ def bench(
     advice: int = 0,
     heed: float = HEED,
     together: int = 0,
+    suite: str | None = None,
 ) -> BenchReport:
-    """Do what `hm-envs bench` does. docs/benchmark.md explains the arguments and the report.
+    """Score agents against the best possible, as `hm-envs bench` does.
 
-    `agents` is one agent, a list, or a mapping from names to an agent or to a list of its training seeds.
-    `confirm`, `concurrency`, `transcripts` and `resume` are for text agents: see docs/text-agents.md. With `advice`, an
-    agent may speak up that often in a game, and is heeded with probability `heed`. With `together`, it is also scored
-    after that many games with the same partners.
+    Args:
+        game: A game's name, or a game from `make_game`.
+        agents: One agent, a list, or a mapping from names to an agent or to a list of its training seeds.
+        partners: In place of a suite: an agent for all other seats, a pool, `"self"`, or a list of those.
+        players: One player count. By default a suite has them all.
+        rules: The rule keys that differ from the published ones.
+        quick: Whether to run the small suite.
+        cross_play: Whether a suite also seats several agents beside each other.
+        method: `"auto"`; `"exact"`, which refuses an agent that can't be scored so; or `"sampled"`.
+        games: For each sampled row. By default 600, or 12 with a language model.
+        seed: Which deals sampled rows play.
+        trust: Whether to load SB3 zips, which can run any code.
+        on_progress: Is called with a description and the fraction done.
+        positions: Whether to score one move in each of 100 fixed positions, in place of games.
+        confirm: True, or a function that gets an estimate of a language model's `calls` and says whether to go on.
+        concurrency: How many calls to a language model run at a time.
+        transcripts: The folder that keeps those calls.
+        resume: Whether to reuse the answers there.
+        advice: How often the agent may speak up in a game.
+        heed: The chance that its advice is taken.
+        together: Also score it after this many games with the same partners.
+        suite: An earlier suite to run, such as `"standard-v1"`.
     """
     if method not in METHODS:
         raise SettingsError(unknown("method", method, METHODS))
@@ -81,6 +88,8 @@ def bench(
     _check_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
     if positions and (partners is not None or quick or games):
         raise SettingsError("positions are one move each, so they take no partners, no number of games and no quick")
+    if suite is not None and (positions or partners):
+        raise SettingsError("a suite has its own partners, so it takes no others and no positions")
     _check_number("together", together, 0, MAX_TOGETHER)
     talk = Advice(advice, heed)
     if positions and (advice or together):
@@ -102,17 +111,14 @@ def bench(
         elif partners is not None and listed(partners):
             name, scoring = None, AtTables(entries, options, matchups((chosen,), listed(partners)))
         else:
-            if not quick and not pools.exists(chosen, "test"):
-                warnings.warn(f"{chosen.name} has no test pool, so this is the quick suite", stacklevel=2)
-                quick = True
-            tables = (advice_suite if advice else suite)(chosen, players is None, quick)
+            name = suite_for(chosen, suite, bool(advice), quick)
+            tables = SUITES[name].tables(chosen, all_counts=players is None)
             if cross_play and len(specs) > 1 and chosen.players > 1:
                 tables += [
                     Matchup(other, spec, CROSS_PLAY, (chosen,))
                     for other, spec in specs.items()
                     if other in entries.agents
                 ]
-            name = (ADVICE_QUICK if quick else ADVICE_FULL) if advice else QUICK if quick else FULL
             scoring = AtTables(entries, options, tables)
         if entries.transcripts:
             ask_first(scoring.estimate(), confirm)

@@ -1,19 +1,18 @@
 """Which tables an agent is scored at."""
 
 import os
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+from hm_envs._settings import unknown
 from hm_envs.agents import pools
 from hm_envs.agents.spec import Kind, Spec, name_of
 from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError
 
-# A suite's version covers its tables and the pools at them. A change gets a new name, and the old one stays.
-FULL, QUICK = "standard-v1", "quick-v1"
-ADVICE_FULL, ADVICE_QUICK = "advice-v1", "advice-quick-v1"
 NOISY = ("noisy:0.1", "noisy:0.25", "noisy:0.5")
 SELF, CROSS_PLAY = "self", "cross-play"
 
@@ -28,20 +27,50 @@ class Matchup:
     games: tuple[Game, ...]
 
 
-def suite(game: Game, all_counts: bool, quick: bool) -> list[Matchup]:
-    games = tuple(game.variant(players) for players in game.player_counts) if all_counts and not quick else (game,)
-    harder = [game.variant(rules=rules) for rules in game.study.harder_rules if not game.changed_rules]
-    tables = [Matchup(SELF, None, SELF, variants) for variants in (games, *((variant,) for variant in harder))]
-    if shared := tuple(variant for variant in games if variant.players > 1):
-        tables += matchups(shared, NOISY if quick else (*NOISY, "test"))
-    return tables
+class Suite(NamedTuple):
+    partners: tuple[str, ...]
+    advice: bool = False  # then it leaves out playing alone. Beside `perfect`, any advice is nagging
+    quick: bool = False  # one player count
+
+    def suits(self, game: Game) -> bool:
+        return all(pools.exists(game, partner) for partner in self.partners if partner in pools.POOLS)
+
+    def tables(self, game: Game, all_counts: bool) -> list[Matchup]:
+        games = tuple(map(game.variant, game.player_counts)) if all_counts and not self.quick else (game,)
+        shared = tuple(variant for variant in games if variant.players > 1)
+        if self.advice:
+            return matchups(shared or (game,), self.partners)
+        harder = [game.variant(rules=rules) for rules in game.study.harder_rules if not game.changed_rules]
+        alone = [Matchup(SELF, None, SELF, variants) for variants in (games, *((variant,) for variant in harder))]
+        return alone + (matchups(shared, self.partners) if shared else [])
 
 
-def advice_suite(game: Game, all_counts: bool, quick: bool) -> list[Matchup]:
-    """The partnered tables of the usual suite, and one beside `perfect`, where any advice is nagging."""
-    counts = game.player_counts if all_counts and not quick else (game.players,)
-    games = tuple(game.variant(players) for players in counts if players > 1) or (game,)
-    return matchups(games, ("perfect", *NOISY) if quick else ("perfect", *NOISY, "test"))
+# A suite's name covers its tables and the pools at them. A change gets a new name, and the old one stays.
+SUITES = {
+    "standard-v2": Suite((*NOISY, "habits", "test")),
+    "standard-v1": Suite((*NOISY, "test")),
+    "quick-v1": Suite(NOISY, quick=True),
+    "advice-v2": Suite(("perfect", *NOISY, "habits", "test"), advice=True),
+    "advice-v1": Suite(("perfect", *NOISY, "test"), advice=True),
+    "advice-quick-v1": Suite(("perfect", *NOISY), advice=True, quick=True),
+}
+
+
+def suite_for(game: Game, asked: str | None, advice: bool, quick: bool) -> str:
+    """The name of the suite that was asked for, or else of the latest one whose pools the game has."""
+    if asked is not None:
+        if asked not in SUITES:
+            raise SettingsError(unknown("suite", asked, SUITES))
+        if SUITES[asked].advice != advice:
+            raise SettingsError(f"the suite {asked} is played {'without' if advice else 'with'} advice")
+        if quick and not SUITES[asked].quick:
+            raise SettingsError(f"the suite {asked} is not a quick one")
+        return asked
+    fitting = (name for name, suite in SUITES.items() if suite.advice == advice and suite.quick >= quick)
+    name = next(name for name in fitting if SUITES[name].suits(game))
+    if SUITES[name].quick and not quick:
+        warnings.warn(f"{game.name} has no test pool, so this is the quick suite", stacklevel=3)
+    return name
 
 
 def matchups(games: tuple[Game, ...], partners: Sequence[Any]) -> list[Matchup]:

@@ -22,9 +22,12 @@ def bench(
     ],
     partner: Annotated[
         list[str] | None,
-        typer.Option(metavar="SPEC", help="An agent, a pool (train, test) or self. Repeatable. Default: the suite."),
+        typer.Option(
+            metavar="SPEC", help="An agent, a pool (train, test, habits) or self. Repeatable. Default: the suite."
+        ),
     ] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="One player count, and no test pool.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="One player count, and no pools.")] = False,
+    suite: Annotated[str | None, typer.Option(metavar="NAME", help="An earlier suite, such as standard-v1.")] = None,
     method: Annotated[
         str, typer.Option(metavar="NAME", help="auto (exact where it can be), exact or sampled.")
     ] = "auto",
@@ -78,6 +81,7 @@ def bench(
                     agent,
                     partner,
                     quick=quick,
+                    suite=suite,
                     cross_play=not no_cross_play,
                     method=method,
                     games=games,

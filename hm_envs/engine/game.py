@@ -338,7 +338,7 @@ class Game(ABC):
 
     # Identity.
 
-    @property
+    @cached_property
     def observation_names(self) -> tuple[str, ...]:
         return tuple(field.name for field in self.fields)
 

@@ -70,6 +70,10 @@ class State:
         actions = len(self.game.action_names)
         self.game.apply(self._rows, np.array([number if number < actions else number - actions]))
 
+    def name_of(self, move: str | int) -> str:
+        """The game's own spelling of a move or a chance outcome, given as `apply` takes it."""
+        return (self.game.action_names + self.game.chance_names)[self._read(move)]
+
     def _read(self, move: str | int) -> int:
         """The move's place among the actions followed by the chance outcomes."""
         game = self.game

@@ -186,9 +186,9 @@ class Subclassed(Game):
         return row
 
     def data_file(self, name: str) -> Path | None:
-        """Our partner pools are made of styles. Our policies and positions are for our rules alone."""
+        """Only the pools that are made of styles. The other files depend on our observation or on our rules."""
         path = self.folder / "data" / f"{self.base.name}-{name}"  # type: ignore[operator]
-        return path if path.suffix == ".toml" and path.is_file() else None
+        return path if name.startswith(("train", "test")) and path.is_file() else None
 
     def shown(self, position: Position) -> dict[str, Any]:
         on_board, whole, told = super().shown(position), plain_data(position), {}

@@ -85,6 +85,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
         self._seeds = np.zeros(self.num_envs, np.uint64)  # where each game's dealer started
         self._batch = Batch(self.game, self.num_envs)
         self._partners = seat_partners(self._batch, seat, partners, partner_history, Advice(advice, heed))
+        self.partner_names = self._partners.names if self._partners else ()
         self._dealt = False
         self._over = np.zeros(self.num_envs, bool)
         self._progress = np.zeros(self.num_envs, np.int8)

@@ -8,8 +8,8 @@ from gymnasium import Env, spaces
 from gymnasium.vector import VectorEnv
 
 from hm_envs._settings import unknown
-from hm_envs.agents.interface import HISTORY, talk_limits
-from hm_envs.engine.core import MOST_ACTIONS, Array
+from hm_envs.agents.interface import history_limits, talk_limits
+from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game, dealer_seed
 from hm_envs.errors import SettingsError, UnknownMoveError
 
@@ -101,7 +101,7 @@ def observation_space(game: Game, history: bool = False, advice: int = 0) -> spa
     """Bounded by the rule limits, not by the rules, so that SB3 loads a model onto any variant."""
     limits = [field.limit for field in game.fields]
     if history:
-        limits += [MOST_ACTIONS] * HISTORY + [game.player_counts[-1] - 1] * HISTORY
+        limits += history_limits(game)
     if advice:
         limits += talk_limits(game)
     return spaces.Box(0, np.array(limits, np.int8), dtype=np.int8)

@@ -10,6 +10,7 @@ import numpy as np
 from hm_envs.agents import pools
 from hm_envs.agents.interface import HISTORY
 from hm_envs.agents.loading import load
+from hm_envs.agents.spec import name_of
 from hm_envs.engine.core import NOBODY, PARTNERS, SEAT, Array, kernel, uniform
 from hm_envs.engine.game import Game
 from hm_envs.envs.common import check_seat, partners_for, switch
@@ -33,7 +34,7 @@ class Partners:
             raise SettingsError(f'seat should be a number or "random", not {seat!r}')
         self._fixed_seat = NOBODY if isinstance(seat, str) else check_seat(game, seat)
         specs, self._chances = _cast(game, partners)
-        agents = [load(spec, game) for spec in specs]
+        agents, self.names = [load(spec, game) for spec in specs], tuple(map(name_of, specs))
         self._talk = Talk(batch, advice.heed) if advice.pieces else None
         self._driver = Driver(batch, agents, self._talk, self._note)
         self.seats = np.zeros(count, np.int8)
@@ -67,6 +68,7 @@ class Partners:
     def info(self) -> dict[str, Array]:
         seats, actions = self._moves.copy()
         info = {"own_seat": self.seats.copy(), "partner_seats": seats, "partner_actions": actions}
+        info["partner_ids"] = self._driver.cast.astype(np.int32)
         if self._talk:
             info |= {"proposal": self._talk.proposals.copy(), "advice_left": self._talk.left_of(self.seats)}
         return info

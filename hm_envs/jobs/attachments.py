@@ -16,7 +16,7 @@ Files = Mapping[str, str]  # the packed content of each relative path
 ATTACHED = "files"
 _LIMIT = 32 << 20
 # These win over a run folder of the same name.
-_NAMES = ("train", "test", "earlier", "self")
+_NAMES = ("train", "test", "habits", "earlier", "self")
 
 
 def packed(data: bytes) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from hm_envs.agents.partners.liking import Posterior, Prior, chances, fitted
 from hm_envs.agents.partners.move_features import Choices, MoveFeatures
 from hm_envs.agents.partners.played import PlayedGame
-from hm_envs.agents.partners.player_model import Posterior, Prior, chances, fitted
+from hm_envs.agents.partners.player import Player
 from hm_envs.engine.core import TURN, Array
 from hm_envs.engine.game import Game
+from hm_envs.modelling.prediction import win_probabilities
 from hm_envs.reporting.wording import counted
 from hm_envs.solver.kernels import EMPTY
 
@@ -51,8 +53,19 @@ def slips(games: Sequence[PlayedGame], rules: Callable[[PlayedGame], Game]) -> l
     ]
 
 
-def foresight(choices: Choices, played: Array, owners: Array, prior: Prior, posterior: Posterior) -> str:
-    """Each fold's moves are predicted by a fit to the other games."""
+def habits(game: Game, player: Player) -> list[str]:
+    """Each rule, with what it costs a table of such players."""
+    without = [player._replace(rules=tuple(other for other in player.rules if other != rule)) for rule in player.rules]
+    wins, *wins_without = win_probabilities(game, [player, *without]).tolist()
+    return [
+        f"A habit: this player chooses {rule.in_words(game)}. In the set-up that they played most, a table of such "
+        f"players wins {wins:.0%}, and would win {own:.0%} without this habit."
+        for rule, own in zip(player.rules, wins_without, strict=True)
+    ]
+
+
+def foresight(choices: Choices, played: Array, owners: Array, prior: Prior, posterior: Posterior, usual: Prior) -> str:
+    """Each fold's moves are predicted by a fit to the other games. Any rules were found in all of them."""
     games = int(owners.max()) + 1
     if games == 1:
         return "With one game there is none left over to test the model on, and it stays close to the population."
@@ -64,8 +77,8 @@ def foresight(choices: Choices, played: Array, owners: Array, prior: Prior, post
         ).likeliest
         tested = unseen & (choices.sizes > 1)
         own, marks = choices.where(tested), played[tested.repeat(choices.sizes)]
-        for i, each in enumerate((model, prior.model)) if tested.any() else ():
-            found = chances(own, each)
+        unknown = own._replace(kept=np.ones_like(own.kept))
+        for i, found in enumerate((chances(own, model), chances(unknown, usual.model))) if tested.any() else ():
             top = found >= np.maximum.reduceat(found, own.sizes.cumsum() - own.sizes)[own.owners]
             hits[i] += (top[marks] / np.bincount(own.owners, top)).sum()
         count, guesses = count + len(own.sizes), guesses + (1 / own.sizes).sum()

@@ -1,21 +1,28 @@
 """From played games to a player model's file."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from hm_envs.agents.habits import ANY, Rule, Situations
 from hm_envs.agents.interface import Agent, Decisions, Places
 from hm_envs.agents.partners.fitted import ModelFile, Observed
-from hm_envs.agents.partners.move_features import KEEPS_WIN, MoveFeatures
-from hm_envs.agents.partners.played import PlayedGame, described, solved_as
-from hm_envs.agents.partners.player_model import WAYS, Prior, chances, fitted
+from hm_envs.agents.partners.liking import WAYS, Posterior, Prior, fitted
+from hm_envs.agents.partners.move_features import KEEPS_WIN, Choices, MoveFeatures
+from hm_envs.agents.partners.played import PlayedGame, described, picks_in, seen_in, solved_as
+from hm_envs.agents.partners.player import Player
+from hm_envs.agents.partners.search import strangers, sure_rules
+from hm_envs.agents.partners.vocabulary import vocabulary_of
 from hm_envs.engine.core import NOBODY, Array
 from hm_envs.engine.game import Game
 from hm_envs.modelling import findings
 from hm_envs.play.match import Match
 
 _DRAWS = 16
+_SEARCHED_GAMES = 60  # the latest, in which to search for rules
+_RULE_COST = 6.0  # about the log-odds against any one rule
 # The moves alone can leave a model's win rate far from the players' own, since one wrong move loses a game.
 # So its care for the win is shifted, as far as the observed wins bear out, by trying these shifts in simulated games.
 # They centre above 0, since a logit spreads some chance over blunders that a steady player never makes.
@@ -27,9 +34,8 @@ def fit_model(games: Sequence[PlayedGame], player: str | None = None) -> ModelFi
     """`games` are of one game, and each has a move."""
     rules = solved_as(games)
     kept = [MoveFeatures.shared(game) for game in dict.fromkeys(map(rules, games))]  # solved once, for all that follows
-    prior = Prior.of(features := kept[0])
-    choices, played, owners = described(games, features)
-    posterior = fitted(choices, played, prior)
+    choices, played, owners = described(games, features := kept[0])
+    start, habit, choices, prior, posterior = _best_account(games, features, choices, played)
     models = np.vstack([posterior.likeliest, posterior.draws(_DRAWS, np.random.default_rng(0))])
     results: dict[Game, list[bool]] = defaultdict(list)
     observed: dict[Game, list[bool]] = defaultdict(list)
@@ -38,28 +44,63 @@ def fit_model(games: Sequence[PlayedGame], player: str | None = None) -> ModelFi
             results[rules(each)].append(each.won)
             observed[each.game.as_solved].append(each.won)
     alike = {game: wins for game, wins in results.items() if MoveFeatures.shared(game).names == features.names}
-    models[:, WAYS + KEEPS_WIN] += _shift(models[0], alike) if alike else 0
+    if start != ANY:
+        models[:, WAYS:] = 0
+    elif alike:
+        models[:, WAYS + KEEPS_WIN] += _shift(Player.of(models[0], start, habit), alike)
+    commonest = Counter(each.dealt for each in games).most_common(1)[0][0]
+    said = findings.slips(games, rules)
+    if habit and (MoveFeatures.shared(commonest).names == features.names or start != ANY):
+        said += findings.habits(commonest, Player.of(models[0], start, habit))
     return ModelFile(
         game=features.game.name,
         player=player,
         games=len(games),
         moves=len(owners),
-        findings=[*findings.slips(games, rules), findings.foresight(choices, played, owners, prior, posterior)],
+        findings=[*said, findings.foresight(choices, played, owners, prior, posterior, Prior.of(features))],
         observed=[Observed(rules=game.changed_rules, games=len(own), wins=sum(own)) for game, own in observed.items()],
+        start=start,
+        rules=tuple(map(str, habit)),
         features=features.names,
         model=models[0].round(5).tolist(),
         draws=models[1:].round(5).tolist(),
     )
 
 
-def _shift(model: Array, results: dict[Game, list[bool]]) -> float:
+class _Account(NamedTuple):
+    start: str
+    rules: tuple[Rule, ...]
+    choices: Choices  # kept to those
+    prior: Prior
+    posterior: Posterior
+
+
+def _best_account(games: Sequence[PlayedGame], features: MoveFeatures, choices: Choices, played: Array) -> _Account:
+    """A liking, a list of rules, or both, whichever has the most evidence once the rules have paid for their prior."""
+    vocabulary, usual = vocabulary_of(features.game), Prior.of(features)
+    seen = seen_in(games[-_SEARCHED_GAMES:], features.game, vocabulary)
+    suspects = strangers(vocabulary).given(seen).searched().searched()
+    likeliest, sure = suspects.likeliest, tuple(sure_rules([(1.0, suspects)]))
+    tried = [
+        (ANY, (), usual),
+        (likeliest.start, sure, Prior.of_no_liking(features)),
+        *[(ANY, sure, usual)] * bool(sure),
+    ]
+    accounts = []
+    for start, rules, prior in tried:
+        kept = choices.kept_to(picks_in(games, start, rules))
+        accounts.append(_Account(start, rules, kept, prior, fitted(kept, played, prior)))
+    return max(accounts, key=lambda account: account.posterior.evidence - _RULE_COST * len(account.rules))
+
+
+def _shift(player: Player, results: dict[Game, list[bool]]) -> float:
     """Its posterior mean."""
     shifts = np.linspace(_SHIFTS[0], _SHIFTS[-1], 121)
     belief = -0.5 * ((shifts - _SHIFTS.mean()) / _SHIFT_SPREAD) ** 2
     played = sorted(results.items(), key=lambda each: -len(each[1]))[:_MOST_VARIANTS]
     for game, wins in played:
         count = max(30, _SIMULATED * len(wins) // sum(len(each) for _, each in played))
-        match = Match(game, _Shifted(MoveFeatures.shared(game), model), None, [NOBODY] * count * len(_SHIFTS))
+        match = Match(game, _Shifted(MoveFeatures.shared(game), player), None, [NOBODY] * count * len(_SHIFTS))
         won = match.play(np.arange(count).repeat(len(_SHIFTS)).tolist()).won.reshape(count, -1).sum(axis=0)
         rates = np.interp(shifts, _SHIFTS, np.sort(won + 0.5) / (count + 1))
         belief += sum(wins) * np.log(rates) + (len(wins) - sum(wins)) * np.log1p(-rates)
@@ -69,9 +110,9 @@ def _shift(model: Array, results: dict[Game, list[bool]]) -> float:
 class _Shifted(Agent):
     """The model with each of the shifts in turn, game by game."""
 
-    def __init__(self, features: MoveFeatures, model: Array) -> None:
+    def __init__(self, features: MoveFeatures, player: Player) -> None:
         super().__init__(features.game)
-        self._features, self._model = features, model
+        self._features, self._player = features, player
 
     def initial_memory(self, places: Places, earlier: Array | None) -> Array:
         return places.games % len(_SHIFTS)
@@ -80,7 +121,8 @@ class _Shifted(Agent):
         found = np.zeros(decisions.masks.shape)
         for i, shift in enumerate(_SHIFTS):
             if len(its := np.flatnonzero(memory == i)):
-                model, choices = self._model.copy(), self._features.of(decisions.rows[its])
-                model[WAYS + KEEPS_WIN] += shift
-                found[its[choices.owners], choices.moves] = chances(choices, model)
+                rows, liking = decisions.rows[its], list(self._player.liking)
+                liking[KEEPS_WIN] += shift
+                shifted, choices = self._player._replace(liking=tuple(liking)), self._features.of(rows)
+                found[its[choices.owners], choices.moves] = shifted.chances(Situations(self.game, rows), choices)
         return found

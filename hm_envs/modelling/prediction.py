@@ -1,16 +1,18 @@
 """What a table wins with a fitted model in every seat, and how sure that is."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 import numpy as np
 
 from hm_envs.agents.partners.fitted import FittedPlayer
-from hm_envs.agents.partners.player_model import chances
+from hm_envs.agents.partners.player import Block, Player
 from hm_envs.engine.core import Array
+from hm_envs.engine.game import Game
 from hm_envs.solver.graph import Layer
-from hm_envs.solver.kernels import EMPTY
 from hm_envs.solver.passes import backward
 from hm_envs.solver.plays import Weights
+from hm_envs.solver.solved import solved
 
 _Z = 1.644854  # for 90%
 _MISFIT = 0.3  # in log-odds: the error of a model that is sure of its weights, since no player is quite such a model
@@ -24,20 +26,23 @@ class Prediction(TypedDict):
     observed_wins: int
 
 
-def predict(*players: FittedPlayer) -> list[Prediction]:
-    """For models under the same rules. One pass serves them all, since most of the work is the moves' features."""
-    features = players[0].features
-    graph, models = features.solved.graph, np.vstack([player.models for player in players])
+def win_probabilities(game: Game, players: Sequence[Player]) -> Array:
+    """With each player in every seat. One pass serves them all, since most of the work is the moves' features."""
+    graph, columns = solved(game).graph, np.arange(len(players))
 
-    def plays(block: Layer, _: Array) -> list[Weights]:
-        choices = features.of(graph.rows(block.span))
-        hopeful = np.flatnonzero(choices.children != EMPTY)
-        return [Weights(np.arange(len(models)), np.array([chances(choices, model)[hopeful] for model in models]))]
+    def plays(layer: Layer, _: Array) -> list[Weights]:
+        block = Block(game, graph, layer)
+        return [Weights(columns, np.array([player.weights(block) for player in players], np.float32))]
 
-    values = backward(graph, len(models), plays, dtype=np.float32, doing="predicting")
-    wins = np.array([graph.over_deals(own) for own in values]).clip(0, 1)
-    parts = np.split(wins, np.cumsum([len(player.models) for player in players[:-1]]))
-    return [_prediction(player, own) for player, own in zip(players, parts, strict=True)]
+    values = backward(graph, len(players), plays, dtype=np.float32, doing="predicting")
+    return np.array([graph.over_deals(own) for own in values]).clip(0, 1)
+
+
+def predict(*models: FittedPlayer) -> list[Prediction]:
+    """For models under the same rules."""
+    wins = win_probabilities(models[0].game, [player for model in models for player in model.players])
+    parts = np.split(wins, np.cumsum([len(model.players) for model in models[:-1]]))
+    return [_prediction(model, own) for model, own in zip(models, parts, strict=True)]
 
 
 def _prediction(player: FittedPlayer, wins: Array) -> Prediction:

@@ -67,6 +67,10 @@ class Driver:
             if not agent.exact and len((where := self._places(i, dealt))[0]):
                 self._start_memory(i, where, self._memories[i][where] if together else None)
 
+    def memory_of(self, game: int, seat: int) -> Array:
+        """That of the agent in this place, as a batch of one."""
+        return self._memories[int(self.cast[game, seat])][game, seat : seat + 1]
+
     def run(self) -> None:
         """Play until every game is over or waits for the caller."""
         while self.step():

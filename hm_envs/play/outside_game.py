@@ -1,5 +1,7 @@
 """The driver for one seat of a game that is played elsewhere, such as at the playtest table."""
 
+from itertools import chain
+
 import numpy as np
 
 from hm_envs.agents.interface import NO_PROPOSAL, Agent
@@ -41,6 +43,10 @@ class OutsideGame(Driver):
         """A move of any seat, with the position before it and the agent's advice left after it."""
         self._set_up(row, advice_left)
         self._tell(_ONLY_GAME, np.array([proposal]), np.array([move]))
+
+    def habits(self) -> list[str]:
+        """What the agent is sure of about its partners, as sentences."""
+        return list(chain(*self.agent.habits(self.memory_of(0, self._seat), self._seat).values()))
 
     def _set_up(self, row: Array, advice_left: int) -> None:
         self.batch.set_up(row[None])

@@ -23,6 +23,7 @@ class AiSeat:
     ) -> None:
         self.game, self._earlier = game, earlier
         self._catalog, self._label, self._seat = catalog, label, seat
+        self.habits: list[str] = []  # of its partners, as it was sure of them at its latest decision
         self._told: tuple[Step, ...] = ()  # what the agent has seen, up to its latest decision
         self._chose = self._too_large = False  # whether that decision was its own move
 
@@ -69,14 +70,14 @@ class AiSeat:
             if isinstance(error.__cause__, TooLargeError):
                 raise TooLargeError(str(error.__cause__)) from None  # a user's agent may solve as it chooses
             raise
-        budget.kept(values.game).agents[self] = driver
+        budget.kept(values.game).agents[self], self.habits = driver, driver.habits()
         return action
 
     def _seated(self, label: str, history: History) -> OutsideGame:
         seed, catalog = history.setup.seed, self._catalog
         agent = catalog.shipped(label, history.game) or catalog.load(label, self.game, seed + self._seat)
         games = self._earlier() if agent.remembers else []
-        return OutsideGame(agent, self.game, self._seat, seed, agent.memory_from(games) if games else None)
+        return OutsideGame(agent, self.game, self._seat, seed, agent.memory_from(games, self._seat) if games else None)
 
     def _caught_up(self, driver: OutsideGame | None, label: str, history: History) -> OutsideGame:
         """An agent with memory lives through the game again after a resume, a take-back or being dropped."""

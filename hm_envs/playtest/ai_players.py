@@ -33,6 +33,9 @@ class AiPlayers:
         started = time.monotonic()
         move = self._ai(history, seat).choose(_sound(history), self.values(history), history.advice_left()[seat])
         explanation = reasons.for_move(history.state, move.move, partial(self._worth, history))
+        said = " ".join(event.explanation or "" for event in history.events if isinstance(event, e.Move))
+        for habit in [habit for habit in self._ai(history, seat).habits if habit.rstrip(".") not in said][:1]:
+            explanation += f" {habit.rstrip('.')}, so I am planning around that."
         if move.stand_in:
             explanation += f" These rules are too large to solve, so {self._catalog.stand_in(history.game)} stands in."
         seconds = round(min(time.monotonic() - started, BREAK_SECONDS), 2)

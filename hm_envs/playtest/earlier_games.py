@@ -1,6 +1,7 @@
 """Whom the AI at a table knows from earlier games."""
 
 import re
+from dataclasses import replace
 
 from hm_envs.agents.partners.played import PlayedGame
 from hm_envs.records import events as e
@@ -38,11 +39,12 @@ def with_memory(setup: e.Setup, database: Database) -> e.Setup:
 
 def earlier_games(setup: e.Setup, database: Database) -> list[PlayedGame]:
     """A game that has since been deleted or damaged is passed over, as are the moves of anyone since forgotten."""
-    names = {same_name(seat.name) for place, seat in enumerate(setup.seats) if place in (setup.knows or ())}
+    places = {same_name(seat.name): place for place, seat in enumerate(setup.seats) if place in (setup.knows or ())}
     found: list[PlayedGame] = []
     for history in stored(database, setup.game, [], setup.remembers or []):
-        remembered = [name for name in names if history.setup.at > database.forgotten_at(name)]
-        found += filter(None, [own_moves(history.counted, remembered)])
+        for name, place in places.items():
+            if history.setup.at > database.forgotten_at(name) and (played := own_moves(history.counted, [name])):
+                found.append(replace(played, seat=place))
     return found
 
 

@@ -147,16 +147,16 @@ class Graph:
     def over_deals(self, values: Array, hopeless: float = 0) -> float:
         return float(self.at_starts(values, hopeless) @ self.start_chances)
 
-    def action_values(self, positions: Array, values: Array) -> Array:
-        """The value after each action of each decision; 0 for one that is illegal or gives up the last chance."""
-        table = np.zeros((len(positions), len(self.game.action_names)), values.dtype)
-        _action_values(self._ends, self._arrays["children"], self._arrays["actions"], positions, values, table)
+    def children_of(self, positions: Array) -> Array:
+        """By decision and action, where it leads. EMPTY for a move that is illegal or gives up the last chance."""
+        table = np.full((len(positions), len(self.game.action_names)), EMPTY, np.int32)
+        _list_children(self._ends, self._arrays["children"], self._arrays["actions"], positions, table)
         return table
 
-    def edges_from(self, position: int) -> tuple[Array, Array]:
-        """A position's moves that keep a chance, and where they lead."""
-        edges = slice(self._ends[position - 1], self._ends[position])
-        return self._arrays["actions"][edges], self._arrays["children"][edges]
+    def action_values(self, positions: Array, values: Array) -> Array:
+        """The value after each action of each decision, or 0 where it has no child."""
+        children = self.children_of(positions)
+        return np.where(children == EMPTY, 0, values[children])
 
     def whole_row(self, position: int) -> Array:
         """The position with a history: one of the ways that play gets there."""
@@ -172,10 +172,10 @@ class Graph:
 
 
 @kernel
-def _action_values(ends: Array, children: Array, actions: Array, positions: Array, values: Array, table: Array) -> None:
+def _list_children(ends: Array, children: Array, actions: Array, positions: Array, table: Array) -> None:
     """`ends` is the whole graph's, and starts with the winning position's 0."""
     for j in range(len(positions)):
         i = positions[j]
         if i > WIN:
             for e in range(ends[i - 1], ends[i]):
-                table[j, actions[e]] = values[children[e]]
+                table[j, actions[e]] = children[e]

@@ -13,6 +13,7 @@ from numba.extending import register_jitable
 
 from hm_envs.engine.core import Array, count_bits, inner, kernel
 from hm_envs.solver.graph import Graph, Layer
+from hm_envs.solver.region import Region
 
 EVERY_MOVE = -1
 
@@ -99,7 +100,7 @@ KnownPlay = Weights | Picks | Talk
 Play = KnownPlay | Best | BestAdvice
 
 
-def mixture(graph: Graph, block: Layer, slips: float, parts: Sequence[tuple[float, Array]] = ()) -> Array:
+def mixture(graph: Graph | Region, block: Layer, slips: float, parts: Sequence[tuple[float, Array]] = ()) -> Array:
     """By edge, the weights of a player who slips into any legal move, or else draws from one of the parts' picks."""
     weights = np.empty(len(block.children))
     _fill_slips(block.ends, graph.choices[block.span], float(slips), weights)

@@ -1,4 +1,4 @@
-"""The figures of a sweep, as its JSON has them. docs/sweeps.md explains the keys."""
+"""The figures of a sweep, as its JSON has them. docs/formats.md lists the keys."""
 
 from collections.abc import Mapping
 from typing import TypedDict

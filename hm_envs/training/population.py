@@ -9,13 +9,14 @@ import numpy as np
 
 from hm_envs.agents import pools
 from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy
+from hm_envs.agents.habits import Habit, parse_rules
 from hm_envs.agents.loading import load
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.networks import policy_file
 from hm_envs.agents.networks.policy import Policy
 from hm_envs.agents.partners.adaptive import Adaptive
 from hm_envs.agents.partners.fitted import FittedPlayer
-from hm_envs.agents.spec import Spec
+from hm_envs.agents.spec import Kind, Spec
 from hm_envs.engine.game import Game
 from hm_envs.envs.partners import weighted
 from hm_envs.errors import SettingsError
@@ -24,7 +25,7 @@ from hm_envs.training.response import Response, population_responses
 from hm_envs.training.settings import EARLIER, RunSettings
 
 _EARLIER_SELVES, _THEIR_SLIPS = 4, 0.1
-_HELD_OUT = "the test pool is kept out of training, so that scores beside it mean something"
+_HELD_OUT = "the {} pool is kept out of training, so that scores beside it mean something"
 
 
 def fixed_partners(settings: RunSettings) -> list[tuple[str, float]]:
@@ -32,8 +33,9 @@ def fixed_partners(settings: RunSettings) -> list[tuple[str, float]]:
     if not settings.partners:
         return []
     partners = weighted(settings.make_game(), settings.partners)
-    if any("test" in Spec.parse(spec).pools for spec, _ in partners):
-        raise SettingsError(f"partners: {_HELD_OUT}")
+    for pool in pools.HELD_OUT:
+        if any(pool in Spec.parse(spec).pools for spec, _ in partners):
+            raise SettingsError(f"partners: {_HELD_OUT.format(pool)}")
     if spec := next((spec for spec, _ in partners if Spec.parse(spec).is_text), None):
         raise SettingsError(f"partners: {spec} is a text agent, and training would call it at every step, unasked")
     return [(spec, weight) for spec, weight in partners if spec != EARLIER]
@@ -64,7 +66,9 @@ def check_trainable(settings: RunSettings) -> None:
             agent = load(spec, game)
             for _, part in agent.parts:
                 if isinstance(part, Style) and part.style in pools.styles(game, "test"):
-                    raise SettingsError(f"partners: style:{part.style} is a test style, and {_HELD_OUT}")
+                    raise SettingsError(f"partners: style:{part.style} is a test style, and {_HELD_OUT.format('test')}")
+                if isinstance(part, Habit) and part.rules in map(parse_rules, pools.parts(game, "habits", Kind.HABIT)):
+                    raise SettingsError(f"partners: {spec} has a member's rules, and {_HELD_OUT.format('habits')}")
             if teacher and not agent.exact:
                 raise SettingsError(
                     f"{teacher} needs partners with probabilities() and no memory, and {spec} isn't one"
@@ -84,7 +88,7 @@ def solver_use(settings: RunSettings) -> SolverUse:
     parts = [*agents, *(part for agent in agents for _, part in agent.parts)]
     return {
         "guidance": settings.guidance or settings.algorithm == "distil",
-        "partners": any(isinstance(part, Perfect | Adaptive | FittedPlayer) for part in parts),
+        "partners": any(isinstance(part, Perfect | Habit | Adaptive | FittedPlayer) for part in parts),
     }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hm_envs._machine import threads
 from hm_envs._settings import check_format
-from hm_envs.agents.interface import TALK
+from hm_envs.agents.interface import HISTORY, TALK, takes_extras
 from hm_envs.agents.networks.onnx_file import one_line, random_operators
 from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
@@ -25,7 +25,7 @@ class OnnxNetwork:
     def __init__(self, path: Path, game: Game) -> None:
         self._path, self._game, self._session = path.absolute(), game, _open(path)
         _check_description(path, self._session.get_modelmeta().custom_metadata_map.get(KEY), game)
-        self.advises = _check_signature(path, self._session, game)
+        self.partner_history, self.advises = _check_signature(path, self._session, game)
         if operators := random_operators(path):
             raise AgentError(
                 f"{path} draws lots, with {' and '.join(operators)}: export its likeliest legal action, with any "
@@ -54,7 +54,7 @@ class OnnxNetwork:
 
     def _try(self, path: Path) -> None:
         rows = np.stack([self._game.deal(seed).row for seed in range(8)])
-        seen = np.pad(self._game.observe(rows), ((0, 0), (0, TALK * self.advises)))
+        seen = np.pad(self._game.observe(rows), ((0, 0), (0, 2 * HISTORY * self.partner_history + TALK * self.advises)))
         try:
             self._actions(seen, self._game.masks(rows))
         except Exception as error:  # onnxruntime's have no base of their own
@@ -95,25 +95,28 @@ def _check_description(path: Path, text: str | None, game: Game) -> None:
         raise AgentError(f"{path} reads observation encoding {encoding}, and {game.name} has {game.encoding}")
 
 
-def _check_signature(path: Path, session: Any, game: Game) -> bool:
-    """Whether it takes the three numbers of table talk."""
+def _check_signature(path: Path, session: Any, game: Game) -> tuple[bool, bool]:
+    """Whether it takes the partners' latest moves, and table talk."""
     inputs, outputs = session.get_inputs(), session.get_outputs()
     size, actions = len(game.fields), len(game.action_names)
-    widths = {OBSERVATION: (size, size + TALK), MASK: (actions,)}
 
     def fits(given: Any) -> bool:
         if given.type != "tensor(int8)" or len(given.shape) != 2 or isinstance(given.shape[0], int):
             return False
-        return not isinstance(given.shape[1], int) or given.shape[1] in widths[given.name]
+        if not isinstance(width := given.shape[1], int):
+            return True
+        return width == actions if given.name == MASK else takes_extras(game, width) is not None
 
     answers = any(each.name == ACTION and each.type.startswith(("tensor(int", "tensor(uint")) for each in outputs)
-    if {each.name for each in inputs} != widths.keys() or not all(map(fits, inputs)) or not answers:
+    if {each.name for each in inputs} != {OBSERVATION, MASK} or not all(map(fits, inputs)) or not answers:
         raise AgentError(
             f"{path} has the inputs {_listed(inputs)} and the outputs {_listed(outputs)}. An agent for {game.title} "
-            f"has the inputs {OBSERVATION} int8[batch, {size}] ({size + TALK} if it advises) and {MASK} "
-            f"int8[batch, {actions}], with a batch of any size, and the output {ACTION} int64[batch]"
+            f"has the inputs {OBSERVATION} int8[batch, {size}] ({size + TALK} if it advises, and {2 * HISTORY} more "
+            f"with partner_history) and {MASK} int8[batch, {actions}], "
+            f"with a batch of any size, and the output {ACTION} int64[batch]"
         )
-    return any(each.name == OBSERVATION and each.shape[1] == size + TALK for each in inputs)
+    (width,) = (each.shape[1] for each in inputs if each.name == OBSERVATION)
+    return takes_extras(game, width if isinstance(width, int) else size) or (False, False)
 
 
 def _listed(values: Any) -> str:

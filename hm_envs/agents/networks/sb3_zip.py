@@ -11,8 +11,7 @@ from gymnasium import spaces
 from hm_envs import _extras
 from hm_envs._files import check_output
 from hm_envs._global_state import restoring_global_state
-from hm_envs.agents.interface import HISTORY, TALK, talk_limits
-from hm_envs.agents.memoryless import Memoryless
+from hm_envs.agents.interface import history_limits, takes_extras, talk_limits
 from hm_envs.agents.networks import policy_file
 from hm_envs.agents.networks.policy import Policy
 from hm_envs.agents.networks.policy_file import About, Network
@@ -29,20 +28,20 @@ _FOR_TRAINING = {
 }
 
 
-class Predictor(Memoryless):
+class Predictor:
     """A network that we can't translate, played through its own `predict`."""
 
     def __init__(self, game: Game, model: Any) -> None:
-        super().__init__(game)
-        self.model, self.advises = model, _advises(model, game)
+        self.model, (self.partner_history, self.advises) = model, _extras_of(model, game)
 
-    def _moves(self, observations: Array, masks: Array) -> Array:
+    def probabilities(self, observations: Array, masks: Array) -> Array:
         actions, _ = self.model.predict(observations, action_masks=masks != 0, deterministic=True)
         return np.eye(masks.shape[1])[actions]  # type: ignore[no-any-return]
 
 
-def _advises(model: Any, game: Game) -> bool:
-    return bool(model.observation_space.shape == (len(game.fields) + TALK,))
+def _extras_of(model: Any, game: Game) -> tuple[bool, bool]:
+    shape: tuple[int, ...] = model.observation_space.shape or ()
+    return (takes_extras(game, shape[0]) if len(shape) == 1 else None) or (False, False)
 
 
 def load_zip(path: Path, game: Game, trust: bool) -> Policy | Predictor:
@@ -57,7 +56,7 @@ def load_zip(path: Path, game: Game, trust: bool) -> Policy | Predictor:
     _check_inputs(model, path, game)
     if not all(weights.isfinite().all() for weights in model.policy.parameters()):
         raise AgentError(f"{path} is damaged: its weights hold NaN or infinity")
-    network = None if _advises(model, game) else _translate(model, game)
+    network = None if any(_extras_of(model, game)) else _translate(model, game)
     return Predictor(game, model) if network is None else Policy(game, network)
 
 
@@ -82,7 +81,8 @@ def convert(
     if not isinstance(agent, Policy):
         raise AgentError(
             f"{model} can't be converted: a policy file holds an MlpPolicy with tanh or ReLU and no features "
-            "extractor of its own, trained without advice. It can still play and be scored as it is, with --trust"
+            "extractor of its own, trained without advice or partner_history. It can still play and be scored as "
+            "it is, with --trust"
         )
     policy_file.save(agent.network, out)
     return out
@@ -115,10 +115,8 @@ def _check_inputs(model: Any, path: Path, game: Game) -> None:
 def _other_inputs(model: Any, game: Game) -> str | None:
     """From the zip's observation space, and from the last observations of its training, which it keeps."""
     space, limits = model.observation_space, np.array([field.limit for field in game.fields])
-    if isinstance(space, spaces.Box) and space.shape in [(len(limits) + 2 * HISTORY + n,) for n in (0, TALK)]:
-        return "was trained with partner_history, which an agent in a seat is not shown"
-    if _advises(model, game):
-        limits = np.append(limits, talk_limits(game))
+    history, advises = _extras_of(model, game)
+    limits = np.array([*limits, *history_limits(game) * history, *talk_limits(game) * advises])
     if not isinstance(space, spaces.Box) or space.shape != limits.shape:
         return (
             f"observes a {type(space).__name__} of shape {space.shape}, and {game.title} shows {len(limits)} numbers: "

@@ -8,16 +8,18 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from hm_envs._files import read_text
-from hm_envs._settings import Number, Settings, Whole, check_format
+from hm_envs._settings import Number, Settings, Whole, check_format, unknown
 from hm_envs.agents.built_in import evenly
+from hm_envs.agents.habits import ANY, PERFECT, Situations, parse_rules
 from hm_envs.agents.memoryless import Memoryless
+from hm_envs.agents.partners.liking import WAYS
 from hm_envs.agents.partners.move_features import MoveFeatures
-from hm_envs.agents.partners.player_model import WAYS, chances
+from hm_envs.agents.partners.player import Player
 from hm_envs.engine.core import NOBODY, SEAT, Array
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, SettingsError
 
-FORMAT = 1
+FORMAT = 2
 KIND = "hm-envs player model"
 _SIZE_LIMIT = 8 << 20
 Model = list[Annotated[Number, Field(ge=-1e4, le=1e4)]]
@@ -39,6 +41,8 @@ class ModelFile(Settings):
     moves: Whole
     findings: list[str]
     observed: list[Observed]
+    start: str = ANY
+    rules: tuple[str, ...] = ()
     features: list[str]
     model: Model
     draws: Annotated[list[Model], Field(min_length=2, max_length=200)]
@@ -82,7 +86,12 @@ class FittedPlayer(Memoryless):
         self.file, self.features = file, MoveFeatures.shared(game)
         # A feature that only these rules have counts for nothing.
         places = [WAYS + file.features.index(name) if name in file.features else -1 for name in self.features.names]
-        self.models = np.pad([file.model, *file.draws], ((0, 0), (0, 1)))[:, [*range(WAYS), *places]]
+        models = np.pad([file.model, *file.draws], ((0, 0), (0, 1)))[:, [*range(WAYS), *places]]
+        if file.start not in (ANY, PERFECT, *game.styles):
+            raise AgentError(unknown("start of a habit", file.start, (ANY, PERFECT, *game.styles)))
+        rules = parse_rules(";".join(file.rules)) if file.rules else ()
+        # The model, and then its draws.
+        self.players = [Player.of(model, file.start, rules) for model in models]
 
     def at(self, game: Game) -> "FittedPlayer":
         return FittedPlayer(game, self.file)
@@ -93,5 +102,6 @@ class FittedPlayer(Memoryless):
         playing = np.flatnonzero(self.game.status(rows)[SEAT] != NOBODY)
         choices = self.features.of(rows[playing])
         # A caller may have narrowed the mask.
-        found[playing[choices.owners], choices.moves] *= chances(choices, self.models[0]) + 1e-30
+        chances = self.players[0].chances(Situations(self.game, rows[playing]), choices)
+        found[playing[choices.owners], choices.moves] *= chances + 1e-30
         return found / found.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]

@@ -30,6 +30,7 @@ class Choices(NamedTuple):
     features: Array
     perfect: Array  # its probability under perfect play
     children: Array  # the position that it leads to, or EMPTY
+    kept: Array  # whether the habit's rules leave it
 
     @property
     def owners(self) -> Array:
@@ -39,10 +40,14 @@ class Choices(NamedTuple):
     def joined(cls, parts: Iterable["Choices"]) -> "Choices":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def where(self, kept: Array) -> "Choices":
-        """The decisions that `kept` marks."""
-        entries = kept.repeat(self.sizes)
-        return Choices(self.sizes[kept], *(each[entries] for each in self[1:]))
+    def kept_to(self, picks: Array) -> "Choices":
+        """With a habit that leaves these moves of each decision."""
+        return self._replace(kept=picks.repeat(self.sizes) >> self.moves & 1 == 1)
+
+    def where(self, marked: Array) -> "Choices":
+        """The decisions that are marked."""
+        entries = marked.repeat(self.sizes)
+        return Choices(self.sizes[marked], *(each[entries] for each in self[1:]))
 
 
 class MoveFeatures(PerGame):
@@ -93,7 +98,9 @@ class MoveFeatures(PerGame):
         _describe(*tables, *before, moves, values, progress, game.legal(after), game.observe(after), features, perfect)
         named = np.flatnonzero(self._amounts[moves])
         features[named, self._sized.searchsorted(moves[named]) - len(self._sized)] = UNIT
-        return Choices(sizes, moves.astype(np.int8), features, perfect, children.astype(np.int32))
+        return Choices(
+            sizes, moves.astype(np.int8), features, perfect, children.astype(np.int32), np.ones(len(moves), bool)
+        )
 
 
 @kernel

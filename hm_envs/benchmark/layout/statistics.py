@@ -13,6 +13,7 @@ _WHERE = {
     POSITIONS: "On these positions",
     "noisy": "Beside the noisy partners",
     "test": "Beside the test pool",
+    "habits": "Beside the habits pool",
     "train": "Beside the train pool",
 }
 

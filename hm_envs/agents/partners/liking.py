@@ -1,7 +1,6 @@
-"""A model of how someone plays, and fitting it to their moves.
+"""Fitting a player's liking to their moves. A liking is a conditional logit over the features of a move.
 
-For each move the player slips at random, plays perfectly, or follows their habit: a conditional logit over the move's
-features. A model is one vector: the shares of those three ways, and then the habit's weights.
+Here a model is one vector: the shares of slips, perfect moves and moves by habit, and then the liking's weights.
 """
 
 import json
@@ -20,6 +19,7 @@ _NARROWING, _SPREAD = 0.15, 0.25
 _CARE_SPREAD = 3.0  # left nearly free, so that a model throws away wins about as often as its player did
 _WIDER, _UNUSUAL = 12.0, 8.0  # an unusual player's variance, and the log-odds against being one
 _ROUNDS, _SETTLED, _LONGEST_STEP = 40, 0.02, 2.0
+_SHARES_SETTLED = 0.002
 _DOUBT = 1.5  # how much an uncertain habit is softened, in place of averaging over all that it could be
 _CHUNK = 1 << 16
 
@@ -46,6 +46,10 @@ class Prior(NamedTuple):
         covariance = _NARROWING * (covariance + np.diag(covariance.diagonal())) / 2 + spread**2 * np.eye(len(names))
         covariance[KEEPS_WIN, KEEPS_WIN] += _CARE_SPREAD**2
         return cls(habits.mean(axis=0), np.linalg.inv(covariance))
+
+    @classmethod
+    def of_no_liking(cls, features: MoveFeatures) -> "Prior":
+        return cls(np.zeros(len(features.names)), 1e9 * np.eye(len(features.names)))
 
     @property
     def model(self) -> Array:
@@ -74,7 +78,7 @@ class Posterior(NamedTuple):
 def chances(choices: Choices, model: Array) -> Array:
     """Each legal move's probability."""
     found = np.empty(len(choices.moves), np.float32)
-    _chances(choices.sizes, choices.features, choices.perfect, model.astype(np.float32), found)
+    _chances(choices.sizes, choices.kept, choices.features, choices.perfect, model.astype(np.float32), found)
     return found
 
 
@@ -105,9 +109,10 @@ def fitted_under(choices: Choices, played: Array, prior: Prior, start: Array | N
             known += apart.T @ apart
         precision = prior.precision + known
         step = np.linalg.solve(precision, slope)
+        moved = abs(counts / counts.sum() - model[:WAYS]).max()
         model[:WAYS] = counts / counts.sum()
         model[WAYS:] += step * min(1, _LONGEST_STEP / max(abs(step).max(), 1e-9))
-        if step @ slope < _SETTLED:
+        if step @ slope < _SETTLED and moved < _SHARES_SETTLED:
             break
     away, learnt = model[WAYS:] - prior.mean, np.trace(np.linalg.solve(precision, known))
     # Laplace's approximation, with half a logarithm of the moves for each free share.
@@ -118,7 +123,7 @@ def fitted_under(choices: Choices, played: Array, prior: Prior, start: Array | N
 
 
 @loose_kernel
-def _chances(sizes: Array, features: Array, perfect: Array, model: Array, found: Array) -> None:
+def _chances(sizes: Array, kept: Array, features: Array, perfect: Array, model: Array, found: Array) -> None:
     start, weights = 0, model[WAYS:]
     for size in sizes:
         top, total = np.float32(-np.inf), np.float32(0)
@@ -126,7 +131,7 @@ def _chances(sizes: Array, features: Array, perfect: Array, model: Array, found:
             score = np.float32(0)
             for j in range(len(weights)):
                 score += np.float32(features[e, j]) * weights[j]
-            found[e] = score / np.float32(UNIT)
+            found[e] = score / np.float32(UNIT) if kept[e] else np.float32(-1e30)
             top = max(top, found[e])
         for e in range(start, start + size):
             found[e] = np.exp(found[e] - top) if found[e] > top - 16 else 1e-7
