@@ -25,7 +25,7 @@ from hm_envs.benchmark.suite import NOISY
 from hm_envs.play.match import Match
 from hm_envs.play.outside_game import OutsideGame
 
-FRESH = 12
+FRESH = 48
 
 
 def fresh(game, seed):

@@ -1,6 +1,6 @@
 """Whole commands, beside an earlier release's, in one run on the same cores.
 
-    git worktree add ../release de8b947
+    git worktree add ../release 5c7eb6f
     python benchmarks/against_release.py ../release [solve train bench balance]
 
 Each command starts from an empty solver cache, after a small one that compiles its kernels. Memory is the sum over its
@@ -23,7 +23,7 @@ from typing import NamedTuple
 import psutil
 
 OURS = Path(__file__).resolve().parents[1]
-STEPS_TO_WIN = {"bridge": 480_000, "mountain": 200_000}  # fewer than the default, which also suits harder settings
+STEPS = {"bridge": 480_000, "mountain": 200_000}
 SMALL = {
     "bridge": ("--set", "spans=1", "--set", "actions_per_day=2"),
     "mountain": ("--set", "distance=2", "--set", "rounds=3"),
@@ -83,7 +83,8 @@ def compare(release, command, game, options, result, variations=((),)):
     """Each side runs once with each of `variations`, in turn, and the medians are compared."""
     for source in (release, OURS):
         run(source, [command, game, *options, *SMALL[game], *(["--steps", "20000"] * (command == "train"))], result)
-    sides = (release, []), (OURS, ["--steps", str(STEPS_TO_WIN[game])] * (command == "train"))
+    same_work = {"train": ["--steps", str(STEPS[game])], "bench": ["--suite", "standard-v1"]}  # the release's defaults
+    sides = (release, []), (OURS, same_work.get(command, []))
     runs = [
         [run(source, [command, game, *options, *more, *own], result) for source, own in sides] for more in variations
     ]

@@ -52,7 +52,15 @@ class Deal:
 
 
 class Solution:
-    """Exact values for one game under fixed rules. Figures are averages over the deals."""
+    """Exact values for one game under fixed rules. Figures are averages over the deals.
+
+    Attributes:
+        win_probability: Of perfect play.
+        random_win_probability: Of random play.
+        expected_finish: The round or action in which perfect play wins. A loss counts as one past the deadline.
+        deals: How many distinct openings there are.
+        decisions: How many positions there are in which a seat decides.
+    """
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -65,6 +73,7 @@ class Solution:
         self.decisions = graph.decisions
 
     def by_deal(self) -> list[Deal]:
+        """Each opening's `state`, its `probability`, and its own win probabilities and expected finish."""
         graph = self._graph
         wins = np.minimum(1.0, graph.at_starts(graph.win))
         figures = np.column_stack([graph.start_chances, wins, self._solved.start_random, self._solved.start_finish])

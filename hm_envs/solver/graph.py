@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -28,6 +28,7 @@ class Layer:
     chances: Array | None
     example: Array  # one of its rows, as a batch
     finish: int  # of a game won from here in one move
+    _seats: dict[int, int] = field(default_factory=dict)  # by player count; its blocks share them
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -75,7 +76,9 @@ class Layer:
         return np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes), np.arange(len(sizes)).repeat(sizes)
 
     def seat(self, game: Game) -> int:
-        return int(game.status(self.example)[SEAT, 0])
+        if game.players not in self._seats:
+            self._seats[game.players] = int(game.status(self.example)[SEAT, 0])
+        return self._seats[game.players]
 
 
 class Graph:
