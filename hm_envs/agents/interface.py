@@ -27,6 +27,7 @@ TALK = 3
 PROPOSAL, ADVICE_LEFT, SEATS_AWAY = -3, -2, -1
 NO_PROPOSAL = -1
 MOST_ADVICE = 25
+PLANNED_ADVICE = 3  # with more left, our agents play as with this much
 HEED = 0.7  # an assumption, until a playtest measures it
 
 

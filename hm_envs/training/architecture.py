@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hm_envs.agents.interface import PLANNED_ADVICE
 from hm_envs.agents.networks import policy_file
 from hm_envs.agents.networks.policy_file import About, Heads, Network
-from hm_envs.agents.partners.partner_types import PLANNED_ADVICE
 from hm_envs.engine.core import Array
 from hm_envs.training.population import solver_use
 from hm_envs.training.run import Run

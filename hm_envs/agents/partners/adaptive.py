@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from hm_envs.agents.habits import PERFECT, Situations
-from hm_envs.agents.interface import HEED, NO_PROPOSAL, Agent, Decisions, Moves, Places, objects
+from hm_envs.agents.interface import HEED, NO_PROPOSAL, PLANNED_ADVICE, Agent, Decisions, Moves, Places, objects
 from hm_envs.agents.partners.belief import Belief
 from hm_envs.agents.partners.liking import Prior
 from hm_envs.agents.partners.move_features import MoveFeatures
@@ -24,7 +24,6 @@ from hm_envs.engine.game import Game
 from hm_envs.solver.kernels import WIN
 from hm_envs.solver.plays import heeded
 
-_PLANNED_ADVICE = 3  # with more left, it plays as with this much
 _RETICENCE = 1.002  # speaking must gain this part of the value, so that it leaves people their game
 _SLIPPING: list[Table] = [(Player(slips, 1 - slips),) for slips in SLIP_RATES]
 
@@ -83,7 +82,7 @@ class Adaptive(Agent):
         assert decisions.advice_left is not None
         solved = self._responses.solved
         picks, positions = solved.best(decisions.rows), solved.graph.find(decisions.rows)
-        speaks, left = np.zeros(len(picks), bool), np.minimum(decisions.advice_left, _PLANNED_ADVICE)
+        speaks, left = np.zeros(len(picks), bool), np.minimum(decisions.advice_left, PLANNED_ADVICE)
         groups = defaultdict[tuple[int, bool], list[int]](list)
         for i in np.flatnonzero((positions > WIN) & (self.game.players > 1)).tolist():
             groups[int(decisions.seats[i]), bool(left[i])].append(i)
