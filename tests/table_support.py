@@ -5,6 +5,8 @@ import sys
 import time
 from types import SimpleNamespace
 
+import numpy as np
+
 import hm_envs
 from hm_envs.playtest import journal
 from hm_envs.playtest import store as store_module
@@ -79,3 +81,24 @@ def object_to_slips(seat, history, values, proposal, advice_left):
     """In place of `AiSeat.advise`: an adviser whose every word can be foreseen."""
     worth, names = values.of(history.state), history.game.action_names
     return proposal if worth[names[proposal]].best else names.index(next(iter(worth)))
+
+
+def play_out(table, spec, seed):
+    agent = hm_envs.load_agent(spec, table.game, seed)
+    while not table.over:
+        if not table.play_ai():
+            state = table.history.state
+            table.move(table.version, table.game.action_names[agent.act(state.observation(), state.action_mask())])
+    return table
+
+
+class TwoStones:
+    """A steady habit that is in neither pool: it plays well, except that it collects 2 stone whenever it can."""
+
+    def __init__(self, game):
+        self.perfect = hm_envs.load_agent("perfect", game)
+        self.liking = 9.0 * (np.array(game.action_names) == "collect 2 stone")
+
+    def probabilities(self, observations, masks):
+        odds = masks * np.exp(5 * (self.perfect.probabilities(observations, masks) > 0) + self.liking)
+        return odds / odds.sum(axis=1, keepdims=True)

@@ -13,6 +13,9 @@ import pytest
 import tomli_w
 from support import ROOT, output, python
 
+import hm_envs
+from hm_envs.reporting.wording import percent
+
 # Rebuilding the published figures takes far too long.
 NOT_HERE = ("leaderboard.md",)
 # Their commands start many processes or score whole suites, as those commands' own tests do on smaller games.
@@ -32,9 +35,9 @@ SHORTER = {
     "bench mountain --agent text": "--yes",
     "bench bridge --agent text": "--yes",
 }
-PERCENT = r"\d%"
-# What a command is there to show, if that is not a win rate.
+# What a command is there to show, if `headline` doesn't say.
 SHOWS = {
+    "fit": r"(?s)from [\d,]+ moves in \d+ games?:.*(How often:|No slips)",
     "train": r"policy\.safetensors",
     "export": r"\.onnx",
     "dataset": r"[\d,]+ moves in [\d,]+ games",
@@ -79,8 +82,48 @@ def folder(page, tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture
+def results(monkeypatch):
+    """What the functions behind the commands have returned."""
+    found = []
+
+    def noting(function):
+        def call(*arguments, **options):
+            found.append(result := function(*arguments, **options))
+            return result
+
+        return call
+
+    for name in ("solve", "bench", "balance", "sweep"):
+        monkeypatch.setattr(hm_envs, name, noting(getattr(hm_envs, name)))
+    return found
+
+
+def headline(command, result):
+    """The figures of its result that a command has to print."""
+    match command:
+        case "solve":
+            return [f"Perfect play wins {result.win_probability:.9g}"]
+        case "check":
+            return [f"Perfect play wins {percent(result.win_probability)}"]
+        case "bench":
+            assert not result.failures and not result.pending
+            if result.positions:
+                return [percent(each.value_lost) for each in result.positions]
+            if pools := [each for each in result.summaries if each.partners > 1]:
+                return [percent(each.mean_share) for each in pools]
+            return [percent(row.score.win_probability) for row in result.rows[-1:]]
+        case "balance":
+            first = result.data["variants"][0]["win_probability"]
+            return [percent(first[spec]) for spec in result.data["tables"] or ["noisy:0.25"]]
+        case "sweep":
+            scores = [score for group in result.data["groups"] for score in group["scores"].items()]
+            shown = [score["win_probability" if partner == "self" else "share"] for partner, score in scores]
+            return [percent(figure["value"]) for figure in shown]
+
+
 @pages_with(commands)
-def test_the_commands_run(page, folder, cli_here, monkeypatch, own_games):
+def test_the_commands_run(page, folder, cli_here, monkeypatch, own_games, results):
     if page.name == "benchmark.md":
         for run in ("first", "second"):
             (folder / "runs" / run).mkdir(parents=True)
@@ -94,8 +137,11 @@ def test_the_commands_run(page, folder, cli_here, monkeypatch, own_games):
         shown = output(cli_here(command, *words, *added.split()))
         if "--json" in words:
             assert json.loads(shown), line
+        elif command in SHOWS:
+            assert re.search(SHOWS[command], shown), f"{line}\n{shown}"
         else:
-            assert re.search(SHOWS.get(command, PERCENT), shown), f"{line}\n{shown}"
+            figures, text = headline(command, results[-1]), " ".join(shown.split())
+            assert figures and [figure for figure in figures if figure not in text] == [], line
         for flag, value in itertools.pairwise(words):
             if flag in ("--out", "--csv", "--notes-csv", "--export"):
                 made = folder / value

@@ -4,8 +4,7 @@ import pytest
 from browsing import Visitor, chromium
 from serving import Server
 from support import assert_refused, output
-from table_support import flowed, type_in
-from test_fitting import TwoStones, play_out
+from table_support import TwoStones, flowed, play_out, type_in
 
 import hm_envs
 from hm_envs.playtest.store import GameStore

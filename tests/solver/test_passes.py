@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from test_advice import TIGHT, Pedant
+from advice_support import Pedant
+from released import TIGHT
 
 import hm_envs
 from hm_envs.engine.core import masks_of

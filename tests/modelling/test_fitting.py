@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from support import SAMPLES, assert_refused, output
-from table_support import PERFECT, flowed
+from table_support import PERFECT, TwoStones, flowed, play_out
 
 import hm_envs
 from hm_envs.errors import LeftOutWarning
@@ -15,15 +15,6 @@ from hm_envs.playtest.store import GameStore
 RULES = {"distance": 2, "rounds": 4, "preparation": 5, "hand_size": 2}
 FLAGS = [word for key, value in RULES.items() for word in ("--set", f"{key}={value}")]
 HABIT = "mix:0.9*style:hoarding+0.1*random"
-
-
-def play_out(table, spec, seed):
-    agent = hm_envs.load_agent(spec, table.game, seed)
-    while not table.over:
-        if not table.play_ai():
-            state = table.history.state
-            table.move(table.version, table.game.action_names[agent.act(state.observation(), state.action_mask())])
-    return table
 
 
 @pytest.fixture(scope="module")
@@ -141,18 +132,6 @@ def test_balance_with_a_model_and_with_advice(cli_here, model):
         ceilings = [solution.ceiling("noisy:0.5", advice=pieces, heed=1) for pieces in (0, 1)]
         assert row["with_advice"]["noisy:0.5"] == pytest.approx(ceilings)
     assert report["target"]["table"] == str(model)
-
-
-class TwoStones:
-    """A steady habit that is in neither pool: it plays well, except that it collects 2 stone whenever it can."""
-
-    def __init__(self, game):
-        self.perfect = hm_envs.load_agent("perfect", game)
-        self.liking = 9.0 * (np.array(game.action_names) == "collect 2 stone")
-
-    def probabilities(self, observations, masks):
-        odds = masks * np.exp(5 * (self.perfect.probabilities(observations, masks) > 0) + self.liking)
-        return odds / odds.sum(axis=1, keepdims=True)
 
 
 def test_adaptive_learns_a_habit_that_no_style_has():

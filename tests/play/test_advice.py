@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from advice_support import Pedant
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, seed_test
 from released import TIGHT
@@ -26,22 +27,6 @@ CEILINGS = {
     ("mountain", 3, 0.5): (0.2759849, 0.5111905, 0.6466120, 0.7083978, 0.6123845, 0.8475197, 0.9492445),
 }
 HARD = {"bridge": TEACHING, "mountain": {"rounds": 7}}
-
-
-class Pedant:
-    """Plays perfectly, and four times in five objects to a move that perfect play wouldn't make."""
-
-    advises = True
-
-    def __init__(self, game):
-        self.perfect, self.size = hm_envs.load_agent("perfect", game), len(game.observation_names)
-
-    def probabilities(self, observations, masks):
-        assert observations.shape[1] == self.size + 3
-        chances = self.perfect.probabilities(observations[:, : self.size], masks)
-        proposed = np.arange(masks.shape[1]) == observations[:, -3, None] - 1
-        silent = np.where((chances * proposed).any(axis=1), 1, 0.2) * proposed.any(axis=1)
-        return silent[:, None] * proposed + (1 - silent[:, None]) * chances
 
 
 def played(name, spec, count, **options):
@@ -123,7 +108,7 @@ def test_an_agent_that_knows_nothing_of_advice_is_silent(name, spec):
 
 def test_the_report_prices_silences_and_objections(cli_here):
     rules = [word for key, value in TIGHT["bridge"].items() for word in ("--set", f"{key}={json.dumps(value)}")]
-    agents = ("--agent", "test_advice:Pedant", "--agent", "perfect", "--no-cross-play")
+    agents = ("--agent", "advice_support:Pedant", "--agent", "perfect", "--no-cross-play")
     done = cli_here("bench", "bridge", *agents, "--advice", 1, "--heed", 0.5, "--quick", "--out", "out", *rules)
     for title in ("What each piece of advice is worth", "Costliest silences", "Costliest objections", "assumption"):
         assert title in done.stdout

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 from support import EASY, ROOT, make_vec
-from table_support import play, start
+from table_support import play, solution, start
 
 import hm_envs
 from hm_envs.agents.loading import load
@@ -63,4 +63,13 @@ def test_seated_it_remembers_just_what_it_did_in_training(trained):
 
 def test_it_takes_a_seat_at_the_table(trained, tmp_path):
     with GameStore(tmp_path, [f"gru={trained}"]) as store:
-        assert play(start(store, "bridge", ({}, {"agent": "gru"}), EASY["bridge"])).over
+        table = play(start(store, "bridge", ({}, {"agent": "gru"}), EASY["bridge"]))
+    seated = hm_envs.load_agent(trained, table.game)
+    seated.reset(1)
+    moves = [step for step in table.history.steps if step.event.kind == "move"]
+    assert len(moves) > 1
+    for step in moves:
+        action, state = table.game.action_names.index(step.event.move), step.before
+        if step.event.seat == 1 and solution(table).value(state):  # in a lost game, the table plays for it
+            assert seated.act(state.observation(), state.action_mask()) == action
+        seated.observe(step.event.seat, action)
