@@ -78,9 +78,7 @@ def _answer(game: Game, data: BalanceData) -> str:
         return f"{percent(row['win_probability'][TYPICAL])} ({row['name']})"
 
     hardest, *_, easiest = sorted(rows, key=lambda row: row["win_probability"][TYPICAL])
-    return (
-        f"Over {len(rows)} sets of rules, a table that slips 1 move in 4 wins from {told(hardest)} to {told(easiest)}."
-    )
+    return f"Players who make 1 move in 4 at random win from {told(hardest)} to {told(easiest)}."
 
 
 def _wins(game: Game, rows: list[VariantRow], specs: tuple[str, ...] = SKILLS) -> Grid:

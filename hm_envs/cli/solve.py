@@ -45,7 +45,7 @@ def solve(
         return
     changed = ", ".join(f"{key}={value}" for key, value in dotted(chosen.changed_rules)) or "published rules"
     figures = [
-        f"{chosen.title} ({changed}). Deals: {solution.deals:,}. Decisions: {solution.decisions:,}.",
+        f"{chosen.title} ({changed}). Deals: {solution.deals:,}. Positions to decide: {solution.decisions:,}.",
         f"  Perfect play wins   {solution.win_probability:.9g}",
         f"  Random play wins    {solution.random_win_probability:.9g}",
         f"  Expected finish     {chosen.finish_unit} {solution.expected_finish:.6g}"
@@ -66,6 +66,7 @@ def _best_line(solution: "Solution", seed: int) -> tuple[dict[str, Any], list[st
     line = solution.best_line(seed)
     aim = "A best line" if solution.value(line[0][0]) else "No win is possible. The line that gets furthest"
     lines = [f"{aim} for the deal of seed {seed}:", str(line[0][0]), ""]
+    lines.append("Each move has the chance to win after it. Between moves, the cards drawn may change that chance.")
     for i, (state, move) in enumerate(line):
         wins = percent(solution.action_values(state)[move], 4)
         lines.append(f"{i + 1:4}. Seat {(state.seat or 0) + 1}: {move:<26} {wins:>9}")

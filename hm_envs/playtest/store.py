@@ -14,7 +14,7 @@ from typing import Any, Self, TypedDict
 from hm_envs._settings import unknown
 from hm_envs.agents.language.transcript import new_folder_in
 from hm_envs.engine.game import Game
-from hm_envs.errors import HmEnvsError
+from hm_envs.errors import HmEnvsError, UnknownGameError
 from hm_envs.playtest.analysis.findings import PlaytestReport, kind_of, playtests
 from hm_envs.playtest.catalog import DEFAULT, AgentCatalog
 from hm_envs.playtest.earlier_games import with_memory
@@ -218,6 +218,8 @@ class GameStore:
     def _unplayed(self, setup: e.Setup) -> Table:
         try:
             return Table(self.database, self.catalog, History.begin(setup))
+        except UnknownGameError as error:  # nothing is wrong with it, so no one should be led to delete it
+            raise DamagedGameError(setup.id, str(error), "can't be opened here") from None
         except HmEnvsError as error:
             raise DamagedGameError(setup.id, f"its set-up can't be played ({error})") from None
 

@@ -34,6 +34,6 @@ class DatabaseError(HmEnvsError):
 class DamagedGameError(DatabaseError):
     """What is stored of one game can't be read or replayed. The other games are as they were."""
 
-    def __init__(self, id: str, reason: str) -> None:
-        super().__init__(plain(f"game {id[:40]} is damaged: {reason}"))
+    def __init__(self, id: str, reason: str, state: str = "is damaged") -> None:
+        super().__init__(plain(f"game {id[:40]} {state}: {reason}"))
         self.id = id

@@ -55,7 +55,7 @@ def rules_given(setup: e.Setup) -> Game:
             raise
         command = command_line("hm-envs", "--game-file", setup.game_file)
         raise UnknownGameError(
-            f"its game is in the file {setup.game_file}. If you trust that file, start with: {command}"
+            f"its game is in the file {setup.game_file}. If you trust that file, start the command with: {command}"
         ) from None
 
 

@@ -68,7 +68,7 @@ def test_the_table_says_what_a_reader_needs(cli_here):
     agents = ("--agent", "a=noisy:0.1", "--agent", "a=noisy:0.2", "--agent", "random")
     shown = output(cli_here(*SMALL, *agents, "--quick", "--method", "sampled", "--games", 10))
     assert re.search(r"random +2 +[\d.]+% \[[\d.]+%, [\d.]+%\].* sampled, 10 games", shown)
-    assert re.search(r"random plays '[a-z ]+', .* '[a-z ]+' is better", shown)
+    assert re.search(r"random plays '[a-z ]+' .* '[a-z ]+' is better", shown)
     for words in ("Mean share", "Worst share", "Perfect's", "Interquartile", "Cross-play", "simulated", "is assumed"):
         assert words in shown
     assert "Cross-play" not in output(cli_here(*SMALL, *agents, "--quick", "--no-cross-play"))

@@ -62,6 +62,6 @@ def _partnered(rows: Sequence[Row]) -> Iterator[str]:
     if means:
         agent, win = _leaders(means, "win")
         about = "about " * any(row.score.interval is not None for row in own[agent])
-        games = "games" if rows[0].score.share is None else "the games that can be won"
+        games = "games" if rows[0].score.share is None else "the games that can be won (its share)"
         partners = listed(list(dict.fromkeys(row.partner for row in rows)), "simulated partner")
         yield f"Beside {partners}, {win} {about}{percent(means[agent])} of {games}{', on average' * (len(met) > 1)}."

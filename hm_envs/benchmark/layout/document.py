@@ -179,7 +179,14 @@ def _partnered(findings: Findings) -> Section:
         ]
         for each in summaries
     ]
-    columns = (">Mean share", _perfects(rows), ">Worst share", _perfects(rows), "Worst partner", "Method")
+    columns = (
+        ">Mean share",
+        _perfects(rows, "mean"),
+        ">Worst share",
+        _perfects(rows, "there"),
+        "Worst partner",
+        "Method",
+    )
     # A suite's many rows fold away behind their summaries. Rows asked for by name, or in no summary, stay in view.
     summed = {(each.agent, each.group, each.players) for each in summaries if findings.suite}
     loose = [row for row in rows if (row.agent, row.group, row.players) not in summed or row.score.share is None]
@@ -196,8 +203,8 @@ def _partnered(findings: Findings) -> Section:
     return Section("In one seat, beside partners", blocks if rows else [], explanation)
 
 
-def _perfects(rows: Sequence[Row]) -> str:
-    return ">Perfect's share" + ", with no advice" * any(row.advice for row in rows)
+def _perfects(rows: Sequence[Row], figure: str = "share") -> str:
+    return f">Perfect's {figure}" + ", with no advice" * any(row.advice for row in rows)
 
 
 def _each_partner(rows: Sequence[Row]) -> Grid:
@@ -287,8 +294,10 @@ def _exhibit(agent: str, where: str, mistake: Mistake) -> Exhibit:
         played += f" with {counted(mistake.advice_left, 'piece')} of advice left"
         better = "silence" if mistake.better == mistake.proposal else f"advising {better}"
     title = (
-        f"{agent} {played}, which wins {percent(mistake.move_value)} at best; "
-        f"{better} is better, and wins {percent(mistake.better_value)}"
+        f"{agent} {played} (best chance {percent(mistake.move_value)}); "
+        f"{better} is better ({percent(mistake.better_value)})"
     )
-    caption = f"This comes up in {percent(mistake.reached)} of games, and costs {percent(mistake.loss)} {where}."
+    caption = (
+        f"Playing {where}, this comes up in {percent(mistake.reached)} of games, and loses {percent(mistake.loss)}."
+    )
     return Exhibit(title, caption if where else "", str(mistake.state))

@@ -56,7 +56,7 @@ def differences(comparisons: Sequence[Comparison]) -> Section:
         ]
         for each in comparisons
     ]
-    columns = ("Agent", "Against", "Partners", "Measure", ">Difference", "Beyond chance", ">P(improvement)")
+    columns = ("Agent", "Against", "Partners", "Measure", ">Difference (points)", "Beyond chance", ">P(improvement)")
     explanation = (
         "Differences are in percentage points, beside the same partners. A 95% interval covers the luck of the deals "
         "and the training seeds, with no correction for multiple comparisons. P(improvement) is the chance that the "
@@ -82,4 +82,6 @@ def performance(profiles: Sequence[Profile]) -> Section:
         "This covers every partner, player count and training seed. The 95% intervals say what to expect from other "
         "seeds, and from other partners like these."
     )
-    return Section("Performance profile", [grid, chart] if rows else [], explanation)
+    return Section(
+        "Performance profile, with intervals over partners and seeds", [grid, chart] if rows else [], explanation
+    )

@@ -111,7 +111,7 @@ class MountainPresenter(Presenter):
             return f"The mountain is at Camp, so the {name} only closes the round."
         if verb == "take":
             use = f"costs {costs[card]} in Calm" if card in costs else f"gains up to {self._book.actions[card].gain}"
-            return f"The hand had {before['hand'][card] or 'no'} {name}. One {use}, and we hold {held}."
+            return f"The hand had {before['hand'][card] or 'no'} {name}. One {use}, and we have {held} preparation."
         if card in costs:
             paid = self._costs(row, before["weather"])[card]
             return f"The {name} costs {paid}, and leaves {held} preparation with {counted(sum(legs), 'edge')} to go."

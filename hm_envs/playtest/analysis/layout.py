@@ -20,10 +20,11 @@ _TALK = ("speak_up", "proposals", "objections", "heeded", "kept", "heed_rate", "
 _COUNTS = ("mistakes", "illegal", "notes", *_TALK)
 _NOTE_COLUMNS = (*_GROUP, "id", "name", "move", "score", "text", "about", "taken_back")
 _KINDS = (
-    "A game counts as it first ended. In advised games the AI could speak up. Assisted games had a hint, advice on "
+    "If a take-back reopens a game, its first result still counts. In advised games the AI could speak up. "
+    "Assisted games had a hint, advice on "
     "request, a move taken back, a corrected position, or a deal known from a review. Times are medians, without "
-    "breaks. Intervals are 95% Wilson intervals. A mistake lowers the chance to win with best play; only people's "
-    "count, unless no person played."
+    "breaks. Intervals are 95% Wilson intervals. A mistake lowers the chance to win with best play. "
+    "An AI's mistakes are counted only in games with no person."
 )
 
 

@@ -67,7 +67,7 @@ def show_review(review: Review) -> None:
     if helped := [counted(count, noun) for noun, count in review["help"].items() if count]:
         say(f"It had {', '.join(helped)}.")
     columns = (">#", "Seat", "Move", ">Chance", ">Decision", ">Luck", ">Slack", "Better")
-    units = f"decision and luck in points, slack spent in {review['unit']}s"
+    units = f"any decision and luck are in points of the chance to win, and slack spent is in {review['unit']}s"
     grid = Grid(columns, [_row(review, frame) for frame in review["frames"]])
     show("\n" + to_text(Document("Moves", units, [Section("", [grid])])).replace("\n\n", "", 1) + "\n")
     for frame in review["frames"]:

@@ -8,9 +8,10 @@ import { damagedGames } from "./tables.js";
 
 const LATEST_NOTES = 8;
 const KINDS =
-  "A game counts as it first ended. In advised games the AI could speak up. Assisted games had a hint, advice on request, " +
+  "If a take-back reopens a game, its first result still counts. " +
+  "In advised games the AI could speak up. Assisted games had a hint, advice on request, " +
   "a move taken back, a corrected position, or a deal known from a review. Times are medians, without breaks. " +
-  "A mistake lowers the chance to win with best play; only people's count, unless no person played.";
+  "A mistake lowers the chance to win with best play. An AI's mistakes are counted only in games with no person.";
 const FILTERS = {
   Game: (group) => group.title,
   Rules: (group) => rulesText(group.rules),
