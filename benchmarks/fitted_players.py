@@ -17,7 +17,7 @@ import hm_envs
 from hm_envs.agents import pools
 from hm_envs.agents.partners.fitted import FittedPlayer
 from hm_envs.agents.partners.move_features import MoveFeatures
-from hm_envs.agents.partners.played import PlayedGame
+from hm_envs.agents.partners.played_game import PlayedGame
 from hm_envs.engine.core import NOBODY
 from hm_envs.modelling.fitting import fit_model
 from hm_envs.modelling.prediction import predict

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from hm_envs.agents.built_in import Mixture, Perfect, Random, UniformPolicy
+from hm_envs.agents.simple import Mixture, Perfect, Random, UniformPolicy
 from hm_envs.engine.core import bits_of, masks_of
 
 

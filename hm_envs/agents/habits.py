@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hm_envs._settings import unknown
-from hm_envs.agents.built_in import UniformPolicy
+from hm_envs.agents.simple import UniformPolicy
 from hm_envs.engine.core import Array, inner, kernel
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError

@@ -18,8 +18,8 @@ from hm_envs.engine.game import Game
 from hm_envs.engine.state import State
 
 if TYPE_CHECKING:
-    from hm_envs.agents.built_in import UniformPolicy
-    from hm_envs.agents.partners.played import PlayedGame
+    from hm_envs.agents.partners.played_game import PlayedGame
+    from hm_envs.agents.simple import UniformPolicy
 
 # What an observation can gain at its end, in this order: the partners' latest moves and their seats, then table talk.
 HISTORY = 8

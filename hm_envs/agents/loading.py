@@ -9,7 +9,6 @@ import numpy as np
 from hm_envs._extras import require
 from hm_envs._settings import unknown
 from hm_envs.agents import pools, user_code
-from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy
 from hm_envs.agents.habits import Habit, parse_rules
 from hm_envs.agents.interface import Agent
 from hm_envs.agents.language.text import TextAgent
@@ -19,6 +18,7 @@ from hm_envs.agents.own_loop import OwnLoop
 from hm_envs.agents.partner_history import WithHistory
 from hm_envs.agents.partners.adaptive import Adaptive
 from hm_envs.agents.partners.fitted import FittedPlayer, ModelFile
+from hm_envs.agents.simple import Mixture, Perfect, Random, Style, UniformPolicy
 from hm_envs.agents.spec import Kind, Spec, bad_term, probability
 from hm_envs.agents.user_agents import adapt, build, plays_by_act
 from hm_envs.engine.game import Game

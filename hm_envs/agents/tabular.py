@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hm_envs._machine import blas_threads, in_threads
-from hm_envs.agents.built_in import Perfect, Random, UniformPolicy
 from hm_envs.agents.checks import exact_probabilities
 from hm_envs.agents.interface import Agent, Decisions
+from hm_envs.agents.simple import Perfect, Random, UniformPolicy
 from hm_envs.engine.core import Array, bits_of, masks_of
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hm_envs._machine import threads
-from hm_envs.agents.built_in import Style
+from hm_envs.agents.simple import Style
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
 from hm_envs.engine.core import TURN, Array

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from hm_envs.benchmark import figures
+from hm_envs.benchmark.data import as_csv, everything
 from hm_envs.benchmark.findings import Findings
 from hm_envs.benchmark.layout.document import document
 from hm_envs.reporting.blocks import Document
@@ -18,13 +18,13 @@ class BenchReport(Findings, Report):
     """What `bench` found. Each of `rows` is one agent beside one partner, with its `score`."""
 
     def _figures(self) -> Mapping[str, object]:
-        return figures.everything(self)
+        return everything(self)
 
     def _document(self) -> Document:
         return document(self)
 
     def to_csv(self) -> str:
-        return figures.as_csv(self)
+        return as_csv(self)
 
     def save(self, folder: str | os.PathLike[str] | None = None) -> Path:
         """Write the JSON, the CSV and the HTML into `folder`, or else a new one in reports/, and return it."""

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.built_in import Perfect
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.loading import load
+from hm_envs.agents.simple import Perfect
 from hm_envs.agents.spec import name_of
 from hm_envs.agents.tabular import BestResponse, TabularPolicy
 from hm_envs.engine.core import NOBODY

@@ -7,7 +7,7 @@ import numpy as np
 
 from hm_envs.agents.partners.liking import Posterior, Prior, chances, fitted
 from hm_envs.agents.partners.move_features import Choices, MoveFeatures
-from hm_envs.agents.partners.played import PlayedGame
+from hm_envs.agents.partners.played_game import PlayedGame
 from hm_envs.agents.partners.player import Player
 from hm_envs.engine.core import TURN, Array
 from hm_envs.engine.game import Game

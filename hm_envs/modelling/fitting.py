@@ -11,7 +11,7 @@ from hm_envs.agents.interface import Agent, Decisions, Places
 from hm_envs.agents.partners.fitted import ModelFile, Observed
 from hm_envs.agents.partners.liking import WAYS, Posterior, Prior, fitted
 from hm_envs.agents.partners.move_features import KEEPS_WIN, Choices, MoveFeatures
-from hm_envs.agents.partners.played import PlayedGame, described, picks_in, seen_in, solved_as
+from hm_envs.agents.partners.played_game import PlayedGame, described, picks_in, seen_in, solved_as
 from hm_envs.agents.partners.player import Player
 from hm_envs.agents.partners.search import strangers, sure_rules
 from hm_envs.agents.partners.vocabulary import vocabulary_of

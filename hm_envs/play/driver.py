@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from hm_envs.agents.built_in import UniformPolicy
 from hm_envs.agents.checks import legal_action
 from hm_envs.agents.interface import NO_PROPOSAL, Agent, Decisions, Moves, Places, drawn_from
+from hm_envs.agents.simple import UniformPolicy
 from hm_envs.engine.core import DEAL, DEALER, NOBODY, SEAT, WAIT, Array
 from hm_envs.engine.game import dealer_seed
 from hm_envs.errors import AgentError

@@ -10,7 +10,7 @@ from hm_envs.engine.state import State
 from hm_envs.errors import TooLargeError
 from hm_envs.evaluation.move_values import MoveValue
 from hm_envs.playtest import reasons
-from hm_envs.playtest.ai import AiSeat
+from hm_envs.playtest.ai_seat import AiSeat
 from hm_envs.playtest.catalog import AgentCatalog
 from hm_envs.playtest.earlier_games import earlier_games
 from hm_envs.playtest.seats import advisers

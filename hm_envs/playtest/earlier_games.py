@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from hm_envs.agents.partners.played import PlayedGame
+from hm_envs.agents.partners.played_game import PlayedGame
 from hm_envs.records import events as e
 from hm_envs.records.database import Database
 from hm_envs.records.limits import REMEMBERED_GAMES

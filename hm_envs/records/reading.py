@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.partners.played import PlayedGame
+from hm_envs.agents.partners.played_game import PlayedGame
 from hm_envs.engine.core import Array
 from hm_envs.engine.registry import named_game
 from hm_envs.errors import HmEnvsError, LeftOutWarning, SettingsError

@@ -8,7 +8,6 @@ from typing import TypedDict
 import numpy as np
 
 from hm_envs.agents import pools
-from hm_envs.agents.built_in import Mixture, Perfect, Random, Style, UniformPolicy
 from hm_envs.agents.habits import Habit, parse_rules
 from hm_envs.agents.loading import load
 from hm_envs.agents.memoryless import Memoryless
@@ -16,6 +15,7 @@ from hm_envs.agents.networks import policy_file
 from hm_envs.agents.networks.policy import Policy
 from hm_envs.agents.partners.adaptive import Adaptive
 from hm_envs.agents.partners.fitted import FittedPlayer
+from hm_envs.agents.simple import Mixture, Perfect, Random, Style, UniformPolicy
 from hm_envs.agents.spec import Kind, Spec
 from hm_envs.engine.game import Game
 from hm_envs.envs.partners import weighted

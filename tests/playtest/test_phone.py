@@ -17,7 +17,7 @@ PREPARE = """
 import sys
 sys.path += {paths!r}
 from table_support import object_to_slips
-from hm_envs.playtest.ai import AiSeat
+from hm_envs.playtest.ai_seat import AiSeat
 AiSeat.advise = object_to_slips
 """
 

@@ -10,7 +10,7 @@ from table_support import PERFECT, PERSON, best, flowed, idle, object_to_slips, 
 
 import hm_envs
 from hm_envs.playtest import reasons
-from hm_envs.playtest.ai import AiSeat
+from hm_envs.playtest.ai_seat import AiSeat
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.values import values_for
 from hm_envs.records.errors import RecordError, SeatError, StaleError, TableError

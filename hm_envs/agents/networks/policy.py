@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hm_envs.agents.built_in import UniformPolicy
 from hm_envs.agents.checks import read_observations
 from hm_envs.agents.interface import TALK
 from hm_envs.agents.networks import policy_file
 from hm_envs.agents.networks.policy_file import Network
+from hm_envs.agents.simple import UniformPolicy
 from hm_envs.engine.core import Array, bits_of, count_bits, kernel
 from hm_envs.engine.game import Game
 from hm_envs.errors import RulesWarning

@@ -13,7 +13,7 @@ from hm_envs.agents.interface import HEED, NO_PROPOSAL, PLANNED_ADVICE, Agent, D
 from hm_envs.agents.partners.belief import Belief
 from hm_envs.agents.partners.liking import Prior
 from hm_envs.agents.partners.move_features import MoveFeatures
-from hm_envs.agents.partners.played import PlayedGame, described, seen_in
+from hm_envs.agents.partners.played_game import PlayedGame, described, seen_in
 from hm_envs.agents.partners.player import Player
 from hm_envs.agents.partners.responses import Responses, Table
 from hm_envs.agents.partners.search import ACTION, SLIP_RATES, observed, strangers, sure_rules

@@ -9,12 +9,12 @@ from pydantic import Field, model_validator
 
 from hm_envs._files import read_text
 from hm_envs._settings import Number, Settings, Whole, check_format, unknown
-from hm_envs.agents.built_in import evenly
 from hm_envs.agents.habits import ANY, PERFECT, Situations, parse_rules
 from hm_envs.agents.memoryless import Memoryless
 from hm_envs.agents.partners.liking import WAYS
 from hm_envs.agents.partners.move_features import MoveFeatures
 from hm_envs.agents.partners.player import Player
+from hm_envs.agents.simple import evenly
 from hm_envs.engine.core import NOBODY, SEAT, Array
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, SettingsError

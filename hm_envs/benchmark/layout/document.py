@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from hm_envs.benchmark.figures import notes
+from hm_envs.benchmark.data import notes
 from hm_envs.benchmark.findings import Findings
 from hm_envs.benchmark.layout.answer import answer
 from hm_envs.benchmark.layout.statistics import differences, performance, verdict

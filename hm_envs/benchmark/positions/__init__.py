@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hm_envs.agents.built_in import evenly
 from hm_envs.agents.checks import exact_probabilities
 from hm_envs.agents.interface import Decisions
 from hm_envs.agents.language.text import Forfeit
+from hm_envs.agents.simple import evenly
 from hm_envs.benchmark.entries import Entry
 from hm_envs.benchmark.results import PositionScore
 from hm_envs.engine.core import Array

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hm_envs.agents.interface import NO_PROPOSAL
-from hm_envs.agents.partners.played import PlayedGame
+from hm_envs.agents.partners.played_game import PlayedGame
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.play.outside_game import OutsideGame
