@@ -41,7 +41,7 @@ def playtests(
     """Report on all recorded games."""
     from hm_envs._files import check_output, make_folder, write_file
     from hm_envs._settings import plain_name, unknown
-    from hm_envs.playtest.analysis import layout
+    from hm_envs.playtest.analysis import layout, sheets
     from hm_envs.playtest.analysis.findings import KINDS, kind_of
     from hm_envs.playtest.store import GameStore
     from hm_envs.playtest.terminal.console import show
@@ -61,9 +61,9 @@ def playtests(
     if export:
         make_folder(export)  # first, since the CSV files may go in it
     if csv:
-        check_output(csv, "our CSV of playtest figures", layout.is_groups_csv)
+        check_output(csv, "our CSV of playtest figures", sheets.is_groups_csv)
     if notes_csv:
-        check_output(notes_csv, "our CSV of playtest notes", layout.is_notes_csv)
+        check_output(notes_csv, "our CSV of playtest notes", sheets.is_notes_csv)
     with GameStore(data) as store:
         if forget is not None:
             store.forget(None if plain_name(forget) == "everyone" else forget)
@@ -78,7 +78,7 @@ def playtests(
             with waiting():
                 report = store.report(name, kind)
         # The byte-order mark is what makes Excel read names as UTF-8.
-        for path, text in ((csv, layout.groups_csv), (notes_csv, layout.notes_csv)):
+        for path, text in ((csv, sheets.groups_csv), (notes_csv, sheets.notes_csv)):
             if path:
                 write_file(path, "\ufeff" + text(report))
                 print(f"Saved {path}.", file=sys.stderr)

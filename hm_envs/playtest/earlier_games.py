@@ -48,8 +48,8 @@ def earlier_games(setup: e.Setup, database: Database) -> list[PlayedGame]:
     return found
 
 
-def acquaintance(setup: e.Setup) -> str | None:
-    """What the table is told."""
+def known_players(setup: e.Setup) -> str | None:
+    """The sentence that tells the table whom its AIs know."""
     ais = [seat.name for seat in setup.seats if seat.agent == REMEMBERING]
     people = [seat.name for place, seat in enumerate(setup.seats) if place in (setup.knows or ())]
     if not (ais and people and setup.remembers):

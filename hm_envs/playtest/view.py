@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 from hm_envs.engine.state import State
 from hm_envs.playtest.cautions import cautions
-from hm_envs.playtest.earlier_games import acquaintance
+from hm_envs.playtest.earlier_games import known_players
 from hm_envs.records import events as e
 from hm_envs.records.history import History, Status, Step
 from hm_envs.records.summary import SeatEntry, seat_entries
@@ -118,7 +118,7 @@ class View(GameHeader, Board):
     deck_keys: list[str]
     corrections: int
     cautions: list[str]
-    acquaintance: str | None  # whom the AI knows from earlier games
+    known_players: str | None  # whom the AI knows from earlier games
     # These depend on who is looking.
     can_move: bool
     can_take_back: bool
@@ -207,7 +207,7 @@ def view(history: History) -> View:
         "deck_keys": list(game.deck_keys),
         "corrections": sum(isinstance(event, e.Correction | e.Recount) for event in history.events),
         "cautions": cautions(history),
-        "acquaintance": acquaintance(history.setup),
+        "known_players": known_players(history.setup),
         "can_move": False,
         "can_take_back": False,
         "take_back": [],

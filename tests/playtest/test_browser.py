@@ -542,7 +542,7 @@ def test_the_playtests_page_its_csv_and_its_imports(server, host, tmp_path):
 
     host.link("Playtests").click()
     played = host.page.locator("h2:has-text('stone: 15') + .group")
-    for text in ("AI: 1 perfect", "Unassisted", "0 of 2; 95% interval 0% to 66%", "3.0 of 5", "Pass, rather than"):
+    for text in ("AI: 1 perfect", "Unassisted", "Games2", "Won0% [0%, 66%]", "Rating3.0 (1)", "Commonest mistakepass"):
         expect(played).to_contain_text(text)
     expect(played.locator("+ .group")).to_contain_text("Abandoned")
 

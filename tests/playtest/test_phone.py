@@ -309,16 +309,16 @@ def test_a_deal_that_could_never_be_won_names_no_move(server, phone):
 def test_playtests_compares_filters_and_leads_to_a_notes_move(server, phone):
     tables = [lost(server, rules=TEACHING | {"stone": stone}, seats=[PERSON, ai("mine")]) for stone in (14, 15)]
     lost(server)  # for the filter to leave out
-    for number in range(1, 11):
-        answer(tables[0].send("note", text=f"Remark {number}.", move=number))
+    for number in range(1, 12):
+        answer(tables[0].send("note", text=f"Remark {number}.", move=min(number, 10)))
     phone.open("#/playtests")
     phone.page.locator("[data-key=filter-Seats]").select_option("2 seats, AI: 1 mine")
     expect(phone.page.locator(".group")).to_have_count(2)
     expect(phone.page.locator(".comparison tr:has-text('Rules') td")).to_have_text([re.compile("14"), re.compile("15")])
-    expect(phone.page.locator(".notes q")).to_have_text([f"Remark {number}." for number in range(10, 2, -1)])
+    expect(phone.page.locator(".notes q")).to_have_text([f"Remark {number}." for number in range(11, 1, -1)])
     assert phone.fits()
     expect(phone.page.get_by_text("The largest group won")).to_be_in_viewport()
-    phone.click(phone.link("move 5, pass"))
+    phone.click(phone.link("move 5, 'pass'"))
     phone.sees("Remark 5.", ".frame")
 
 

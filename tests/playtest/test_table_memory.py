@@ -21,10 +21,10 @@ def evening(store, count, seats=SEATS, **options):
 def test_it_knows_people_by_name_until_it_is_told_to_forget(tmp_path, cli_here, monkeypatch):
     with GameStore(tmp_path) as store:
         tables = evening(store, 12)
-        assert tables[0].view()["acquaintance"] is None
-        assert tables[3].view()["acquaintance"] == "AI 2 knows First guest from 3 earlier games."
+        assert tables[0].view()["known_players"] is None
+        assert tables[3].view()["known_players"] == "AI 2 knows First guest from 3 earlier games."
         strangers = evening(store, 5, memory=False) + evening(store, 1, [{"name": "Second guest"}, SEATS[1]])
-        assert {table.view()["acquaintance"] for table in strangers} == {None}
+        assert {table.view()["known_players"] for table in strangers} == {None}
         wins = [sum(table.history.status == "won" for table in some) for some in (strangers, tables[-6:])]
         assert wins[1] >= wins[0] + 3
 

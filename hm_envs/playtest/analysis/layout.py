@@ -1,24 +1,19 @@
-"""The playtests report as a document and as CSV."""
+"""The one layout of the playtest report: as a document for the terminal, and as data that the browser draws."""
 
 import time
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import asdict
+from typing import Any
 
 from hm_envs.playtest.analysis.findings import GameGroup, PlaytestReport, Remark
 from hm_envs.playtest.analysis.review import points
 from hm_envs.records.summary import JudgedSummary
 from hm_envs.reporting.blocks import Block, Cell, Document, Exhibit, Grid, Note, Section
-from hm_envs.reporting.sheet import to_csv
 from hm_envs.reporting.wording import NONE, changes, counted
 
 _LATEST_NOTES = 10
-_COLUMNS = (">Players", "AI seats", "Kind", ">Games", ">Won", ">Time", ">Rating", ">Corrected")
-_GROUP = ("game", "variant", "players", "ai_seats", "kind")
-_FIGURES = ["games", "wins", "win_rate", "win_rate_low", "win_rate_high", "median_seconds", "printed_games"]
-_FIGURES += ["printed_median_seconds", "corrected", "hints", "advice", "take_backs", "ratings", "mean_rating"]
-_TALK = ("speak_up", "proposals", "objections", "heeded", "kept", "heed_rate", "reopened", "reviewed_deals")
-_COUNTS = ("mistakes", "illegal", "notes", *_TALK)
-_NOTE_COLUMNS = (*_GROUP, "id", "name", "move", "score", "text", "about", "taken_back")
+_IN_GRID = ("Games", "Won", "Time", "Rating", "Corrected")
+_COLUMNS = (">Players", "AI seats", "Kind", *(f">{name}" for name in _IN_GRID))
 _KINDS = (
     "If a take-back reopens a game, its first result still counts. In advised games the AI could speak up. "
     "Assisted games had a hint, advice on "
@@ -26,41 +21,6 @@ _KINDS = (
     "breaks. Intervals are 95% Wilson intervals. A mistake lowers the chance to win with best play. "
     "An AI's mistakes are counted only in games with no person."
 )
-
-
-def groups_csv(report: PlaytestReport) -> str:
-    """A row a group."""
-    roles = sorted({entry["role"] for group in report["groups"] for entry in group["thinking"]})
-    thinking = {role: f"{role}_median_seconds" for role in roles}
-    rows = []
-    for group in report["groups"]:
-        row: dict[str, object] = {**dict.fromkeys(thinking.values()), **group}
-        row["win_rate_low"], row["win_rate_high"] = group["interval"] or (None, None)
-        row |= {thinking[entry["role"]]: entry["median_seconds"] for entry in group["thinking"]}
-        row["mistakes"] = "; ".join(f"{m['move']} instead of {m['better']} ({m['count']})" for m in group["mistakes"])
-        rows.append(row | {"illegal": _illegal(group), "notes": len(group["notes"])})
-    return to_csv([*_GROUP, *_FIGURES, *thinking.values(), *_COUNTS], rows)
-
-
-def notes_csv(report: PlaytestReport) -> str:
-    """A row a note, or a rating that came with words."""
-    rows: list[dict[str, object]] = [{**group, **note} for group in report["groups"] for note in group["notes"]]
-    rows += map(dict, report["unfinished_notes"])
-    return to_csv(_NOTE_COLUMNS, rows)
-
-
-def is_groups_csv(path: Path) -> bool:
-    columns = [column for column in _columns(path) if column in _FIGURES or not column.endswith("_median_seconds")]
-    return columns == [*_GROUP, *_FIGURES, *_COUNTS]
-
-
-def is_notes_csv(path: Path) -> bool:
-    return tuple(_columns(path)) == _NOTE_COLUMNS
-
-
-def _columns(path: Path) -> list[str]:
-    with path.open(encoding="utf-8-sig") as file:
-        return file.readline(1 << 16).rstrip("\n").split(",")
 
 
 def duration(seconds: float) -> str:
@@ -81,6 +41,26 @@ def document(report: PlaytestReport) -> Document:
     if report["damaged"]:
         subtitle += f", leaving out {len(report['damaged']):,} damaged"
     return Document("Playtests", subtitle, sections, [_KINDS, *report["caveats"]] if variants else [])
+
+
+def for_browser(report: PlaytestReport) -> dict[str, Any]:
+    """The report, with the figures, details and notes of each group worded as in `document`."""
+
+    def placed(notes: Sequence[Remark]) -> list[dict[str, Any]]:
+        return [{**note, "place": _place(note)} for note in _latest_first(notes)]
+
+    def laid_out(group: GameGroup) -> dict[str, Any]:
+        figures = {name: asdict(cell) for name, cell in _figures(group).items()}
+        details = [asdict(block) for block in _details(group)]
+        return {**group, "figures": figures, "details": details, "notes": placed(group["notes"])}
+
+    return {
+        **report,
+        "groups": list(map(laid_out, report["groups"])),
+        "unfinished_notes": placed(report["unfinished_notes"]),
+        "latest_notes": _LATEST_NOTES,
+        "footnotes": [_KINDS, *report["caveats"]],
+    }
 
 
 def _side_by_side(groups: list[GameGroup]) -> Section:
@@ -111,22 +91,36 @@ def listing(games: Sequence[JudgedSummary]) -> Document:
 def _blocks(groups: list[GameGroup]) -> list[Block]:
     blocks: list[Block] = [Grid(_COLUMNS, [_row(group) for group in groups])]
     for group in groups:
-        if lines := _details(group) + _notes(group["notes"]):
+        if lines := [*_details(group), *_notes(group["notes"])]:
             heading = f"{counted(group['players'], 'player')}, AI seats: {group['ai_seats']}, {group['kind']}"
             blocks += [Note(f"== {heading}"), *lines]
     return blocks
 
 
 def _row(group: GameGroup) -> list[str | Cell]:
-    won = Cell(NONE)
-    if group["interval"]:
-        won = Cell(f"{group['win_rate']:.0%}", "[{:.0%}, {:.0%}]".format(*group["interval"]))
-    rating = Cell(f"{group['mean_rating']:.1f}", f"({group['ratings']})") if group["ratings"] else ""
-    names = (str(group["players"]), group["ai_seats"], group["kind"], f"{group['games']:,}")
-    return [*names, won, duration(group["median_seconds"]), rating, str(group["corrected"] or "")]
+    figures = _figures(group)
+    return [str(group["players"]), group["ai_seats"], group["kind"], *(figures[name] for name in _IN_GRID)]
 
 
-def _details(group: GameGroup) -> list[Block]:
+def _figures(group: GameGroup) -> dict[str, Cell]:
+    """Those that the group doesn't have are empty."""
+    mistakes, blank = group["mistakes"], Cell("")
+    return {
+        "Games": Cell(f"{group['games']:,}"),
+        "Won": _rate(group["win_rate"], group["interval"]) or Cell(NONE),
+        "Time": Cell(duration(group["median_seconds"])),
+        "Rating": Cell(f"{group['mean_rating']:.1f}", f"({group['ratings']})") if group["ratings"] else blank,
+        "Corrected": Cell(str(group["corrected"] or "")),
+        "Advice heeded": _rate(group["heed_rate"], group["heed_interval"]) or blank,
+        "Commonest mistake": Cell(mistakes[0]["move"]) if mistakes else blank,
+    }
+
+
+def _rate(rate: float | None, interval: list[float] | None) -> Cell | None:
+    return Cell(f"{rate:.0%}", "[{:.0%}, {:.0%}]".format(*interval)) if interval else None
+
+
+def _details(group: GameGroup) -> list[Note | Grid]:
     said = []
     if printed := group["printed_games"]:
         taken = duration(group["printed_median_seconds"] or 0)
@@ -134,7 +128,7 @@ def _details(group: GameGroup) -> list[Block]:
     if times := ", ".join(f"{entry['role']} {duration(entry['median_seconds'])}" for entry in group["thinking"]):
         said.append(f"Thinking time a move: {times}.")
     if group["illegal"]:
-        said.append(f"Illegal attempts by rule: {_illegal(group)}.")
+        said.append(f"Illegal attempts by rule: {illegal_attempts(group)}.")
     if group["hints"] or group["advice"] or group["take_backs"]:
         said.append("Hints: {hints}. Advice: {advice}. Take-backs: {take_backs}.".format_map(group))
     if group["speak_up"]:
@@ -149,27 +143,36 @@ def _details(group: GameGroup) -> list[Block]:
         said.append(f"With a deal known from a review: {counted(group['reviewed_deals'], 'game')}.")
     if group["unsolved"]:
         said.append(f"Mistakes are unknown in {counted(group['unsolved'], 'game')} that couldn't be solved.")
-    blocks: list[Block] = [Note(" ".join(said))] if said else []
+    blocks: list[Note | Grid] = [Note(" ".join(said))] if said else []
     if group["mistakes"]:
         rows = [[m["move"], m["better"], m["role"], str(m["count"]), points(m["mean_cost"])] for m in group["mistakes"]]
         blocks.append(Grid(("Commonest mistakes", "Better", "Role", ">Times", ">Mean cost"), rows))
     return blocks
 
 
-def _illegal(group: GameGroup) -> str:
+def illegal_attempts(group: GameGroup) -> str:
     return "; ".join(f"{entry['rule']} ({entry['count']})" for entry in group["illegal"])
+
+
+def _latest_first(notes: Sequence[Remark]) -> list[Remark]:
+    return sorted(notes, key=lambda note: note["at"])[::-1]
+
+
+def _place(note: Remark) -> str:
+    """What in its game the note is about."""
+    if note["score"] is not None:
+        return f"rated {note['score']}" + (" after reopening" if note["taken_back"] else "")
+    move = f"move {note['move']}, '{note['about']}'" if note["move"] else "the deal"
+    return move + (", taken back" if note["taken_back"] else "")
 
 
 def _notes(notes: Sequence[Remark]) -> list[Block]:
     blocks: list[Block] = []
-    for note in sorted(notes, key=lambda note: note["at"])[::-1][:_LATEST_NOTES]:
-        if note["score"] is None:
-            place = (f"move {note['move']}, '{note['about']}'" if note["move"] else "the deal") + ", taken back" * note[
-                "taken_back"
-            ]
-        else:
-            place = f"rated {note['score']}" + " after reopening" * note["taken_back"]
-        source, lines = f"({note['name'] or 'the table'}, game {note['id'][:8]}, {place})", note["text"].splitlines()
+    for note in _latest_first(notes)[:_LATEST_NOTES]:
+        source, lines = (
+            f"({note['name'] or 'the table'}, game {note['id'][:8]}, {_place(note)})",
+            note["text"].splitlines(),
+        )
         blocks.append(Exhibit(source, "", "\n".join(lines)) if len(lines) > 1 else Note(f'"{note["text"]}" {source}'))
     if len(notes) > _LATEST_NOTES:
         blocks.append(Note(f"--notes-csv has these and {counted(len(notes) - _LATEST_NOTES, 'earlier note')}."))

@@ -133,7 +133,7 @@ class PromptLoop:
 
     def _tell(self) -> None:
         view, now = self.table.view(), self.table.history
-        if (notices := [*filter(None, [view["acquaintance"]]), *view["cautions"]]) != self._cautions:
+        if (notices := [*filter(None, [view["known_players"]]), *view["cautions"]]) != self._cautions:
             self._cautions = notices
             for caution in self._cautions:
                 say(caution)

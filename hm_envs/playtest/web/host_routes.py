@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from hm_envs.engine.game import Game
 from hm_envs.engine.rule_keys import Key, NewCards
-from hm_envs.playtest.analysis import layout
+from hm_envs.playtest.analysis import layout, sheets
 from hm_envs.playtest.analysis.findings import PlaytestReport
 from hm_envs.playtest.catalog import playable_games
 from hm_envs.playtest.cautions import before_starting
@@ -156,7 +156,7 @@ async def _report(request: Request) -> PlaytestReport:
 
 
 async def playtests(request: Request) -> Response:
-    return JSONResponse(await _report(request))
+    return JSONResponse(await slowly(layout.for_browser, await _report(request)))
 
 
 async def what_if(request: Request) -> Response:
@@ -174,11 +174,11 @@ async def forget(request: Request) -> Response:
 
 
 async def playtests_csv(request: Request) -> Response:
-    return Response(await slowly(layout.groups_csv, await _report(request)), media_type="text/csv")
+    return Response(await slowly(sheets.groups_csv, await _report(request)), media_type="text/csv")
 
 
 async def notes_csv(request: Request) -> Response:
-    return Response(await slowly(layout.notes_csv, await _report(request)), media_type="text/csv")
+    return Response(await slowly(sheets.notes_csv, await _report(request)), media_type="text/csv")
 
 
 ROUTES = [

@@ -123,7 +123,7 @@ class TablePage {
     this.#update("recent", [view.log, view.chance, view.undone], () => [drawUndone(view), drawRecent(view)]);
     const warnings = view.status === "playing" ? [view.first_ending, ...cautions].filter(Boolean) : [];
     this.#update("cautions", warnings, () => [
-      view.acquaintance && h("p.quiet", null, view.acquaintance),
+      view.known_players && h("p.quiet", null, view.known_players),
       warnings.map((text) => h("p.quiet", null, h("b", null, "Caution: "), text)),
     ]);
     this.#update("board", [view.table, view.log, view.rules, view.deciding], () => this.board.drawBoard(view));
