@@ -1,7 +1,8 @@
 """What a release does, through its public interface alone. test_released.py holds every later version to it.
 
 With a release on PYTHONPATH, `python tests/released.py` records the cases that tests/samples/released.json lacks.
-The values that rest on an agent's own luck, and the reports' caveats about counted decks, are those of 0.2.0.
+The values that rest on an agent's own luck or on `adaptive`, and the reports' caveats about counted decks, are those
+of 0.2.0.
 """
 
 import contextlib
@@ -79,8 +80,15 @@ def talker(prompt):
     return "no idea" if place % 3 == 0 else f"Move: {moves[place % len(moves)]}"
 
 
+def released_part(data):
+    """Without the keys that `info` has gained since."""
+    if isinstance(data, dict):
+        return {key: released_part(value) for key, value in data.items() if not key.endswith("partner_ids")}
+    return list(map(released_part, data)) if isinstance(data, list | tuple) else data
+
+
 def digest(data):
-    text = json.dumps(data, sort_keys=True, default=lambda array: array.tolist())
+    text = json.dumps(released_part(data), sort_keys=True, default=lambda array: array.tolist())
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 

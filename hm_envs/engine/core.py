@@ -25,9 +25,9 @@ NOBODY = -1  # the seat of a finished game, and of a draw
 
 # Besides an action, `step` takes these orders for a game.
 WAIT, DEAL = -1, -2
-# The lines of the report that `step` and `status` fill, with a column for each game.
+# The lines of the statuses that `step` and `status` fill in, with a column for each game.
 SEAT, RESULT, PROGRESS, REFUSED = 0, 1, 2, 3
-REPORT_LINES = 4
+STATUS_LINES = 4
 
 # Each deal reseeds the other streams from the dealer's, so the cards never depend on how earlier games were played.
 DEALER, FIRST_DECK, PARTNERS = 0, 1, 3

@@ -12,7 +12,7 @@ import numpy as np
 
 from hm_envs._settings import Settings, plain_name, unknown
 from hm_envs.engine import core, kernels
-from hm_envs.engine.core import DEAL, DEALER, NOBODY, OUTCOME, PLAYING, REPORT_LINES, RESULT, SEAT, TURN, Array
+from hm_envs.engine.core import DEAL, DEALER, NOBODY, OUTCOME, PLAYING, RESULT, SEAT, STATUS_LINES, TURN, Array
 from hm_envs.engine.layout import Layout, plain_data
 from hm_envs.engine.observation import Field, Seen, plain_observation
 from hm_envs.engine.position import Position
@@ -265,11 +265,11 @@ class Game(ABC):
     # Batches.
 
     def buffers(self, count: int) -> tuple[Array, Array, Array]:
-        """Room for the observations, masks and report that the `step` kernel writes."""
+        """Room for the observations, masks and statuses that the `step` kernel writes."""
         return (
             np.empty((count, len(self.fields)), np.int8),
             np.empty((count, len(self.action_names)), np.int8),
-            np.empty((REPORT_LINES, count), np.int8),
+            np.empty((STATUS_LINES, count), np.int8),
         )
 
     def legal(self, rows: Array) -> Array:
@@ -326,14 +326,14 @@ class Game(ABC):
         return rows
 
     def status(self, rows: Array) -> Array:
-        """A report with the SEAT, RESULT and PROGRESS of each row."""
-        report = np.zeros((REPORT_LINES, len(rows)), np.int8)
-        self.tables.run(kernels.status, self.players, np.ascontiguousarray(rows), report)
-        return report
+        """The SEAT, RESULT and PROGRESS of each row."""
+        statuses = np.zeros((STATUS_LINES, len(rows)), np.int8)
+        self.tables.run(kernels.status, self.players, np.ascontiguousarray(rows), statuses)
+        return statuses
 
     def at_chance(self, rows: Array) -> Array:
-        report = self.status(rows)
-        drawing: Array = (report[SEAT] == NOBODY) & (report[RESULT] == PLAYING)
+        statuses = self.status(rows)
+        drawing: Array = (statuses[SEAT] == NOBODY) & (statuses[RESULT] == PLAYING)
         return drawing
 
     # Identity.

@@ -404,9 +404,9 @@ def _find_progress(table: Array, work: Array, count: int) -> None:
 
 
 @private
-def _report(table: Array, work: Array, count: int, report: Array) -> None:
+def _write_statuses(table: Array, work: Array, count: int, statuses: Array) -> None:
     numbers, width, rows = work.view(np.uint8), _width(table), _block(table, _PLAYED)
-    seats, results, progress = report[SEAT], report[RESULT], report[PROGRESS]
+    seats, results, progress = statuses[SEAT], statuses[RESULT], statuses[PROGRESS]
     for k in range(count):
         game = _i(work[_GAME + k])
         seats[game] = max(NOBODY, _i(work[_SEAT + k]) - SMALL)
@@ -492,14 +492,14 @@ def step(
     actions: Array,
     observations: Array,
     masks: Array,
-    report: Array,
+    statuses: Array,
 ) -> int:
     """Play the action, WAIT or DEAL of each game before `stop`, and the draws after it, and show the result.
 
     `legal` has each game's legal moves, as the last call left them. An illegal action changes nothing.
     """
     chunks, stored, parts = work.view(CHUNK), table.view(CHUNK), _width(table) >> 5
-    found, refusals, first_move = work[_LEGAL:BLOCKS].view(np.int64), report[REFUSED], _i(table[FIRST_MOVE])
+    found, refusals, first_move = work[_LEGAL:BLOCKS].view(np.int64), statuses[REFUSED], _i(table[FIRST_MOVE])
     played, first_row = _block(table, _PLAYED) >> 5, _i(table[FIRST_ROW])
     end = start
     while end < stop:
@@ -537,7 +537,7 @@ def step(
         for k in range(count):
             legal[_i(work[_GAME + k])] = found[k]
         _copy_out(work, count, all_rows.view(CHUNK), _block(table, _PLAYED))
-        _report(table, work, count, report)
+        _write_statuses(table, work, count, statuses)
         _observe(table, work, count, players, observations)
         _write_masks(table, work, count, masks)
     return DONE
@@ -618,7 +618,7 @@ def legal(table: Array, work: Array, start: int, players: int, rows: Array, bits
 
 
 @kernel
-def status(table: Array, work: Array, start: int, players: int, rows: Array, report: Array) -> int:
+def status(table: Array, work: Array, start: int, players: int, rows: Array, statuses: Array) -> int:
     """The SEAT, the RESULT and the PROGRESS."""
     for first in range(start, len(rows), BLOCK):
         count = _take(table, work, rows, first)
@@ -626,7 +626,7 @@ def status(table: Array, work: Array, start: int, players: int, rows: Array, rep
         _find_progress(table, work, count)
         if work[MISSES]:
             return first
-        _report(table, work, count, report)
+        _write_statuses(table, work, count, statuses)
     return DONE
 
 

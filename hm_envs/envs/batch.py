@@ -147,7 +147,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
             np.putmask(account, chosen, 0)
 
     def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        batch, report = self._batch, self._batch.report
+        batch, statuses = self._batch, self._batch.statuses
         orders = self._orders(actions)
         # Every game writes its output, so the arrays that the caller gets can be new ones, with no copy.
         batch.observations, batch.masks = np.empty_like(batch.observations), np.empty_like(batch.masks)
@@ -161,7 +161,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
 
         rewards, (terminated, truncated, won) = np.empty(self.num_envs), np.empty((3, self.num_envs), bool)
         accounts = (self._over, self._progress, self._illegal_run)
-        refused = _settle(report, self._progress_reward, *accounts, rewards, terminated, truncated, won)
+        refused = _settle(statuses, self._progress_reward, *accounts, rewards, terminated, truncated, won)
         self._count_illegal(refused)
         if self._time_limit:
             self._elapsed = (self._elapsed + 1) * ~self._over
@@ -190,7 +190,7 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
         if self.autoreset_mode is AutoresetMode.DISABLED and self._over.any():
             raise ResetNeeded(f"game {self._over.argmax()} has ended: reset it with options={{'reset_mask': ...}}")
         if self._partners:
-            np.putmask(orders, self._batch.report[RESULT] != PLAYING, self.game.idle_action)
+            np.putmask(orders, self._batch.statuses[RESULT] != PLAYING, self.game.idle_action)
         if self._raises:
             for i in np.flatnonzero(~self._over & (self._batch.legal >> orders & 1 == 0)):
                 rule, message = self.game.presenter.refusal(self._batch.rows[i], orders[i])
@@ -213,8 +213,8 @@ class BatchEnv(common.Adjustable, VectorEnv[Any, Array, Array]):
         return final | ({"is_success": np.zeros_like(won), "_is_success": present.copy()} if self._fixed else {})
 
     def _info(self, masks: Array, present: Array) -> dict[str, Any]:
-        report = self._batch.report
-        info = {"action_mask": masks, "seat": report[SEAT].copy(), "illegal": report[REFUSED] != 0}
+        statuses = self._batch.statuses
+        info = {"action_mask": masks, "seat": statuses[SEAT].copy(), "illegal": statuses[REFUSED] != 0}
         if self._partners:
             info |= self._partners.info()
         return info | {f"_{key}": present.copy() for key in info}
@@ -256,7 +256,7 @@ def _deal_anew(over: Array, orders: Array) -> None:
 
 @kernel
 def _settle(
-    report: Array,
+    statuses: Array,
     progress_reward: float,
     over: Array,
     progress: Array,
@@ -270,7 +270,7 @@ def _settle(
 
     What partners do before your first move, even ending the game, is paid by your first step.
     """
-    results, reached, refusals, refused = report[RESULT], report[PROGRESS], report[REFUSED], 0
+    results, reached, refusals, refused = statuses[RESULT], statuses[PROGRESS], statuses[REFUSED], 0
     for i in range(len(over)):  # apart, since each of these loops is then simple enough to use SIMD
         terminated[i], won[i] = (results[i] != PLAYING) & ~over[i], (results[i] == WON) & ~over[i]
     for i in range(len(over)):

@@ -63,7 +63,9 @@ class Partners:
         self._driver.run()
 
     def _note(self, games: Array, _: Array, orders: Array) -> None:
-        _note(games, self._batch.report[SEAT], orders, self.seats, self._batch.game.players, self._moves, self._latest)
+        _note(
+            games, self._batch.statuses[SEAT], orders, self.seats, self._batch.game.players, self._moves, self._latest
+        )
 
     def info(self) -> dict[str, Array]:
         seats, actions = self._moves.copy()

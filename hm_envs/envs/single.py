@@ -70,10 +70,10 @@ class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
         """Look up once all that a step touches."""
         batch = self._batch
         self._tables, self._work = self.game.tables, self.game.tables.work()
-        outputs = (batch.observations, batch.masks, batch.report)
+        outputs = (batch.observations, batch.masks, batch.statuses)
         self._arguments = (1, self.game.players, batch.rows, batch.streams, batch.legal, self._action, *outputs)
         self._step = compiled_for(step, self._tables.array, self._work, 0, *self._arguments)
-        self._views = (batch.observations[0].copy, batch.masks[0].copy, batch.report[:, 0].tolist)
+        self._views = (batch.observations[0].copy, batch.masks[0].copy, batch.statuses[:, 0].tolist)
 
     def talk_among_seats(self) -> Talk:
         """For PettingZoo's environment: from now on, a step is the action of whichever seat is next."""
@@ -105,8 +105,8 @@ class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
             self._dealt = False  # if a partner raises, the table is left on its turn
             self._partners.answer(np.zeros(1, int))
             self._dealt = True
-        observation, mask, report = self._views
-        info = {"action_mask": mask(), "seat": report()[SEAT], "illegal": False}
+        observation, mask, statuses = self._views
+        info = {"action_mask": mask(), "seat": statuses()[SEAT], "illegal": False}
         if self.render_mode == "human":
             self.render()
         return self._as_asked(self._with_partners(self._partners, info) if self._partners else observation(), info)
@@ -132,10 +132,10 @@ class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
             raise common.not_an_action(self.game, action)
         if not self._dealt:
             raise ResetNeeded("call reset() before step()")
-        observation, mask, report = self._views
+        observation, mask, statuses = self._views
         if partners := self._partners:
             # The partners may have ended the game before your first move.
-            playing = report()[RESULT] == PLAYING
+            playing = statuses()[RESULT] == PLAYING
             self._action[0] = number if playing else self.game.idle_action
             self._dealt = False  # if a partner raises, the table is left on its turn
             partners.step(self._action)
@@ -148,7 +148,7 @@ class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
             else:
                 while self._step(self._tables.array, self._work, 0, *self._arguments) != DONE:
                     self._tables.fill(self._work)
-        seat, result, progress, refused = report()
+        seat, result, progress, refused = statuses()
         info = {"action_mask": mask(), "seat": seat, "illegal": refused == 1}
         reward = (progress - self._progress) * self._progress_reward
         self._progress = progress

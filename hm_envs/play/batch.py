@@ -33,7 +33,7 @@ class Batch:
         self.rows = np.tile(game.first_row, (count, 1))
         self.streams = np.zeros((count, game.tables.streams), np.uint64)
         self.legal = np.zeros(count, np.int64)  # each game's legal actions, as bits
-        self.observations, self.masks, self.report = game.buffers(count)
+        self.observations, self.masks, self.statuses = game.buffers(count)
         parts = min(threads(), count // _LEAST_PART) if count >= 2 * _LEAST_PART else 1
         self._parts = list(pairwise(count * i // parts for i in range(parts + 1)))
 
@@ -56,14 +56,14 @@ class Batch:
             self._play_part(actions, *part)
 
     def _play_part(self, actions: Array, start: int, stop: int) -> None:
-        tables, outputs = self.game.tables, (self.observations, self.masks, self.report)
+        tables, outputs = self.game.tables, (self.observations, self.masks, self.statuses)
         tables.run(
             kernels.step, stop, self.game.players, self.rows, self.streams, self.legal, actions, *outputs, start=start
         )
 
     def set_up(self, rows: Array) -> None:
         """Put the games in these positions. Their observations and masks are stale until the next `play`."""
-        self.rows[:], self.legal[:], self.report[:] = rows, self.game.legal(rows), self.game.status(rows)
+        self.rows[:], self.legal[:], self.statuses[:] = rows, self.game.legal(rows), self.game.status(rows)
 
     def state(self, index: int) -> State:
         return State(self.game, self.rows[index])

@@ -89,12 +89,12 @@ class Driver:
             self.batch.play(actions)
             return
         legal = self.batch.legal >> actions.clip(0) & 1
-        self._play(actions, np.flatnonzero(legal & (actions >= 0) & (self.batch.report[SEAT] != NOBODY)))
+        self._play(actions, np.flatnonzero(legal & (actions >= 0) & (self.batch.statuses[SEAT] != NOBODY)))
 
     def _ask_all(self) -> tuple[Array, Array]:
         """Each game's action or WAIT, and the games that have one. Each agent is asked once, for all its games."""
         rows, count = self.batch.rows, len(self.cast)
-        speakers = self.talk.speakers if self.talk else self.batch.report[SEAT]
+        speakers = self.talk.speakers if self.talk else self.batch.statuses[SEAT]
         parts, drawn, order = np.empty(count, np.int64), np.empty(count), np.empty(count, np.int64)
         ends, actions = np.zeros(1 + len(self._parts), np.int64), np.full(count, WAIT)
         kernels.call_on(speakers, self.cast, self._part_chances, self.streams, parts, drawn)

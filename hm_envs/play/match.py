@@ -100,7 +100,7 @@ class Match:
             speakers = talk.speakers
             self._before = speakers, talk.proposals.copy(), talk.left_of(speakers)
         else:
-            speakers = self._batch.report[SEAT]
+            speakers = self._batch.statuses[SEAT]
             self._before = speakers, np.full(len(speakers), NO_PROPOSAL, np.int8), np.zeros_like(speakers)
         return self.driver.step()
 

@@ -51,18 +51,18 @@ class Talk:
     @property
     def speakers(self) -> Array:
         """Who acts next in each game."""
-        return np.where(self._answering == NOBODY, self._batch.report[SEAT], self._answering)
+        return np.where(self._answering == NOBODY, self._batch.statuses[SEAT], self._answering)
 
     def hear(self, actions: Array, games: Array) -> tuple[Array, Array]:
         """Take a legal action from the speaker of each of `games`. Returns the moves or WAIT, and what was proposed."""
         moves, proposed = actions.copy(), np.empty(len(actions), np.int64)
         state = (self.proposals, self._answering, self.advice_left, self.advised)
-        _hear(games, self._batch.report, self._heed, self._heeding, *state, moves, proposed)
+        _hear(games, self._batch.statuses, self._heed, self._heeding, *state, moves, proposed)
         return moves, proposed
 
     def numbers(self, seats: Array) -> Array:
         """What the observation of one seat in each game gains."""
-        deciding = self._batch.report[SEAT]
+        deciding = self._batch.statuses[SEAT]
         away = (deciding - seats) % self._batch.game.players * (deciding != NOBODY)
         return talk_numbers(self.proposals, self.left_of(seats), away)
 
@@ -82,7 +82,7 @@ def _start(dealt: Array, deals: Array, heeding: Array, proposals: Array, answeri
 @kernel
 def _hear(
     games: Array,
-    report: Array,
+    statuses: Array,
     heed: float,
     heeding: Array,
     proposals: Array,
@@ -94,8 +94,8 @@ def _hear(
 ) -> None:
     players = advice_left.shape[1]
     for game in games:
-        owner, speaker, action = report[SEAT, game], answering[game], moves[game]
-        report[REFUSED, game] = 0
+        owner, speaker, action = statuses[SEAT, game], answering[game], moves[game]
+        statuses[REFUSED, game] = 0
         if speaker != owner:  # otherwise this action is the owner's decision
             if speaker == NOBODY:
                 proposals[game], speaker = action, owner
