@@ -147,9 +147,13 @@ class Tables:
 
         # Another thread must not fill a grid of the old groups from a branch that reads beyond it.
         self._slots.detach()
+        keys = [(tuple(rules), tuple(sorted(fields))) for rules, fields in groups]
+        for old in self._groups.keys() - set(keys):  # no thread reads the new copy yet, so their grids are free
+            if grid := self._groups.pop(old)[k.GRID]:
+                self._spare_grids.append(grid)
         described = []
-        for rules, fields in groups:
-            if (key := (tuple(rules), tuple(sorted(fields)))) not in self._groups:
+        for key, (rules, fields) in zip(keys, groups, strict=True):
+            if key not in self._groups:
                 first = self._slots.add_slots(rules)
                 grid, *index = (
                     self._grid(sorted(fields)) if cells(fields) <= _MOST_CELLS else [0] * (1 + 2 * k.GRID_FIELDS)
@@ -164,7 +168,13 @@ class Tables:
         sizes, lacking = [self._sizes[field] for field in fields], k.GRID_FIELDS - len(fields)
         strides = [math.prod(sizes[place + 1 :]) for place in range(len(fields))]
         cells = math.prod(sizes) if fields else self._sizes[OUTCOME]  # the last field's stride is always 1
-        return [self._slots.add(bytes(8 * cells)) // 8, *[OUTCOME] * lacking, *fields, *[0] * lacking, *strides]
+        fitting = [place for place in self._spare_grids if self._grid_cells[place] >= cells]
+        if fitting:
+            self._spare_grids.remove(place := min(fitting, key=self._grid_cells.__getitem__))
+            self._slots.array[2 * place : 2 * (place + cells)] = 0
+        else:
+            self._grid_cells[place := self._slots.add(bytes(8 * cells)) // 8] = cells
+        return [place, *[OUTCOME] * lacking, *fields, *[0] * lacking, *strides]
 
     def _leaf(self, question: int, answer: Any) -> int:
         if question == k.PROGRESS_MADE or k.SEAT_AMONG < question < k.FIRST_RULE:
@@ -207,6 +217,7 @@ class Tables:
         self._answers: dict[tuple[object, Any], int] = {}
         self._rule_reads = {rule: set[int]() for rule in range(k.FIRST_RULE, questions.first_style)}
         self._groups: dict[object, list[int]] = {}
+        self._grid_cells, self._spare_grids = dict[int, int](), list[int]()  # by place
         self._log, self.calls = bytearray(), 0
 
         shown = []

@@ -194,13 +194,14 @@ def _priors(vocabulary: Vocabulary, codes: Array) -> tuple[Array, Array]:
     priors, lengths = np.where(styled, 1 / max(1, len(vocabulary.starts) - 1), 1), np.zeros(len(codes), np.int8)
     for place in range(LONGEST):
         rules = codes >> START_BITS + RULE_BITS * place & (1 << RULE_BITS) - 1
-        priors *= vocabulary.rule_priors[rules]
+        own = vocabulary.kind_priors[rules & 255] * vocabulary.condition_priors[rules >> PART_BITS]
+        priors *= np.where(rules > 0, own, 1)
         lengths += rules > 0
     groups = np.where(lengths > 0, _RULES, styled)
     return groups, (priors * _LENGTH_PRIORS[lengths, styled])[:, None] * _LEVEL_PRIORS[groups]
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=8)
 def strangers(vocabulary: Vocabulary) -> Suspects:
     """Before any move is seen."""
     single_rules = np.flatnonzero(vocabulary.is_simple) << START_BITS

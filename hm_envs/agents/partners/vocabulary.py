@@ -33,10 +33,6 @@ class Vocabulary:
         self.conditions: list[Condition | None] = [None, *conditions]
         shares = np.array(list(conditions.values())) / sum(conditions.values())
         self.condition_priors = np.append(1 - _CONDITIONAL, _CONDITIONAL * shares)
-        self.rule_priors = np.zeros(1 << RULE_BITS)
-        by_condition = self.rule_priors.reshape(_MOST + 1, -1)
-        by_condition[: len(self.conditions), : len(self.kinds)] = np.outer(self.condition_priors, self.kind_priors)
-        self.rule_priors[0] = 1
         self.is_simple = np.array([len(kinds) == 1 for kinds in self.kinds])
 
     def rule(self, number: int) -> Rule:
@@ -54,11 +50,12 @@ class Vocabulary:
         return np.bitwise_or.reduce(by_value[np.arange(len(by_value)), observations], axis=1)  # type: ignore[no-any-return]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def _conditions_by_value(vocabulary: Vocabulary, game: Game) -> Array:
     """By number of the observation and its value: the conditions on that number which hold."""
     names = game.observation_names
-    values, holds = np.arange(128)[:, None].repeat(len(names), axis=1), np.zeros((len(names), 128, _MOST + 1), bool)
+    values = np.arange(1 + max(field.most for field in game.fields))[:, None].repeat(len(names), axis=1)
+    holds = np.zeros((len(names), len(values), _MOST + 1), bool)
     holds[:, :, 0] = True
     for i, condition in enumerate(vocabulary.conditions):
         if condition and condition.number in names:
@@ -66,7 +63,7 @@ def _conditions_by_value(vocabulary: Vocabulary, game: Game) -> Array:
     return np.packbits(holds, axis=2, bitorder="little").view("<i8")
 
 
-vocabulary_of = lru_cache(maxsize=16)(Vocabulary)
+vocabulary_of = lru_cache(maxsize=8)(Vocabulary)
 
 
 def _weighted_kinds(game: Game) -> dict[tuple[str, ...], float]:
