@@ -218,9 +218,9 @@ class GameStore:
     def _unplayed(self, setup: e.Setup) -> Table:
         try:
             return Table(self.database, self.catalog, History.begin(setup))
-        except UnknownGameError as error:  # nothing is wrong with it, so no one should be led to delete it
-            raise DamagedGameError(setup.id, str(error), "can't be opened here") from None
         except HmEnvsError as error:
+            if setup.game_file and isinstance(error, UnknownGameError):  # so no one should be led to delete it
+                raise DamagedGameError(setup.id, str(error), "can't be opened here") from None
             raise DamagedGameError(setup.id, f"its set-up can't be played ({error})") from None
 
     def _keep(self, table: Table) -> Table:

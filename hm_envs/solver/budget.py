@@ -62,7 +62,9 @@ def kept(game: Game) -> Kept:
     """The same at every player count. Asking for it counts as using it."""
     game = game.as_solved
     with _lock:
-        return _kept.setdefault(game, Kept())
+        own = _kept.setdefault(game, Kept())
+    _make_room(memory_limit() * GIB, game)  # several threads' work may have ended since the last claim
+    return own
 
 
 def forget(game: Game) -> None:

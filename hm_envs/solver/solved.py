@@ -10,7 +10,6 @@ import numpy as np
 
 from hm_envs.engine.core import OUTCOME, PLAYING, Array
 from hm_envs.engine.game import Game
-from hm_envs.engine.tables import Tables
 from hm_envs.errors import TooLargeError
 from hm_envs.reporting.progress import show_progress
 from hm_envs.solver import budget
@@ -28,8 +27,6 @@ from hm_envs.solver.tabulate import Arrays, tabulate
 _ROOMIER = 1.25  # with this much more memory free, a refused solve is tried again
 # Bytes that are taken on first use: a key's place in an index, and where a position's edges end and which they are.
 _INDEXED, _EDGES = 12, 24
-_RULEBOOK = 512 << 10  # about what a game's Python objects take, with those of the same rules before the deal
-_counted: weakref.WeakSet[Tables] = weakref.WeakSet()
 
 
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
@@ -76,9 +73,6 @@ class Solved:
             budget.hold(game, self, sum(array.nbytes for array in self._arrays.values()))
         self.graph = Graph(game, self._arrays, starts, chances)
         budget.hold(game, self.graph, (_INDEXED + _EDGES) * len(self.graph))
-        if game.tables not in _counted:  # they outlive the solution, while a table or a cache has the game
-            _counted.add(game.tables)
-            budget.hold(game, game.tables, game.tables.array.nbytes + _RULEBOOK)
         # For each start: the expected finish of perfect play, and the win probability of random play.
         self.start_finish, self.start_random = self._arrays["start_finish"], self._arrays["start_random"]
 

@@ -147,7 +147,7 @@ def test_a_result_of_a_later_version_costs_only_its_variant(grid, again, cli_her
 def test_the_page_answers_at_a_glance_and_leaves_losses_out_of_the_finish(grid):
     page = (grid[0] / "reports/balance-mountain-1/report.html").read_text(encoding="utf-8")
     easiest = grid[1]["variants"][0]["win_probability"]["noisy:0.25"]
-    assert f"wins from 0% (rounds=1) to {easiest:.2%} (starting rules)" in read_report(page)[0]
+    assert f"win from 0% (rounds=1) to {easiest:.2%} (starting rules)" in read_report(page)[0]
     row = grid[1]["variants"][3]
     lost = 1 - row["win_probability"]["perfect"]
     won_in = (row["expected_finish"] - 4 * lost) / (1 - lost)

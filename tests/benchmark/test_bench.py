@@ -78,7 +78,8 @@ def test_perfect_beside_noisy_partners(game, rules, players, figures):
     report = hm_envs.bench(game, "perfect", NOISY, players=players, rules=rules)
     for row, (ceiling, wins) in zip(report.rows, figures, strict=True):
         assert (row.score.ceiling, row.score.win_probability) == pytest.approx((ceiling, wins), abs=6e-7)
-        assert row.score.share == row.perfect_share == pytest.approx(wins / ceiling, abs=1e-4)
+        assert row.score.share == pytest.approx(wins / ceiling, abs=1e-4)
+        assert row.perfect_share == pytest.approx(row.score.share, abs=1e-12)  # by the other pass
         assert (row.players, row.score.method, row.score.interval) == (players, "exact", None)
 
 
@@ -120,7 +121,9 @@ def test_the_suite_covers_each_player_count_and_sums_up_each_group():
     assert found.partners == len(shares) >= 10
     assert found.mean_share == pytest.approx(np.mean(list(shares.values())))
     assert found.worst_share == shares[found.worst_partner] == min(shares.values())
-    assert (found.perfect_mean_share, found.perfect_worst_share) == (perfect.mean_share, perfect.worst_share)
+    assert (found.perfect_mean_share, found.perfect_worst_share) == pytest.approx(
+        (perfect.mean_share, perfect.worst_share), abs=1e-12
+    )
 
 
 @pytest.mark.parametrize("seat", [{}, {"seat": "random", "partners": "noisy:0.5"}], ids=["alone", "partnered"])

@@ -28,7 +28,7 @@ def test_a_link_is_followed_and_a_mode_is_kept(export, tmp_path):
     real.chmod(0o600)
     (link := tmp_path / "link.json").symlink_to(real)
     output(export(link))
-    assert link.is_symlink() and json.loads(real.read_text())["format"] == 2
+    assert link.is_symlink() and json.loads(real.read_text())["format"] == 3
     assert stat.S_IMODE(real.stat().st_mode) == 0o600
 
 
@@ -68,7 +68,7 @@ def test_a_file_that_windows_holds_open_is_waited_for_or_named(export, tmp_path,
 
     monkeypatch.setattr(os, "replace", held)
     if refusals == 2:
-        assert output(export(path)) and json.loads(path.read_text())["format"] == 2
+        assert output(export(path)) and json.loads(path.read_text())["format"] == 3
     else:
         assert_refused(export(path), "game.json", "open in another program")
         assert path.read_bytes() == RECORD.read_bytes()

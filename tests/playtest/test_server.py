@@ -314,7 +314,7 @@ def test_a_bad_request_is_refused_with_the_cause(server, action, body, words):
     ("spoil", "words"),
     [
         (lambda text: text[: len(text) // 2], "cut short"),
-        (lambda text: text.replace('"format": 2', '"format": 3'), "has format 3"),
+        (lambda text: text.replace('"format": 3', '"format": 4'), "has format 4"),
         (lambda text: text.replace('"pass"', '"collect 1 stone"'), "move 1"),
     ],
     ids=["truncated", "newer", "edited"],

@@ -22,7 +22,7 @@ from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.values import Values, values_for
 from hm_envs.records import limits
 from hm_envs.reporting.progress import reporting
-from hm_envs.solver.budget import claiming
+from hm_envs.solver.budget import claiming, forget
 from hm_envs.solver.pauses import pause
 from hm_envs.solver.solved import solved
 
@@ -30,9 +30,9 @@ MIB = 1 << 20
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's limits")
 
 
-def adaptive_table(store, stone, moves):
+def adaptive_table(store, stone, moves, **options):
     rules = {"spans": 1, "commitments": [0] * 5, "actions_per_day": 2, "stone": stone}
-    return play(start(store, "bridge", [PERSON, {"agent": "adaptive"}], rules), idle, moves)
+    return play(start(store, "bridge", [PERSON, {"agent": "adaptive"}], rules, **options), idle, moves)
 
 
 def ai_moves(store, table):
@@ -50,9 +50,13 @@ def test_tables_keep_to_one_budget_and_play_as_they_would_without_it(tmp_path, m
             tables = list(pool.map(lambda stone: adaptive_table(store, stone, 4), stones))
             gc.collect()
             held = tracemalloc.get_traced_memory()[0]
+            for table in tables:
+                forget(table.history.dealt_game)
+            gc.collect()
+            rulebooks = tracemalloc.get_traced_memory()[0]  # what an open table needs to play at all
         finally:
             tracemalloc.stop()
-        assert budget / 4 < held < budget
+        assert budget / 4 < held - rulebooks < budget and rulebooks < len(tables) * MIB
         assert not any(stand_in for table in tables for _, stand_in in ai_moves(store, table))
         assert ai_moves(store, play(tables[0], idle, 8)) == expected
 
@@ -84,7 +88,7 @@ def test_a_solve_that_fills_the_budget_gives_way_to_a_smaller_table(tmp_path, mo
 def test_another_ai_stands_in_where_the_solve_fits_and_adaptives_responses_do_not(tmp_path, monkeypatch):
     monkeypatch.setenv("HM_ENVS_MEMORY", "0.004")
     with GameStore(tmp_path) as store:
-        table = adaptive_table(store, 19, 2)
+        table = adaptive_table(store, 19, 2, advice=3)
         assert [stand_in for _, stand_in in ai_moves(store, table)] == [True]
         assert table.review()["solved"]
 

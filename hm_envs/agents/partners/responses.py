@@ -28,7 +28,7 @@ from hm_envs.solver.seating import Seating, seated_values
 Table = tuple[Player, ...]  # the partners, clockwise. One player stands for all
 _KEPT_SHARE, _KEPT_GRAPHS = 0.25, 200  # responses are kept up to this part of the budget, or this many whole ones
 _PASS_BYTES = 96 << 20  # of one pass's values
-_CLAIMED_FROM = 64 << 20  # less is not worth waiting for
+_CLAIMED_FROM = 1 / 64  # of the budget. Less is not worth waiting for
 _REGIONS = 6  # that are kept for each table
 _WHOLE_AT_LEAST = 32  # responses over the whole graph have to fit, for any to be worked out
 _BLOCKS_KEPT = 4  # enough for the threads of a pass
@@ -176,6 +176,7 @@ def _numbers(graph: Graph | Region) -> Array:
 
 def _claimed(size: int) -> AbstractContextManager[object]:
     with ExitStack() as stack:
-        if size >= _CLAIMED_FROM and not (claim := stack.enter_context(budget.claiming())).grow(size):
+        is_large = size >= _CLAIMED_FROM * memory_limit() * GIB
+        if is_large and not (claim := stack.enter_context(budget.claiming())).grow(size):
             raise claim.refusal(f"adaptive's responses take {size >> 20:,} MiB")
         return stack.pop_all()

@@ -288,7 +288,7 @@ def _verdict(found: Review) -> list[str]:
     if totals["slack_spent"] >= NOTICEABLE:
         most = max(frames, key=lambda frame: frame["slack_spent"] or 0)
         spent = amount(totals["slack_spent"], found["unit"])
-        said.append(f"While the win was certain, moves delayed it by {spent}, the most at {named(most)}.")
+        said.append(f"While the win was certain, moves spent {spent} of slack, the most at {named(most)}.")
     return said
 
 
