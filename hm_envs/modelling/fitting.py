@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.habits import ANY, Rule, Situations
+from hm_envs.agents.habits import ANY, PERFECT, Rule, Situations
 from hm_envs.agents.interface import Agent, Decisions, Places
 from hm_envs.agents.partners.fitted import ModelFile, Observed
 from hm_envs.agents.partners.liking import WAYS, Posterior, Prior, fitted
@@ -80,12 +80,11 @@ def _best_account(games: Sequence[PlayedGame], features: MoveFeatures, choices: 
     vocabulary, usual = vocabulary_of(features.game), Prior.of(features)
     seen = seen_in(games[-_SEARCHED_GAMES:], features.game, vocabulary)
     suspects = strangers(vocabulary).given(seen).searched().searched()
-    likeliest, sure = suspects.likeliest, tuple(sure_rules([(1.0, suspects)]))
-    tried = [
-        (ANY, (), usual),
-        (likeliest.start, sure, Prior.of_no_liking(features)),
-        *[(ANY, sure, usual)] * bool(sure),
-    ]
+    # Rules on top of a style only patch up a style that doesn't fit, and a liking does that better.
+    sure = tuple(sure_rules([(1.0, suspects)])) if suspects.likeliest.start == PERFECT else ()
+    tried: list[tuple[str, tuple[Rule, ...], Prior]] = [(ANY, (), usual)]
+    if sure:
+        tried += [(PERFECT, sure, Prior.of_no_liking(features)), (ANY, sure, usual)]
     accounts = []
     for start, rules, prior in tried:
         kept = choices.kept_to(picks_in(games, start, rules))

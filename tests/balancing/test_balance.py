@@ -122,7 +122,8 @@ def test_a_blanked_window_is_compared_order_by_order(tmp_path):
 def test_each_table_wins_what_its_agent_scores(teaching, small):
     for data in (teaching.data, small):
         solution = hm_envs.solve(data["game"], rules=data["rules"])
-        simulated = {spec: wins for spec, wins in data["variants"][0]["win_probability"].items() if spec != "ppo"}
+        tables = data["variants"][0]["win_probability"]
+        simulated = {spec: wins for spec, wins in tables.items() if not spec.endswith(("ppo", ".onnx"))}
         assert len(simulated) == 5 + len(solution.game.styles)
         for spec, wins in simulated.items():
             table = data["study"]["tables"][spec]
