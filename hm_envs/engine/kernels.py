@@ -374,9 +374,14 @@ def _find_legal(table: Array, work: Array, count: int) -> None:
         for game in range(0 if grid[0] else count):
             if work[_SEAT + game] >= SMALL:
                 legal[game] &= _verdict(table, words, work, numbers, rows + game * width, group)
+    unknown = 0  # as where a cell has not been worked out yet
     for game in range(count):
-        seat, row = work[_SEAT + game], rows + game * width
-        if (legal[game] == 0) & (seat >= SMALL):  # as where a cell has not been worked out yet
+        deciding, allowed = _i(work[_SEAT + game] >= SMALL), legal[game]
+        unknown |= deciding & _i(allowed == 0)
+        legal[game] = allowed & -deciding | idle & -_i(work[_SEAT + game] == 0)
+    for game in range(count if unknown else 0):
+        row = rows + game * width
+        if legal[game] == 0 and work[_SEAT + game] >= SMALL:
             allowed = every
             for group in groups:
                 grid, verdict = _grid_of(table, group), _verdict(table, words, work, numbers, row, group)
@@ -386,9 +391,6 @@ def _find_legal(table: Array, work: Array, count: int) -> None:
             legal[game] = allowed
             if allowed == 0 and not work[MISSES]:
                 _miss(work, row, NO_MOVE + FIRST_RULE)
-    for game in range(count):
-        seat, allowed = work[_SEAT + game], legal[game]
-        legal[game] = allowed if seat >= SMALL else idle if seat == 0 else 0
 
 
 @private
@@ -699,3 +701,15 @@ def recall(table: Array, observations: Array, rows: Array) -> None:
         for j in range(_i(table[INVERSES])):
             field = _i(table[inverses + 2 * j])
             row[field] = look_ups[_i(table[inverses + 2 * j + 1]) + _i(row[field])]
+
+
+@kernel
+def next_miss(table: Array, work: Array, start: int) -> int:
+    """The first listed miss from `start` on that may still lack its answer, since one answer often serves many."""
+    numbers = work.view(np.uint8)
+    for miss in range(start, _i(work[MISSES])):
+        question = _i(work[MISSED_QUESTIONS + miss])
+        has_tree = question < OUT_OF_RANGE and not SEAT_AMONG < question < FIRST_RULE
+        if not has_tree or _answer(table, question, numbers, _i(work[MISSED_ROWS + miss])) == 0:
+            return miss
+    return DONE

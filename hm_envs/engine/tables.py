@@ -67,13 +67,14 @@ class Tables:
 
     def fill(self, work: Array) -> None:
         """Learn the answers that a kernel has missed."""
-        count, width, numbers = int(work[k.MISSES]), self.layout.width, work.data.cast("B")
-        places, questions = (work[line : line + count].tolist() for line in (k.MISSED_ROWS, k.MISSED_QUESTIONS))
+        width, listed, numbers = self.layout.width, work.data, work.data.cast("B")
         with self._lock:
             if self._slots.end > _MOST_SLOTS or self.calls > _MOST_ANSWERS:
                 self._start()
                 self._log_is_whole = False
-            for place, question in zip(places, questions, strict=True):
+            miss = -1
+            while (miss := k.next_miss(self.array, work, miss + 1)) != k.DONE:
+                place, question = listed[k.MISSED_ROWS + miss], listed[k.MISSED_QUESTIONS + miss]
                 row = bytes(numbers[place : place + width])
                 if question >= k.OUT_OF_RANGE:
                     raise self._fault(question, row)

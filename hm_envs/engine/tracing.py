@@ -91,11 +91,12 @@ class Trace:
     def effect(self) -> Effect:
         """What the method changed. It holds for every row that agrees with this one on the fields read."""
         layout, numbers = self.layout, self.numbers
-        assigned = dict(layout.assigned(self.attributes, numbers))
         changes, read = [], set(numbers.reads)
+        assigned = dict(layout.assigned(self.attributes, numbers))
+        row, words = numbers.row, layout.words
         for field, value in (numbers.values | assigned).items():
-            before = numbers.row[field]
-            if value is before and field in read and layout.words[field] is None:
+            before = row[field]
+            if value is before and field in read and words[field] is None:
                 continue  # as most of a list is, and small numbers are the very same objects
             if type(value) is Unread and value.field == field:
                 if field >= layout.history and value.added < 0:  # the solver keeps no history to take it from
@@ -104,9 +105,9 @@ class Trace:
             else:
                 after, is_set = layout.encoded(field, value), field not in read
             if is_set or after != before:
+                if field == DEALT:
+                    raise LayoutError("changed dealt, which the engine counts")
                 changes.append(self._change(field, is_set, after))
-        if any(field == DEALT for field, _, _ in changes):
-            raise LayoutError("changed dealt, which the engine counts")
         return tuple(sorted(changes))
 
     def _change(self, field: int, is_set: bool, after: int) -> tuple[int, bool, int]:

@@ -15,6 +15,7 @@ from hm_envs.engine.state import State
 from hm_envs.reporting.wording import plain
 
 _LEAST_PART = 2048  # games; with fewer, handing some to a thread costs more than it saves
+_HEAD_START = 512  # games that the calling thread plays in the time that the others take to wake
 
 
 @cache
@@ -35,7 +36,8 @@ class Batch:
         self.legal = np.zeros(count, np.int64)  # each game's legal actions, as bits
         self.observations, self.masks, self.statuses = game.buffers(count)
         parts = min(threads(), count // _LEAST_PART) if count >= 2 * _LEAST_PART else 1
-        self._parts = list(pairwise(count * i // parts for i in range(parts + 1)))
+        ends = (_HEAD_START + (count - _HEAD_START) * i // parts for i in range(1, parts + 1))
+        self._parts = list(pairwise([0, *ends]))
 
     def play(self, actions: Array) -> None:
         """Give each game an action, WAIT or DEAL."""
