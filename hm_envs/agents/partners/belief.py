@@ -67,9 +67,8 @@ class Belief:
 
     def weigh(self, between_games: bool = False) -> None:
         """Bring the suspects up to date with the moves."""
-        search = (
-            between_games and self.searched_at < self.count < _FEW
-        ) or self.count > _NEXT_SEARCH * self.searched_at + 1
+        has_grown = self.count > _NEXT_SEARCH * self.searched_at + 1
+        search = has_grown or (between_games and self.searched_at < self.count < _FEW)
         if self.weighed_at == self.count and not search:
             return
         suspects = {}
@@ -129,6 +128,7 @@ class Belief:
 
 
 def _add_players(found: dict[Table, float], suspects: Suspects, weight: float, with_rules: bool) -> None:
+    """Share `weight` among tables of one player each."""
     plain, ruled = np.flatnonzero(~suspects.has_rules), np.flatnonzero(suspects.has_rules)
     by_rules = suspects.by_code[ruled]
     share = float(by_rules.sum()) if with_rules else 0.0

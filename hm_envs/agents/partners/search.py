@@ -11,6 +11,7 @@ import numpy as np
 from hm_envs.agents.habits import Rule, Situations, narrowed
 from hm_envs.agents.partners.player import Player
 from hm_envs.agents.partners.vocabulary import (
+    LAST_PART,
     LONGEST,
     PART_BITS,
     RULE_BITS,
@@ -58,9 +59,9 @@ def _habit_picks(code: int, move: Array, moves: Array) -> int:
     chosen = move[STARTS + (code & (1 << START_BITS) - 1)]
     for place in range(LONGEST - 1, -1, -1):
         rule = code >> START_BITS + RULE_BITS * place
-        condition = rule >> PART_BITS & 255
+        condition = rule >> PART_BITS & LAST_PART
         holds = move[HELD + (condition >> 6)] >> (condition & 63) & 1
-        chosen = narrowed(chosen, move[LEGAL] & moves[rule & 255] & -holds)
+        chosen = narrowed(chosen, move[LEGAL] & moves[rule & LAST_PART] & -holds)
     return chosen  # type: ignore[no-any-return]
 
 
@@ -142,7 +143,7 @@ class Suspects:
             likeliest = plain[mending][:_MENDED]
             yield from _inserted(start, rules, np.append(plain, likeliest[:, None] | conditions))
         for place, rule in enumerate(rules):
-            rest, kind = rules[:place] + rules[place + 1 :], rule & 255
+            rest, kind = rules[:place] + rules[place + 1 :], rule & LAST_PART
             overlapping = np.flatnonzero(vocabulary.moves & vocabulary.moves[kind])
             yield np.array([code_of(start, rest)])
             yield from _inserted(start, rest, np.concatenate([plain, kind | conditions, overlapping | rule - kind]))
@@ -155,7 +156,7 @@ class Suspects:
         start, rules = parts_of(int(self.codes[index]))
         if start:
             return [_player(self.vocabulary, start, _STYLE, _STEADY_STYLE)]
-        plain = [rule for rule in rules if rule <= 255 and self.vocabulary.is_simple[rule]]
+        plain = [rule for rule in rules if rule <= LAST_PART and self.vocabulary.is_simple[rule]]
         return [_player(self.vocabulary, code_of(0, (rule,)), _RULES, _STEADY_RULES) for rule in plain]
 
     @cached_property
@@ -169,7 +170,7 @@ class Suspects:
 
     def chance_of_rule(self, moves: int) -> float:
         """The probability that the player has a rule about some of these moves."""
-        kinds = self.codes[:, None] >> START_BITS + RULE_BITS * np.arange(LONGEST) & 255
+        kinds = self.codes[:, None] >> START_BITS + RULE_BITS * np.arange(LONGEST) & LAST_PART
         return float(self.by_code[(self.vocabulary.moves[kinds] & moves).any(axis=1)].sum())
 
 
@@ -177,7 +178,7 @@ def sure_rules(accounts: Sequence[tuple[float, Suspects]]) -> list[Rule]:
     """The likeliest player's rules, as far as the evidence is good. Each account of the player has a probability."""
     _, suspects = max(accounts, key=lambda account: account[0])
     vocabulary, (_, rules) = suspects.vocabulary, parts_of(int(suspects.codes[suspects.by_code.argmax()]))
-    moves = {rule: int(vocabulary.moves[rule & 255]) for rule in rules}
+    moves = {rule: int(vocabulary.moves[rule & LAST_PART]) for rule in rules}
     sureness = {rule: sum(weight * each.chance_of_rule(moves[rule]) for weight, each in accounts) for rule in rules}
     return [vocabulary.rule(rule) for rule in rules if sureness[rule] >= _SURE]
 
@@ -194,7 +195,7 @@ def _priors(vocabulary: Vocabulary, codes: Array) -> tuple[Array, Array]:
     priors, lengths = np.where(styled, 1 / max(1, len(vocabulary.starts) - 1), 1), np.zeros(len(codes), np.int8)
     for place in range(LONGEST):
         rules = codes >> START_BITS + RULE_BITS * place & (1 << RULE_BITS) - 1
-        own = vocabulary.kind_priors[rules & 255] * vocabulary.condition_priors[rules >> PART_BITS]
+        own = vocabulary.kind_priors[rules & LAST_PART] * vocabulary.condition_priors[rules >> PART_BITS]
         priors *= np.where(rules > 0, own, 1)
         lengths += rules > 0
     groups = np.where(lengths > 0, _RULES, styled)

@@ -13,7 +13,7 @@ from hm_envs.engine.game import Game
 # A list of rules is searched for as a code: its start's number, and then for each rule its moves' and its condition's.
 START_BITS, PART_BITS, LONGEST = 4, 8, 3
 RULE_BITS = 2 * PART_BITS
-_MOST = (1 << PART_BITS) - 1
+LAST_PART = (1 << PART_BITS) - 1  # the highest number of a part, and so its mask
 # How much likelier a rule is than another, by the number of words that name its moves. Two kinds at once are rare.
 _BY_WORDS, _TWO_KINDS = {1: 4.0, 2: 1.5}, 0.03
 _WHOLE_MOVE, _SIZED = 0.2, 0.5
@@ -36,7 +36,7 @@ class Vocabulary:
         self.is_simple = np.array([len(kinds) == 1 for kinds in self.kinds])
 
     def rule(self, number: int) -> Rule:
-        return Rule(self.kinds[number & _MOST], self.conditions[number >> PART_BITS])
+        return Rule(self.kinds[number & LAST_PART], self.conditions[number >> PART_BITS])
 
     def draw(self, count: int, random: np.random.Generator) -> tuple[Rule, ...]:
         """A habit of this many rules, each about other moves than the rest."""
@@ -55,7 +55,7 @@ def _conditions_by_value(vocabulary: Vocabulary, game: Game) -> Array:
     """By number of the observation and its value: the conditions on that number which hold."""
     names = game.observation_names
     values = np.arange(1 + max(field.most for field in game.fields))[:, None].repeat(len(names), axis=1)
-    holds = np.zeros((len(names), len(values), _MOST + 1), bool)
+    holds = np.zeros((len(names), len(values), LAST_PART + 1), bool)
     holds[:, :, 0] = True
     for i, condition in enumerate(vocabulary.conditions):
         if condition and condition.number in names:
@@ -76,7 +76,7 @@ def _weighted_kinds(game: Game) -> dict[tuple[str, ...], float]:
     common = [(bits, kinds) for bits, (kinds, weight) in weights.items() if weight > 1]
     for (bits, kinds), (other_bits, other_kinds) in combinations(common, 2):
         weights.setdefault(bits | other_bits, (kinds + other_kinds, _TWO_KINDS))
-    return dict(sorted(weights.values(), key=lambda each: -each[1])[:_MOST])
+    return dict(sorted(weights.values(), key=lambda each: -each[1])[:LAST_PART])
 
 
 def _weighted_conditions(game: Game) -> dict[Condition, float]:
@@ -87,7 +87,7 @@ def _weighted_conditions(game: Game) -> dict[Condition, float]:
         for bound in bounds:
             weight = (_FLAG if field.limit == 1 else 1) / len(bounds)
             weights |= {Condition(field.name, True, bound): weight, Condition(field.name, False, bound - 1): weight}
-    return dict(sorted(weights.items(), key=lambda each: -each[1])[:_MOST])
+    return dict(sorted(weights.items(), key=lambda each: -each[1])[:LAST_PART])
 
 
 def code_of(start: int, rules: tuple[int, ...]) -> int:
