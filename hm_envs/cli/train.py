@@ -76,7 +76,8 @@ def train(
     settings = stored_settings(result.policy.parent)
     if watch:
         show_game(settings.make_game(), str(result.policy))
-    beside = f" beside {first}" if (first := companion(settings)) else ""
+    beside = f"beside {first}" if (first := companion(settings)) else "in every seat"
+    first_only = " Only the first partner is measured." * (len(settings.partners) > 1)
     print(f"Trained by {result.algorithm} for {result.steps:,} steps in {result.seconds:.0f} s.")
-    print(f"It wins {percent(result.win_rate)} of games{beside} ({result.method}).")
+    print(f"It wins {percent(result.win_rate)} of games {beside} ({result.method}).{first_only}")
     print(f"Policy: {result.policy}\nLearning curve: {result.policy.with_name('curve.png')}")

@@ -297,7 +297,6 @@ def _exhibit(agent: str, where: str, mistake: Mistake) -> Exhibit:
         f"{agent} {played} (best chance {percent(mistake.move_value)}); "
         f"{better} is better ({percent(mistake.better_value)})"
     )
-    caption = (
-        f"Playing {where}, this comes up in {percent(mistake.reached)} of games, and loses {percent(mistake.loss)}."
-    )
+    caption = f"Playing {where}, this comes up in {percent(mistake.reached)} of games. "
+    caption += f"It loses {percent(mistake.loss)} of all games."
     return Exhibit(title, caption if where else "", str(mistake.state))
