@@ -512,7 +512,7 @@ def test_review_and_report_keep_a_correction_and_a_printed_game_apart(server, ho
     host.sees("Corrections of the position took 100 points", ".verdict")
     expect(host.page.locator(".chart .keys li")).to_have_text(["A correction"])
     host.link("Playtests").click()
-    for text in ("Assisted", "1 corrected game", "1 beside the printed game"):
+    for text in ("Assisted", "Corrected1", "Beside the printed game: 1 game"):
         host.sees(text, "h2:has-text('stone: 14') + .group")
 
 
