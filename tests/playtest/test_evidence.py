@@ -27,8 +27,8 @@ from table_support import (
 import hm_envs
 from hm_envs.errors import HmEnvsError, UnknownMoveError
 from hm_envs.playtest.ai_seat import AiSeat
-from hm_envs.playtest.analysis.layout import notes_csv
 from hm_envs.playtest.analysis.review import review as review_of
+from hm_envs.playtest.analysis.sheets import notes_csv
 from hm_envs.playtest.store import GameStore
 from hm_envs.records.errors import NoSuchGameError, TableError
 from hm_envs.records.record_file import read_record, write_record
