@@ -35,7 +35,8 @@ def fit_model(games: Sequence[PlayedGame], player: str | None = None) -> ModelFi
     rules = solved_as(games)
     kept = [MoveFeatures.shared(game) for game in dict.fromkeys(map(rules, games))]  # solved once, for all that follows
     choices, played, owners = described(games, features := kept[0])
-    start, habit, choices, prior, posterior = _best_account(games, features, choices, played)
+    usual = Prior.of(features)
+    start, habit, choices, prior, posterior = _best_account(games, features, choices, played, usual)
     models = np.vstack([posterior.likeliest, posterior.draws(_DRAWS, np.random.default_rng(0))])
     results: dict[Game, list[bool]] = defaultdict(list)
     observed: dict[Game, list[bool]] = defaultdict(list)
@@ -57,7 +58,7 @@ def fit_model(games: Sequence[PlayedGame], player: str | None = None) -> ModelFi
         player=player,
         games=len(games),
         moves=len(owners),
-        findings=[*said, findings.foresight(choices, played, owners, prior, posterior, Prior.of(features))],
+        findings=[*said, findings.foresight(choices, played, owners, prior, posterior, usual)],
         observed=[Observed(rules=game.changed_rules, games=len(own), wins=sum(own)) for game, own in observed.items()],
         start=start,
         rules=tuple(map(str, habit)),
@@ -75,9 +76,11 @@ class _Account(NamedTuple):
     posterior: Posterior
 
 
-def _best_account(games: Sequence[PlayedGame], features: MoveFeatures, choices: Choices, played: Array) -> _Account:
+def _best_account(
+    games: Sequence[PlayedGame], features: MoveFeatures, choices: Choices, played: Array, usual: Prior
+) -> _Account:
     """A liking, a list of rules, or both, whichever has the most evidence once the rules have paid for their prior."""
-    vocabulary, usual = vocabulary_of(features.game), Prior.of(features)
+    vocabulary = vocabulary_of(features.game)
     seen = seen_in(games[-_SEARCHED_GAMES:], features.game, vocabulary)
     suspects = strangers(vocabulary).given(seen).searched().searched()
     # Rules on top of a style only patch up a style that doesn't fit, and a liking does that better.

@@ -12,10 +12,11 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from hm_envs._extras import require
 from hm_envs._files import make_folder, new_folder
+from hm_envs._locks import acquire
 from hm_envs.engine.core import OUTCOME, PLAYING, SEAT, WON
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import gymnasium_id, make_game
@@ -121,12 +122,7 @@ def _claimed(dataset_id: str, folder: Path) -> Iterator[None]:
     """One run at a time writes an id, so a second is refused before it plays any game."""
     make_folder(folder.parent)
     lock = FileLock(lock_file := folder.with_name(f".{folder.name}.lock"), blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise SettingsError(f"another process is writing {dataset_id}: choose another name or version") from None
-    except OSError as error:
-        raise SettingsError(f"can't write in {folder.parent}: {error.strerror}") from None
+    acquire(lock, f"another process is writing {dataset_id}: choose another name or version")
     try:
         _free_folder(dataset_id)  # again, since another run may have ended just before the lock
         for leftover in folder.parent.glob(f".{folder.name}.*.partial"):  # of a run that was killed

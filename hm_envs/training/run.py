@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import tomli_w
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from pydantic import Field, TypeAdapter, ValidationError
 
 from hm_envs._extras import require
 from hm_envs._files import read_text, write_file
 from hm_envs._global_state import restoring_global_state
+from hm_envs._locks import acquire
 from hm_envs._shell import command_line
 from hm_envs.agents.loading import load_agent
 from hm_envs.agents.networks import policy_file
@@ -165,12 +166,7 @@ def open_run(
     run = _resumed(source, folder, changes) if resume else _new(source, folder, changes)
     lock_file = run.folder / ".lock"
     lock, had_lock_file = FileLock(lock_file, blocking=False), lock_file.exists()
-    try:
-        lock.acquire()
-    except Timeout:
-        raise SettingsError(f"another process is training in {run.folder}") from None
-    except OSError as error:
-        raise SettingsError(f"can't write in {run.folder}: {error.strerror}") from None
+    acquire(lock, f"another process is training in {run.folder}")
     try:
         if not resume:
             _check_empty(run.folder)  # again, since another run may have begun and ended before the lock
