@@ -18,7 +18,7 @@ from hm_envs.playtest.values import Values, values_for
 from hm_envs.records import events as e
 from hm_envs.records.database import Database
 from hm_envs.records.history import History
-from hm_envs.records.limits import BREAK_SECONDS
+from hm_envs.records.limits import BREAK_SECONDS, NOTE_LETTERS
 
 
 class AiPlayers:
@@ -34,8 +34,9 @@ class AiPlayers:
         move = self._ai(history, seat).choose(_sound(history), self.values(history), history.advice_left()[seat])
         explanation = reasons.for_move(history.state, move.move, partial(self._worth, history))
         said = " ".join(event.explanation or "" for event in history.events if isinstance(event, e.Move))
-        for habit in [habit for habit in self._ai(history, seat).habits if habit.rstrip(".") not in said][:1]:
-            explanation += f" {habit.rstrip('.')}, so I am planning around that."
+        remarks = [f" {habit.rstrip('.')}, so I am planning around that." for habit in self._ai(history, seat).habits]
+        room = NOTE_LETTERS - len(explanation)  # a longer explanation could be stored, but not read back
+        explanation += next((remark for remark in remarks if remark not in said and len(remark) <= room), "")
         if move.stand_in:
             explanation += f" These rules are too large to solve, so {self._catalog.stand_in(history.game)} stands in."
         seconds = round(min(time.monotonic() - started, BREAK_SECONDS), 2)
