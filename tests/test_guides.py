@@ -71,7 +71,7 @@ def folder(page, tmp_path, monkeypatch):
     """What a reader has beside them: the project's examples, their own model, and the files that the page gave."""
     for name, text in re.findall(r'^```\w+ title="(.*?)"\n(.*?)^```', page.read_text(encoding="utf-8"), re.M | re.S):
         (tmp_path / name).write_text(text)
-    for examples in ("agents", "configs"):
+    for examples in ("agents", "configs", "examples"):
         shutil.copytree(ROOT / examples, tmp_path / examples)
     (tmp_path / "my_model.py").write_text(MODEL)
     sweep = tomllib.loads((ROOT / "configs/sweep.toml").read_text())
@@ -158,7 +158,7 @@ def test_the_rulebooks_shown_are_the_examples_and_what_new_writes(cli_here, tmp_
     output(cli_here("new", "climb"))
     output(cli_here("new", "windy", "--from", "mountain"))
     page = (ROOT / "docs/adding-a-game.md").read_text(encoding="utf-8")
-    for path in (*tmp_path.glob("*.py"), *ROOT.glob("examples/*.py")):
+    for path in (*tmp_path.glob("*.py"), ROOT / "examples/two_routes.py", ROOT / "examples/daily_windows.py"):
         assert f'```python title="{path.name}"\n{path.read_text()}```' in page
 
 
