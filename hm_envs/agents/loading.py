@@ -1,6 +1,7 @@
 """From whatever names an agent to the agent."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from hm_envs.agents.own_loop import OwnLoop
 from hm_envs.agents.partner_history import WithHistory
 from hm_envs.agents.partners.adaptive import Adaptive
 from hm_envs.agents.partners.fitted import FittedPlayer, ModelFile
+from hm_envs.agents.search.agent import EFFORT, MOST_EFFORT, Noisy, Search, best_player
 from hm_envs.agents.simple import Mixture, Perfect, Random, Style, UniformPolicy
 from hm_envs.agents.spec import Kind, Spec, bad_term, probability
 from hm_envs.agents.user_agents import adapt, build, plays_by_act
@@ -25,7 +27,7 @@ from hm_envs.engine.game import Game
 from hm_envs.engine.registry import make_game
 from hm_envs.errors import AgentError
 
-_EXAMPLES = ("random", "perfect", "noisy:0.25", "ppo", "teammate", "adaptive", "style:NAME", "file.py:Class")
+_EXAMPLES = ("random", "perfect", "search", "noisy:0.25", "ppo", "teammate", "adaptive", "style:NAME", "file.py:Class")
 
 
 def load_agent(spec: Any, game: Game | str, seed: int | None = None, *, trust: bool = False) -> Any:
@@ -71,13 +73,14 @@ def _from_spec(spec: Spec, game: Game, trust: bool = False) -> Any:
             return Random(game)
         case Kind.PERFECT:
             return Perfect(game)
+        case Kind.SEARCH:
+            return Search(game, _effort(spec))
         case Kind.ADAPTIVE:
             return Adaptive(game)
         case Kind.PPO | Kind.TEAMMATE:
             return load_shipped(game, spec.kind.value, warn=True)
         case Kind.NOISY:
-            slips = probability(spec.detail, spec.text)
-            return Mixture(game, [(1 - slips, Perfect(game)), (slips, Random(game))])
+            return Noisy(game, probability(spec.detail, spec.text))
         case Kind.STYLE:
             if spec.detail.lower() not in game.styles:
                 raise AgentError(unknown("style", spec.detail, game.styles))
@@ -127,6 +130,14 @@ def load_shipped(game: Game, name: str, warn: bool = False) -> Policy:
     return load_policy(path, game, name if warn else None)
 
 
+def _effort(spec: Spec) -> int:
+    if spec.detail == spec.text:
+        return EFFORT
+    if not re.fullmatch(r"[0-9]{1,9}", spec.detail) or not 1 <= int(spec.detail) <= MOST_EFFORT:
+        raise AgentError(f"{spec.text!r} needs an effort from 1 to {MOST_EFFORT}, such as search:30")
+    return int(spec.detail)
+
+
 def _mix(spec: Spec, game: Game) -> Mixture:
     parts: list[tuple[float, UniformPolicy]] = []
     for weight, term in spec.terms:
@@ -143,4 +154,6 @@ def _pool_part(part: str, game: Game) -> UniformPolicy:
     if (spec := Spec.parse(part)).kind is Kind.FILE:
         # A pool is the same partners under any rules, so the usual warning would only be noise.
         return load_shipped(game, spec.path.stem.removeprefix(f"{game.name}-"))
+    if spec.kind is Kind.PERFECT:
+        return best_player(game)
     return load(part, game).parts[0][1]

@@ -84,6 +84,7 @@ class Mixture(Memoryless):
         total = sum(weight for weight, _ in parts)
         self._parts = [(weight / total, part) for weight, part in parts if weight > 0]
         self.counts_players = any(part.counts_players for _, part in self.parts)
+        self.exact = all(part.exact for _, part in self.parts)
 
     @property
     def parts(self) -> Sequence[tuple[float, UniformPolicy]]:

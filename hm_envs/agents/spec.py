@@ -15,6 +15,7 @@ _FILE_ENDINGS = (".safetensors", ".json", ".onnx", ".zip")
 class Kind(StrEnum):
     RANDOM = "random"
     PERFECT = "perfect"
+    SEARCH = "search"
     ADAPTIVE = "adaptive"
     PPO = "ppo"
     TEAMMATE = "teammate"
@@ -43,6 +44,8 @@ class Spec:
             return cls(Kind.FILE, os.fspath(text), os.fspath(text))
         text = text.strip()
         word, colon, detail = (part.strip() for part in text.partition(":"))
+        if word.lower() == Kind.SEARCH:
+            return cls(Kind.SEARCH, detail if colon else text, text)
         if (prefix := word.lower() + colon) in tuple(Kind) and " " not in prefix:
             terms = tuple(map(_term, detail.split("+"))) if prefix == Kind.MIX else ()
             return cls(Kind(prefix), detail if colon else text, text, terms)

@@ -100,11 +100,11 @@ class Claim:
 
     def __init__(self, limit: float) -> None:
         self.size, self._job, self._room = 0.0, current_job.get(), machine_room()
-        self._limit, self._budget = min(limit, self._room), min(memory_limit() * GIB, self._room)
+        self.limit, self._budget = min(limit, self._room), min(memory_limit() * GIB, self._room)
 
     def grow(self, size: float) -> bool:
         """Make room for this many bytes in all. False if they can never fit."""
-        if size + (_held[self._job.game] if self._job else 0) > self._limit:
+        if size + (_held[self._job.game] if self._job else 0) > self.limit:
             return False
         self.size = size
         while self._must_wait():
@@ -123,8 +123,8 @@ class Claim:
         return any(other > self._job.priority for other in others)
 
     def refusal(self, reason: str) -> TooLargeError:
-        limit, advice = f"{self._limit / GIB:g} GiB", "raise the limit with HM_ENVS_MEMORY"
-        if self._limit == self._room:
+        limit, advice = f"{self.limit / GIB:g} GiB", "raise the limit with HM_ENVS_MEMORY"
+        if self.limit == self._room:
             limit, advice = f"the {self._room / GIB:.2f} GiB that this process has left", "give it more memory"
         return TooLargeError(
             f"these rules are too large to solve in {limit}: {reason}. Choose smaller rules, or {advice}"

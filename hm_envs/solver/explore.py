@@ -45,7 +45,7 @@ class _Waiting:
     least: int  # no child that still waits for its number has a lower key
 
 
-class _ForecastMatters(Exception):
+class ForecastMatters(Exception):
     """The forecast does more than limit today's moves, so positions that differ in it can't share their edges."""
 
 
@@ -83,7 +83,7 @@ def explore(
     if (starts[:, OUTCOME] != PLAYING).all():
         raise RulesError(f"{game.name}: every game ends before anyone has a move")
     if game.layout.forecast:
-        with suppress(_ForecastMatters):
+        with suppress(ForecastMatters):
             return _explore(game, starts, claim, pool, on_progress, allowed, len(game.layout.forecast))
     return _explore(game, starts, claim, pool, on_progress, allowed, 0)
 
@@ -118,7 +118,7 @@ def _explore(
         start_places[starting] = forecasts.searchsorted(start_forecasts[starting])
         steps[:] = forecasts.searchsorted(coming)
         # Other threads expand each block while this one goes on to find the rest of the layer.
-        expansion, first = _Expansion(game, keys, forecast_fields, forecasts, allowed, width), heads
+        expansion, first = Expansion(game, keys, forecast_fields, forecasts, allowed, width), heads
         with _submitting() as expanding:
             for found in _number(waiting, end, cells, len(forecasts), 2 * last_heads):
                 expanding.append(pool.submit(expansion.expand, cells, found))
@@ -130,7 +130,7 @@ def _explore(
             blocks = [_result(job) for job in expanding]
         waiting = [each for each in waiting if each.least >= 0]
         if forecast_fields and not game.tables.forecast_only_limits:
-            raise _ForecastMatters
+            raise ForecastMatters
         if blocks:
             # A block lets go of its children's keys, which give way to numbers of half their size.
             layers.append([(block._replace(children=_NONE), _Waiting(block.children, end)) for block in blocks])
@@ -184,7 +184,7 @@ def _number(waiting: list[_Waiting], end: int, first: int, across: int, guess: i
         yield keys[given:count].copy()
 
 
-class _Expansion:
+class Expansion:
     """Plays every move from the heads of one layer."""
 
     def __init__(
@@ -203,7 +203,7 @@ class _Expansion:
         rows = keys.rows(heads)
         if drawing := bool(game.at_chance(rows[:1])[0]):
             if self._shares:
-                raise _ForecastMatters
+                raise ForecastMatters
             if rows[0, DEALT] + 1 == keys.sizes[DEALT] < game.key_sizes[DEALT]:
                 raise TooLargeError("these rules are too large to solve: their positions can't be numbered in 63 bits")
             draws = game.chance(rows)
@@ -230,7 +230,7 @@ class _Expansion:
         """Find what each forecast becomes. All the layer's moves have to lead to one moment."""
         keys = self._keys
         if moment != latest or self._next_moment.setdefault(None, moment) != moment:
-            raise _ForecastMatters
+            raise ForecastMatters
         turns = int(keys.rows(np.array([moment * keys.layer_span]))[0, TURN]) - int(row[TURN])
         span = int(keys.places[self._head_fields - 1])
         self.coming = self.forecasts.keys * int(keys.sizes[-1]) ** turns % span

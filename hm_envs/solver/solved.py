@@ -1,6 +1,7 @@
 """Perfect play for one set of rules, for whole batches of rows, solved once and shared."""
 
 import threading
+import time
 import weakref
 from collections import deque
 from functools import partial
@@ -12,26 +13,35 @@ from hm_envs.engine.core import OUTCOME, PLAYING, Array
 from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
 from hm_envs.reporting.progress import show_progress
-from hm_envs.solver import budget
+from hm_envs.solver import budget, cache
 from hm_envs.solver.explore import openings
 from hm_envs.solver.graph import Graph
 from hm_envs.solver.kernels import EMPTY
-from hm_envs.solver.keys import Index
+from hm_envs.solver.keys import Index, Keys
 from hm_envs.solver.passes import FIRST, backward
 from hm_envs.solver.pauses import pause, wait_for
 from hm_envs.solver.plays import slipping
 from hm_envs.solver.ram import GIB, memory_limit
+from hm_envs.solver.sampling import LARGE, estimated_size
 from hm_envs.solver.store import Store
-from hm_envs.solver.tabulate import Arrays, tabulate
+from hm_envs.solver.tabulate import EXPLORED, Arrays, tabulate
 
 _ROOMIER = 1.25  # with this much more memory free, a refused solve is tried again
 # Bytes that are taken on first use: a key's place in an index, and where a position's edges end and which they are.
 _INDEXED, _EDGES = 12, 24
+_LONG_SECONDS = 2  # of exploring, after which it pays to estimate whether the rest can fit
 
 
 def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
+    estimate_at: float | None = time.monotonic() + _LONG_SECONDS
+
     def step(text: str, done: float) -> None:
+        nonlocal estimate_at
         pause()
+        if estimate_at and time.monotonic() > estimate_at and done < EXPLORED:
+            estimate_at, size = None, estimated_size(game, starts, LARGE, claim.limit)
+            if size.memory > claim.limit:
+                raise claim.refusal(f"samples show over {size.cells:,} positions")
         show_progress(f"solving {game.title}: {text}", done)
 
     with budget.claiming() as claim:
@@ -47,14 +57,25 @@ def _solve(game: Game, starts: Array, chances: Array) -> Arrays:
 _refusals: dict[tuple[Game, float], tuple[float, str]] = {}  # with the room that there was
 
 
+def _room() -> float:
+    return min(memory_limit() * GIB, budget.machine_room())
+
+
+def refusal(game: Game) -> str:
+    """Why a solve of these rules was refused, unless there is more room by now."""
+    room, reason = _refusals.get((game, memory_limit()), (0, ""))
+    return reason if reason and _room() <= _ROOMIER * room else ""
+
+
 def _solve_deals(game: Game, starts: Array, chances: Array) -> Arrays:
-    asked, room = (game, memory_limit()), min(memory_limit() * GIB, budget.machine_room())
-    if asked not in _refusals or room > _ROOMIER * _refusals[asked][0]:
+    if not (reason := refusal(game)):
+        room = _room()
         try:
             return _solve(game, starts, chances)
         except TooLargeError as error:
-            _refusals[asked] = room, str(error)  # the error itself would keep all that was explored alive
-    raise TooLargeError(_refusals[asked][1])
+            reason = str(error)  # the error itself would keep all that was explored alive
+            _refusals[game, memory_limit()] = room, reason
+    raise TooLargeError(reason)
 
 
 class Solved:
@@ -65,6 +86,7 @@ class Solved:
         self._detours: deque[Solved] = deque(maxlen=4)
         self._hopeless_index: Index | None = None
         if starts is None:
+            Keys(game)  # it refuses at once, where listing the deals would take seconds
             starts, chances = openings(game)
             self._arrays: Arrays = Store(game, partial(_solve_deals, game, starts, chances))
         else:
@@ -131,6 +153,11 @@ class Solved:
 _in_use: weakref.WeakValueDictionary[Game, Solved] = weakref.WeakValueDictionary()
 _locks: weakref.WeakValueDictionary[Game, Any] = weakref.WeakValueDictionary()
 _guard = threading.Lock()
+
+
+def is_solved(game: Game) -> bool:
+    """Whether a solution of these rules is in memory or in the cache."""
+    return game in _in_use or cache.size(game, "values" if game.is_ours else "asked") > 0
 
 
 def solved(game: Game) -> Solved:

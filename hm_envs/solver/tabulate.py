@@ -18,6 +18,7 @@ from hm_envs.solver.ram import peak
 
 Arrays = dict[str, Array]
 OnProgress = Callable[[str, float], None]
+EXPLORED = 0.4  # of the progress, once every head has been found
 _POSITIONS, _EDGES, _CHANCES, _HOPELESS = range(4)  # what a block adds to the arrays
 
 
@@ -45,14 +46,14 @@ class Tables:
     ) -> None:
         self._game, self._pool, self._on_progress = game, pool, on_progress
         self.explored = found = explore(
-            game, starts, claim, pool, lambda done: on_progress("exploring", 0.4 * done), allowed
+            game, starts, claim, pool, lambda done: on_progress("exploring", EXPLORED * done), allowed
         )
         # With a single forecast, exploring found only what play reaches.
         self.states = states = np.full(found.cells, found.width == 1, np.uint8)
         states[found.roots] = HOPELESS
         for layer in found.layers if found.width > 1 else ():
             list(pool.map(lambda block: cells.mark_reached(block, states), layer))
-            on_progress("exploring", 0.4 + 0.1 * layer[-1].cells.stop / found.cells)
+            on_progress("exploring", EXPLORED + 0.1 * layer[-1].cells.stop / found.cells)
         states[: found.width] = HOPEFUL
         counts: dict[int, tuple[int, ...]] = {}
         for layer in self._backward("finding the wins", 0.5, 0.6):

@@ -249,7 +249,7 @@ def test_a_run_that_cannot_work_is_refused_before_it_claims_a_folder(cli_here, c
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("changes", [{"guidance": True}, {"algorithm": "distil"}, {"partners": "noisy:0.25"}])
+@pytest.mark.parametrize("changes", [{"guidance": True}, {"algorithm": "distil"}, {"partners": "perfect"}])
 def test_rules_too_large_for_the_solver_that_a_run_needs_are_refused(cli_here, config, tmp_path, monkeypatch, changes):
     hm_envs.solve("bridge", rules=SHORT)  # so that only the second variant is over the limit
     monkeypatch.setenv("HM_ENVS_MEMORY", "0.0001")

@@ -1,0 +1,1 @@
+"""The `search` agent, which looks ahead from one position and needs no solution of the whole game."""
