@@ -126,7 +126,7 @@ def load_text_agent(text: str, game: Game) -> TextAgent:
 def load_shipped(game: Game, name: str, warn: bool = False) -> Policy:
     """A policy from the game's own folder."""
     if (path := game.data_file(f"{name}.safetensors")) is None:
-        raise AgentError(f"{game.name} comes with no {name} policy: train one, or choose an agent such as adaptive")
+        raise AgentError(f"{game.name} comes with no {name} policy: train one, or choose an agent such as search")
     return load_policy(path, game, name if warn else None)
 
 

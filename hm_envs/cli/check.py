@@ -8,12 +8,13 @@ import typer
 
 import hm_envs
 from hm_envs.cli import options
-from hm_envs.reporting.wording import counted, percent
+from hm_envs.reporting.wording import between, counted, percent
 
 if TYPE_CHECKING:
     from hm_envs.engine.game import Game
 
 _BATCH, _STEPS = 4096, 20
+_SEARCH, _GAMES = "search:10", 100  # where the rules can't be solved
 
 
 def check(
@@ -48,13 +49,33 @@ def check(
 
 
 def _solving(game: "Game", show: Any) -> dict[str, Any]:
+    from hm_envs.solver.size import can_be_solved
+
+    if not can_be_solved(game):
+        return {"too_large": "these rules are too large to solve"} | _playing(game)
     start = time.perf_counter()
     try:
         solution = hm_envs.solve(game, on_progress=show)
     except hm_envs.TooLargeError as error:
-        return {"too_large": str(error)}
+        return {"too_large": str(error)} | _playing(game)
     figures = {key: getattr(solution, key) for key in ("decisions", "win_probability", "random_win_probability")}
     return figures | {"solve_seconds": time.perf_counter() - start}
+
+
+def _playing(game: "Game") -> dict[str, Any]:
+    """How a search and random play do on the same deals."""
+    from hm_envs.agents.loading import load
+    from hm_envs.engine.core import NOBODY, PROGRESS
+    from hm_envs.evaluation.sampled import wilson
+    from hm_envs.play.match import Match
+
+    estimates = {}
+    for spec in (_SEARCH, "random"):
+        match = Match(game, load(spec, game), None, [NOBODY] * _GAMES)
+        wins = float(match.play(range(_GAMES)).won.mean())
+        progress = float(game.status(match.rows)[PROGRESS].mean() / game.full_progress)
+        estimates[spec] = {"games": _GAMES, "win_rate": wins, "interval": wilson(wins, _GAMES), "progress": progress}
+    return {"estimates": estimates}
 
 
 def _steps_a_second(game: "Game") -> float:
@@ -82,9 +103,14 @@ def _as_text(found: dict[str, Any]) -> str:
         f"Perfect play wins {percent(found['win_probability'])}, "
         f"and random play {percent(found['random_win_probability'])}"
     )
+    estimates = "".join(
+        f"  As an estimate, {spec} wins {own['win_rate']:.0%} of {own['games']} games "
+        f"(95% interval {between(own['interval'], 0)}), and gets {own['progress']:.0%} of the way on average.\n"
+        for spec, own in found.get("estimates", {}).items()
+    )
     return (
         f"{found['game']}: no problem found.\n"
         f"  It has {counted(found['moves'], 'move')}. An observation has {found['observation']} numbers.\n"
-        f"  {size[0].upper()}{size[1:]}.\n"
+        f"  {size[0].upper()}{size[1:]}.\n{estimates}"
         f"  A batch of {_BATCH:,} games plays {found['steps_a_second'] / 1e6:.3g} million steps a second."
     )

@@ -34,8 +34,11 @@ def solve(
     state = None if position is None else hm_envs.State.from_json(read_text(position))
     if state and not (rules or changes) and state.game.name == chosen.name:
         chosen = state.game
-    with progress_bar() as show:
-        solution = hm_envs.solve(chosen, on_progress=show)
+    try:
+        with progress_bar() as show:
+            solution = hm_envs.solve(chosen, on_progress=show)
+    except hm_envs.TooLargeError as error:
+        raise hm_envs.TooLargeError(f"{error}. `hm-envs check` estimates the win rate without a solve") from None
     answer: dict[str, Any] = {"game": chosen.name, "players": chosen.players, "rules": chosen.changed_rules}
     for key in ("win_probability", "random_win_probability", "expected_finish", "deals", "decisions"):
         answer[key] = getattr(solution, key)

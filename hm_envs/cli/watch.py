@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 def watch(
     game: options.GameName,
-    agent: Annotated[str, typer.Option(metavar="SPEC", help="Who plays every seat.")] = "ppo",
+    agent: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="Who plays every seat. Default: ppo, or else search.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Which deal. Default: any.")] = None,
     delay: Annotated[
         float | None, typer.Option(min=0, max=60, metavar="S", help="Seconds a move. Default: 0.7 in a terminal.")
@@ -38,6 +40,7 @@ def watch(
         raise SettingsError(f"{chosen.title} has no pictures: leave out --gif")
     if gif:
         check_output(gif, f"our animation of {chosen.title}", lambda path: _comment_in(path) == _comment(chosen))
+    agent = agent or ("ppo" if chosen.data_file("ppo.safetensors") else "search")
     show_game(chosen, agent, seed, delay, gif, trust, yes)
 
 

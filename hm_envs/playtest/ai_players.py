@@ -1,17 +1,13 @@
 """All the AIs of one table: their moves and objections with the reasons, and the solver's values that those need."""
 
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
 from hm_envs.engine.game import Game
-from hm_envs.engine.state import State
-from hm_envs.errors import TooLargeError
-from hm_envs.evaluation.move_values import MoveValue
 from hm_envs.playtest import reasons
 from hm_envs.playtest.ai_seat import AiSeat
-from hm_envs.playtest.catalog import AgentCatalog
+from hm_envs.playtest.catalog import SEARCH, AgentCatalog
 from hm_envs.playtest.earlier_games import earlier_games
 from hm_envs.playtest.seats import advisers
 from hm_envs.playtest.values import Values, values_for
@@ -32,13 +28,13 @@ class AiPlayers:
     def move(self, history: History, seat: int) -> e.Move:
         started = time.monotonic()
         move = self._ai(history, seat).choose(_sound(history), self.values(history), history.advice_left()[seat])
-        explanation = reasons.for_move(history.state, move.move, partial(self._worth, history))
+        explanation = reasons.for_move(history.state, move.move, self.values(history).exact)
         said = " ".join(event.explanation or "" for event in history.events if isinstance(event, e.Move))
         remarks = [f" {habit.rstrip('.')}, so I am planning around that." for habit in self._ai(history, seat).habits]
         room = NOTE_LETTERS - len(explanation)  # a longer explanation could be stored, but not read back
         explanation += next((remark for remark in remarks if remark not in said and len(remark) <= room), "")
         if move.stand_in:
-            explanation += f" These rules are too large to solve, so {self._catalog.stand_in(history.game)} stands in."
+            explanation += f" These rules are too large to solve, so {SEARCH} stands in."
         seconds = round(min(time.monotonic() - started, BREAK_SECONDS), 2)
         return move.model_copy(update={"seconds": seconds, "explanation": explanation})
 
@@ -48,7 +44,7 @@ class AiPlayers:
         for seat, left in advisers(history):
             advice = names[self._ai(history, seat).advise(_sound(history), values, names.index(proposal), left)]
             if advice != proposal:
-                text = reasons.for_objection(history.state, proposal, advice, partial(self._worth, history))
+                text = reasons.for_objection(history.state, proposal, advice, values.exact)
                 return e.Objection(seat=seat, move=advice, text=text)
         return None
 
@@ -70,12 +66,6 @@ class AiPlayers:
             earlier = partial(earlier_games, history.setup, self._database)
             ai = self._seats[seat] = AiSeat(self._catalog, label, seat, game, earlier)
         return ai
-
-    def _worth(self, history: History, state: State) -> Mapping[str, MoveValue]:
-        try:
-            return self.values(history).of(state)
-        except TooLargeError:
-            return {}
 
 
 def _sound(history: History) -> History:

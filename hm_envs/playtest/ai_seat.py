@@ -1,14 +1,15 @@
 """The AI in one seat."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 
 from hm_envs.agents.interface import NO_PROPOSAL
 from hm_envs.agents.partners.played_game import PlayedGame
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, TooLargeError
+from hm_envs.evaluation.move_values import MoveValue
 from hm_envs.play.outside_game import OutsideGame
-from hm_envs.playtest.catalog import AgentCatalog
+from hm_envs.playtest import estimates
+from hm_envs.playtest.catalog import SEARCH, AgentCatalog
 from hm_envs.playtest.values import Values
 from hm_envs.records.events import Move
 from hm_envs.records.history import History, Step
@@ -28,26 +29,30 @@ class AiSeat:
         self._chose = self._too_large = False  # whether that decision was its own move
 
     def choose(self, history: History, values: Values, advice_left: int = 0) -> Move:
-        state, game = history.state, self.game
-        try:
-            worth = values.of(state)
-        except TooLargeError:
-            worth = {}
+        worth = self._worth(history, values)
         if worth and not any(value.win for value in worth.values()):
             move = next(iter(worth))  # a policy that was rewarded for wins alone has nothing to go by here
         else:
-            move = game.action_names[self._ask(history, values, NO_PROPOSAL, advice_left)]
+            move = self.game.action_names[self._ask(history, values, NO_PROPOSAL, advice_left)]
         return Move(seat=self._seat, move=move, stand_in=self._too_large)
 
     def advise(self, history: History, values: Values, proposal: int, advice_left: int) -> int:
         """Its answer to the move that a person proposes now. Naming the proposal is silence.
 
-        Of the built-in agents only `teammate` and `adaptive` ever speak, and none does in a game that is lost.
+        Of the built-in agents only `teammate`, `adaptive` and `search` ever speak, and none does in a lost game.
         """
-        with suppress(TooLargeError):
-            if not any(value.win for value in values.of(history.state).values()):
-                return proposal
-        return self._ask(history, values, proposal, advice_left)
+        if (worth := self._worth(history, values)) and not any(value.win for value in worth.values()):
+            return proposal
+        answer, names = self._ask(history, values, proposal, advice_left), self.game.action_names
+        if self._label == SEARCH or self._too_large:
+            return names.index(estimates.objection(history.state, names[proposal]))
+        return answer
+
+    def _worth(self, history: History, values: Values) -> Mapping[str, MoveValue]:
+        """The solver's values. Without them, an AI that needs the solver gives up its seat at once."""
+        worth = values.exact(history.state)
+        self._too_large |= not worth and self._catalog.needs_solver(self._label)
+        return worth
 
     def _ask(self, history: History, values: Values, proposal: int, advice_left: int) -> int:
         try:
@@ -61,7 +66,7 @@ class AiSeat:
     def _decide(self, history: History, values: Values, proposal: int, advice_left: int) -> int:
         """Between moves the agent is kept with its rules' solution, and the memory budget may drop both."""
         last = budget.kept(values.game).agents.pop(self, None)  # if it fails, it may be half-way through something
-        label = self._catalog.stand_in(self.game) if self._too_large else self._label
+        label = SEARCH if self._too_large else self._label
         try:
             driver = self._caught_up(last, label, history)
             self._chose = proposal == NO_PROPOSAL

@@ -16,15 +16,17 @@ from hm_envs.agents.language.text import ADVICE_PROMPT
 from hm_envs.agents.language.transcript import Transcript
 from hm_envs.agents.loading import load, load_shipped, load_text_agent
 from hm_envs.agents.networks.policy import Policy
-from hm_envs.agents.spec import Spec
+from hm_envs.agents.spec import Kind, Spec
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import list_games, make_game
-from hm_envs.errors import AgentError, HmEnvsError, RulesWarning, SettingsError
+from hm_envs.errors import AgentError, HmEnvsError, RulesWarning, SettingsError, TooLargeError
 from hm_envs.play.paid import Estimate, for_games
 from hm_envs.records.events import LABEL
+from hm_envs.solver.size import can_be_solved
 
 DEFAULT = "ai"  # asks for the default AI of the rules
 PERSON = "person"
+SEARCH = "search"  # it stands in for an AI that needs the solver, under rules that are too large for that
 _TRAINED = ("teammate", "ppo")
 
 
@@ -36,8 +38,9 @@ class Offer(NamedTuple):
 
 _BUILT_IN = {
     "teammate": Offer("teammate", "trained to play beside partners who slip"),
-    "adaptive": Offer("adaptive", "learns how its partners play, under any rules"),
+    "adaptive": Offer("adaptive", "learns how its partners play, under any rules that can be solved"),
     "perfect": Offer("perfect", "never errs, and expects the same of you"),
+    SEARCH: Offer("search", "looks ahead, in a game of any size"),
     "ppo": Offer("ppo", "trained to play every seat by itself"),
     "casual": Offer("noisy:0.25", "weaker: one move in four is random"),
     "beginner": Offer("noisy:0.5", "weaker still: every other move is random"),
@@ -53,6 +56,13 @@ def _plays(offer: Offer, game: Game) -> bool:
 
 def rules_changed(game: Game) -> bool:
     return bool(game.without_deal(game.changed_rules))
+
+
+def too_large(game: Game) -> bool:
+    """Whether a table can't solve these rules, though it needs only one deal of them. It may take a few seconds."""
+    if game.is_ours and not rules_changed(game):
+        return False
+    return not can_be_solved(game.with_deal(game.chance_names[0]) if game.deal_keys else game)
 
 
 @lru_cache(maxsize=8)
@@ -94,18 +104,21 @@ class AgentCatalog:
 
     def offers(self, game: Game) -> list[dict[str, str]]:
         """A `label` and an `about` for each AI that plays this game, the default first."""
-        labels = sorted(self.labels(game), key=lambda label: label != self.default(game))
+        default = self.default(game)
+        labels = sorted(self.labels(game), key=lambda label: label != default)
         return [{"label": label, "about": self._offers[label].about} for label in labels]
 
     def labels(self, game: Game) -> list[str]:
         return [label for label, offer in self._offers.items() if _plays(offer, game)]
 
     def default(self, game: Game) -> str:
+        if too_large(game):
+            return SEARCH
         return "adaptive" if rules_changed(game) or "teammate" not in self.labels(game) else "teammate"
 
-    def stand_in(self, game: Game) -> str:
-        """For an AI that needs a solve, under rules that are too large for one."""
-        return "teammate" if "teammate" in self.labels(game) else "random"
+    def needs_solver(self, label: str) -> bool:
+        """As far as its spec shows. Any other AI finds out by trying."""
+        return label in self._offers and Spec.parse(self._offers[label].spec).kind in (Kind.PERFECT, Kind.ADAPTIVE)
 
     def check(self, label: str, game: Game) -> str:
         """The label itself, or the default's for `ai`."""
@@ -157,6 +170,8 @@ def _games_played(spec: str) -> tuple[str, ...]:
         try:
             with warnings.catch_warnings(action="ignore", category=RulesWarning):  # a table's rules may well be its own
                 load(spec, game.with_deal(game.chance_names[0]) if game.deal_keys else game)
+            played.append(game.name)
+        except TooLargeError:  # `search` will stand in
             played.append(game.name)
         except AgentError as error:
             errors.append(error)

@@ -5,13 +5,17 @@ from contextlib import suppress
 
 from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
-from hm_envs.playtest.catalog import rules_changed, untrained
+from hm_envs.playtest.catalog import rules_changed, too_large, untrained
 from hm_envs.playtest.values import values_for
 from hm_envs.records import limits
 from hm_envs.records.history import History, as_played, rules_given
 from hm_envs.solver.pauses import at_each_pause
 
 UNWINNABLE = "No play can win under these rules."
+TOO_LARGE = (
+    "These rules are too large to solve. Hints, advice and the review give a search's estimates, and the AI search "
+    "stands in for adaptive and perfect."
+)
 
 
 class _OutOfTimeError(Exception):
@@ -33,8 +37,8 @@ def cautions(history: History) -> list[str]:
 
 def before_starting(game: Game) -> list[str]:
     """What a designer may not have meant by these rules. It may solve, for a few seconds."""
-    limits.check_size(game)
-    return [text for text in (game.presenter.rules_as_played()[1], unwinnable(as_played(game))) if text]
+    solving = TOO_LARGE if too_large(played := as_played(game)) else unwinnable(played)
+    return [text for text in (game.presenter.rules_as_played()[1], solving) if text]
 
 
 def unwinnable(game: Game) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from hm_envs.engine.presenter import Need
 from hm_envs.engine.state import State
 from hm_envs.evaluation.move_values import MoveValue
+from hm_envs.playtest import estimates
 from hm_envs.playtest.commentary import chance
 from hm_envs.records import limits
 from hm_envs.reporting.wording import counted
@@ -37,7 +38,7 @@ def _merit(state: State, move: str, judge: Judge) -> str:
     if _after(state, move).outcome == "won":
         return "It wins the game."
     if not (values := judge(state)):
-        return ""
+        return estimates.merit(state, move)
     own, (first, best) = values[move], next(iter(values.items()))
     if best.win == 0:
         return "No win is possible from here" + ", and this gets the plan as far as it can go" * own.best + "."
@@ -85,8 +86,9 @@ def _against(state: State, proposal: str, advice: str, judge: Judge) -> str:
         other = f"it takes at least {others[need.goal].least}" if need.goal in others else "it is reached"
         return f"After '{proposal}', {count}, of the {need.left} left. After mine, {other}."
     facts = f"Yours: {_effect(state, proposal)}. Mine: {_effect(state, advice)}."
-    values = judge(state)
-    if values and values[proposal].win == 0 < values[advice].win:
+    if not (values := judge(state)):
+        return f"{estimates.comparison(state, proposal, advice)} {facts}".lstrip()
+    if values[proposal].win == 0 < values[advice].win:
         return f"No play can win after '{proposal}'. {facts}"
     return facts
 

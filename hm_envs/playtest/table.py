@@ -8,11 +8,12 @@ from typing import Any
 
 from hm_envs.engine.game import Game
 from hm_envs.errors import IllegalMoveError, TooLargeError
-from hm_envs.playtest import commentary, edits, view
+from hm_envs.playtest import commentary, edits, estimates, view
 from hm_envs.playtest.ai_players import AiPlayers
 from hm_envs.playtest.analysis import review
+from hm_envs.playtest.analysis.frames import Review
 from hm_envs.playtest.catalog import AgentCatalog
-from hm_envs.playtest.cautions import UNWINNABLE
+from hm_envs.playtest.cautions import TOO_LARGE, UNWINNABLE
 from hm_envs.playtest.journal import Journal
 from hm_envs.playtest.seats import WATCHER, ai_to_move, deciding_person, take_back_to
 from hm_envs.records import events as e
@@ -42,6 +43,7 @@ class Table:
         self._thinking = threading.Lock()  # held while an AI is asked
         self._shown: tuple[History, view.View] | None = None
         self._unwinnable: Game | None = None  # the dealt rules, once `prepare` has found them so
+        self.too_large = False  # whether `prepare` has found that they can't be solved
 
     @property
     def history(self) -> History:
@@ -85,6 +87,8 @@ class Table:
         if self.unwinnable:
             text = "No play can win this deal under these rules." if history.game.deal_keys else UNWINNABLE
             seen["cautions"] = [text, *seen["cautions"]]
+        if self.too_large:
+            seen["cautions"] = [TOO_LARGE, *seen["cautions"]]
         return seen
 
     def refresh(self) -> None:
@@ -169,8 +173,9 @@ class Table:
             try:
                 if not self._ais.values(history).before_deal():
                     self._unwinnable = history.dealt_game
+                self.too_large = False
             except TooLargeError:
-                return
+                self.too_large = True
 
     def play_ai(self) -> bool:
         """One AI move. False if it is no AI's turn, or if the position changed while it thought."""
@@ -191,7 +196,8 @@ class Table:
         seat = deciding_person(history, by)
         if not history.hints:
             raise TableError("hints are off at this table")
-        text = commentary.hint(self._ais.values(history).of(history.state), history.game.finish_unit)
+        values = self._ais.values(history).exact(history.state)
+        text = commentary.hint(values, history.game.finish_unit) if values else estimates.hint(history.state)
         self._journal.append(version, lambda _: [e.Hint(seat=seat, text=text)])
         return text
 
@@ -203,16 +209,19 @@ class Table:
             history.state.copy().apply(proposal := edits.move_name(history, proposal))
         elif history.game.presenter.advice_needs_proposal:
             raise TableError(f"in {history.game.title}, propose an action before asking for advice")
-        move, text = commentary.advise(proposal, self._ais.values(history).of(history.state), history.game.finish_unit)
+        if values := self._ais.values(history).exact(history.state):
+            move, text = commentary.advise(proposal, values, history.game.finish_unit)
+        else:
+            move, text = estimates.advise(history.state, proposal)
         self._journal.append(version, lambda _: [e.AskedAdvice(seat=seat, proposal=proposal, move=move, text=text)])
         return text
 
-    def review(self, by: int | None = None) -> review.Review:
+    def review(self, by: int | None = None) -> Review:
         """Looking at the review of a game still in play is recorded as a hint. A seat gets only its own remarks."""
         history = self.history
         found = review.review(history if by is None else view.for_seat(history, by))
         found["version"] = history.version  # a note names its move by this
-        if history.moves and found["solved"] and not self._database.read_only:
+        if history.moves and (found["solved"] or found["estimated"]) and not self._database.read_only:
             with suppress(DatabaseError):  # a full disk needn't hide the review
                 self._database.save_review(history.setup)
             if history.status == "playing":

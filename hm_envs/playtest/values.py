@@ -18,6 +18,7 @@ from hm_envs.evaluation.move_values import MoveValue, move_values
 from hm_envs.playtest.queues import Solves
 from hm_envs.solver.explore import openings
 from hm_envs.solver.kernels import EMPTY, TIE
+from hm_envs.solver.size import can_be_solved
 from hm_envs.solver.solved import Solved, solved
 
 Result = TypeVar("Result")
@@ -25,15 +26,15 @@ _CROWD, _CROWD_SECONDS = 8, 2.0  # so many new deals in so short a time
 
 
 class Values:
-    """Any call may solve. All raise TooLargeError for rules that take too much memory or time.
+    """Any call may solve. All but `exact` raise TooLargeError for rules that take too much memory or time.
 
     It holds no solution, so that the memory budget alone decides which are kept.
     """
 
     def __init__(self, game: Game) -> None:
-        self.game, (self.starts, self._chances) = game, openings(game)
-        self._deals = _Deals.holding(game, self.starts)
+        self.game, self._deals = game, _Deals.holding(game)
         self._refusal, self._solves = "", Solves(game)
+        self._openings: tuple[Array, Array] | None = None  # a game that is too large may have too many to list
         self._last: tuple[State, Mapping[str, MoveValue]] | None = None  # an AI asks to choose, and again to explain
 
     def bounded(self, work: Callable[[], Result]) -> Result:
@@ -44,17 +45,25 @@ class Values:
         if self._deals and self._deals.crowded:
             with suppress(TooLargeError):
                 return self._deals.values._whole()
-        if not self._refusal:
+        if not self._refusal and can_be_solved(self.game):
             try:
                 return solved(self.game)
             except TooLargeError as error:
                 self._refusal = str(error)
-        raise TooLargeError(self._refusal)
+        raise TooLargeError(self._refusal or "these rules are too large to solve")
 
     def before_deal(self) -> float:
         graph = self.bounded(self._whole).graph
-        found = graph.find(self.starts)
-        return _tidy(float(np.where(found == EMPTY, 0, graph.win[found]) @ self._chances))
+        starts, chances = self._openings = self._openings or openings(self.game)
+        found = graph.find(starts)
+        return _tidy(float(np.where(found == EMPTY, 0, graph.win[found]) @ chances))
+
+    def exact(self, state: State) -> Mapping[str, MoveValue]:
+        """As `of`, but empty where the rules can't be solved."""
+        try:
+            return self.of(state)
+        except TooLargeError:
+            return {}
 
     def of(self, state: State) -> Mapping[str, MoveValue]:
         """Each legal move at a decision, the best first."""
@@ -72,15 +81,15 @@ class _Deals:
 
     def __init__(self, game: Game) -> None:
         self.values, self.crowded = Values(game), False
-        self._starts = {row.tobytes() for row in self.values.starts}
+        self._starts = {row.tobytes() for row in openings(game)[0]}
         self._asked: deque[float] = deque(maxlen=_CROWD)
 
     @staticmethod
-    def holding(game: Game, starts: Array) -> "_Deals | None":
+    def holding(game: Game) -> "_Deals | None":
         if (rules := game.without_deal(game.changed_rules)) == game.changed_rules:
             return None
         deals = _deals_of(type(game), json.dumps(rules))
-        if not deals._starts.issuperset(row.tobytes() for row in starts):
+        if not deals._starts.issuperset(row.tobytes() for row in openings(game)[0]):
             return None
         deals._asked.append(now := time.monotonic())
         deals.crowded |= len(deals._asked) == _CROWD and now - deals._asked[0] < _CROWD_SECONDS

@@ -95,7 +95,6 @@ class History:
     @staticmethod
     def begin(setup: e.Setup) -> "History":
         game = as_played(rules_given(setup))
-        limits.check_size(game)
         return History(setup, game, hints=setup.hints)
 
     @property
@@ -328,6 +327,5 @@ class History:
             if key not in self.game.deck_keys:
                 raise TableError(unknown("count", key, self.game.deck_keys))
         game = self.game.variant(rules=counts)
-        limits.check_size(game)
         steps = recounted(self.entered, game)
         return replace(self, game=game, entered=steps, steps=steps, proposal=None, objection=None)

@@ -272,7 +272,6 @@ def test_an_oversized_request_is_refused_before_it_arrives(server, path, limit):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"rules": {"stone": 60, "timber": 60, "depot_capacity": 30, "front_capacity": 30}}, "limit is 100 times"),
         ({"rules": {"spans": 10**6}}, "“Spans”"),
         ({"rules": {"spnas": 3}}, "did you mean 'spans'"),
         ({"rules": {"windows": json.loads("[" * 20 + "]" * 20)}}, "limit is 8 levels"),

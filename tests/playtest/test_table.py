@@ -24,7 +24,7 @@ from table_support import (
 )
 
 import hm_envs
-from hm_envs.errors import AgentError, IllegalMoveError, PositionError, SettingsError, TooLargeError
+from hm_envs.errors import AgentError, IllegalMoveError, PositionError, SettingsError
 from hm_envs.evaluation.move_values import MoveValue
 from hm_envs.playtest import commentary
 from hm_envs.playtest.store import GameStore
@@ -355,8 +355,6 @@ def test_what_is_past_a_limit_is_refused(store):
             table.note(text)
     with pytest.raises(TableError, match=str(limits.NAME_LETTERS)):
         start(store, "bridge", [{"name": "x" * (limits.NAME_LETTERS + 1)}, PERSON])
-    with pytest.raises(TooLargeError, match="limit is 100 times"):
-        start(store, "bridge", rules={"spans": 12, "stone": 60, "timber": 60, "depot_capacity": 20})
     for _ in range(limits.NOTES):
         table.note("again")
     with pytest.raises(TableError, match="at most 100 notes"):
@@ -364,10 +362,10 @@ def test_what_is_past_a_limit_is_refused(store):
     assert play(table, idle).over
 
 
-def test_rules_too_large_to_solve_are_played_without_figures(store, monkeypatch):
+def test_rules_too_large_to_solve_are_reported_without_mistakes(store, monkeypatch):
     monkeypatch.setenv("HM_ENVS_MEMORY", "0.0001")
     # No other test may use these rules, since a table remembers the refusal.
-    table = play(start(store, "mountain", [PERSON, AI], {"rest_gain": 7, "pause_gain": 3}), idle)
+    table = play(start(store, "mountain", [PERSON, {"agent": "adaptive"}], {"rest_gain": 7, "pause_gain": 3}), idle)
     assert all(move.stand_in for move in stored(store, table, "move") if move.seat == 1)
     assert not table.review()["solved"]
     (group,) = store.report()["groups"]

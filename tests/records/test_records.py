@@ -100,7 +100,6 @@ def test_the_format_2_samples_open_whole(tmp_path):
         (lambda r: r["setup"]["rules"].update(spans=5), "setup.*was edited"),
         (lambda r: r["setup"].update(game="chess"), "unknown game 'chess'"),
         (lambda r: r["setup"]["seats"][1].update(agent="agent.py:Agent"), "setup is damaged: seats.1.agent"),
-        (lambda r: r["setup"]["rules"].update(spans=12, stone=60, timber=60, depot_capacity=20), "limit is 100 times"),
         (lambda r: r.update(format=4, events=None), "format 4.*upgrade hm-envs"),
         (lambda r: r.pop("events"), "lacks its 'events'"),
         (lambda r: r.update(events=[0] * (limits.EVENTS + 1)), "at most 2,000 events"),

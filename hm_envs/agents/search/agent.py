@@ -13,15 +13,17 @@ from hm_envs.agents.search.pilot import pilot_of
 from hm_envs.agents.search.playouts import play_out
 from hm_envs.agents.search.positions import FIGURES, FINISH, PROGRESS_MADE, WIN, hashes_of, moves_of
 from hm_envs.agents.simple import Mixture, Perfect, Random, UniformPolicy
-from hm_envs.engine.core import TURN, Array, bits_of, masks_of
+from hm_envs.engine.core import TURN, Array, bits_of
 from hm_envs.engine.game import Game
-from hm_envs.errors import TooLargeError
+from hm_envs.engine.state import State
+from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.solver.size import can_be_solved
 
 # Effort is the thousands of moves that it may try for each one that it makes.
 EFFORT, MOST_EFFORT = 300, 10_000
 LIGHT_EFFORT = 5  # inside a fallible player, who is played by the thousand and whose slips matter far more
 _WORK_AT_ONCE = 1 << 21  # moves tried, which bounds the memory of a batch
+_FOR_ESTIMATES = 3  # times the work
 _TIE = 1e-12
 
 
@@ -29,9 +31,9 @@ class Estimates(NamedTuple):
     """By position and action. An illegal action has zeros."""
 
     win: Array  # where no chance is left, 1 if it found a way to win and 0 if not
-    finish: Array  # the mean, over the wins
     progress: Array  # at the end of the game, from 0 to 1
-    best: Array
+    worth: Array  # by which it ranks one position's moves
+    by_line: Array  # by position: whether no chance is left
 
 
 class Search(UniformPolicy):
@@ -58,14 +60,20 @@ class Search(UniformPolicy):
         return picks
 
     def estimates(self, rows: Array) -> Estimates:
-        """What it expects after each legal move of these decisions. Every move gets a full look, so this costs more."""
-        actions = len(self.game.action_names)
-        found = np.zeros((len(rows), actions, FIGURES + 1))
-        for some in self._batches(rows, self._work * actions):
-            found[some] = self._estimate(rows[some])
-        win = found[:, :, WIN]
-        finish = found[:, :, FINISH] / np.where(win > 0, win, 1)
-        return Estimates(win, finish, found[:, :, PROGRESS_MADE], masks_of(self._best(rows, found), actions) != 0)
+        """What it expects after each legal move of these decisions. The bad moves get a look too, so it costs more."""
+        found, by_line = np.zeros((len(rows), len(self.game.action_names), FIGURES + 1)), np.zeros(len(rows), bool)
+        for some in self._batches(rows, work := _FOR_ESTIMATES * self._work):
+            found[some], by_line[some] = self._estimate(rows[some], work)
+        return Estimates(found[:, :, WIN].clip(0, 1), found[:, :, PROGRESS_MADE], found[:, :, FIGURES], by_line)
+
+    def action_values(self, state: State) -> dict[str, float]:
+        """Each legal move's estimated chance to win. Where no chance is left, 1 or 0: whether it found a way."""
+        if state.game != self.game:
+            raise AgentError(f"that position is from {state.game!r}, and this agent plays {self.game!r}")
+        if state.seat is None:
+            return {}
+        wins = self.estimates(state.row[None].copy()).win[0]
+        return {move: float(wins[self.game.action_names.index(move)]) for move in state.legal_moves()}
 
     def _batches(self, rows: Array, work: int) -> Iterator[Array]:
         """The places of some rows of one turn at a time."""
@@ -80,26 +88,27 @@ class Search(UniformPolicy):
         if not pilot.has_chance:
             _, picks, by_chance = beam.follow(game, pilot, rows, game.legal(rows), self._work)
         if by_chance.any():
-            picks[by_chance] = self._best(rows[by_chance], self._over_chance(rows[by_chance], halving=True))
+            picks[by_chance] = self._best(rows[by_chance], self._over_chance(rows[by_chance], self._work, halving=True))
         return picks
 
-    def _estimate(self, rows: Array) -> Array:
+    def _estimate(self, rows: Array, work: int) -> tuple[Array, Array]:
         game, pilot = self.game, pilot_of(self.game)
         found, by_chance = np.zeros((len(rows), len(game.action_names), FIGURES + 1)), np.ones(len(rows), bool)
         if not pilot.has_chance:
             owners, moves = moves_of(game.legal(rows))
-            figures, _, met_chance = beam.follow(game, pilot, rows[owners], 1 << moves, self._work)
+            shares = work // np.bincount(owners)[owners]
+            figures, _, met_chance = beam.follow(game, pilot, rows[owners], 1 << moves, shares)
             worths = figures[:, PROGRESS_MADE] + 2 * figures[:, WIN] - figures[:, FINISH] / game.deadline
             found[owners, moves], by_chance = np.column_stack([figures, worths]), np.bincount(owners, met_chance) > 0
         if by_chance.any():
-            found[by_chance] = self._over_chance(rows[by_chance], halving=False)
-        return found
+            found[by_chance] = self._over_chance(rows[by_chance], work, halving=False)
+        return found, ~by_chance
 
-    def _over_chance(self, rows: Array, halving: bool) -> Array:
+    def _over_chance(self, rows: Array, work: int, halving: bool) -> Array:
         pilot = pilot_of(self.game)
-        solved, found = solve_endings(self.game, pilot, rows, self._work // 2)
+        solved, found = solve_endings(self.game, pilot, rows, work // 2)
         if not solved.all():
-            found[~solved] = play_out(self.game, pilot, rows[~solved], self._work, halving)
+            found[~solved] = play_out(self.game, pilot, rows[~solved], work, halving)
         return found
 
     def _best(self, rows: Array, found: Array) -> Array:

@@ -47,7 +47,7 @@ def _note_endings(ended: Array, owners: Array, worths: Array, first_moves: Array
             picks[owner] |= first_moves[ended[k]]
 
 
-def follow(game: Game, pilot: Pilot, starts: Array, allowed: Array, work: int) -> Lines:
+def follow(game: Game, pilot: Pilot, starts: Array, allowed: Array, work: int | Array) -> Lines:
     """Search from each row, whose first move is one of `allowed`, until the earliest win or the end of the game."""
     count = len(starts)
     widths = np.maximum(1, work / (pilot.branching * pilot.moves_left[starts[:, TURN]])).astype(int)

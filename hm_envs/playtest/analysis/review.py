@@ -1,11 +1,13 @@
 """What decided a game: each move's effect on the chance to win, apart from the effect of the draws after it."""
 
 from collections.abc import Mapping
-from typing import TypedDict
+from functools import partial
 
 from hm_envs.errors import TooLargeError
 from hm_envs.evaluation.move_values import MoveValue
 from hm_envs.playtest import view
+from hm_envs.playtest.analysis import estimated_review
+from hm_envs.playtest.analysis.frames import Figures, Frame, Review, Totals, blank, groups, move_named
 from hm_envs.playtest.commentary import NOTICEABLE, amount, chance
 from hm_envs.playtest.values import values_for
 from hm_envs.records import events as e
@@ -25,65 +27,11 @@ _HELP = {
 }
 
 
-class Figures(TypedDict):
-    """All are None where the rules are too large to solve."""
-
-    # The chance to win with perfect play: before the move, after it, and after its draws.
-    before: float | None
-    after_move: float | None
-    chance: float | None
-    # The two parts of that change. A decision is never above 0, and is None where no move is judged.
-    decision: float | None
-    luck: float | None
-    better: str | None  # a best move, if this wasn't one
-    # In the review's `unit`, where the win is certain.
-    slack: float | None
-    slack_spent: float | None
-
-
-class Frame(Figures):
-    """Frame 0 is the deal. Each later one is a move or a correction, with the draws after it."""
-
-    kind: str  # deal, move or correction
-    number: int  # of the move
-    steps: int  # the length of the log after it
-    seat: int | None
-    role: str | None
-    move: str | None
-    effect: str | None
-    explanation: str | None
-    objection: view.Dispute | None
-    seconds: float | None
-    draws: list[str]
-    notes: list[view.NoteLine]
-    comment: str  # a sentence or two that says all of the figures
-    board: view.Board  # after it
-
-
-class Totals(TypedDict):
-    """The first three add up to the whole change in the chance to win."""
-
-    decision: float
-    luck: float
-    corrections: float
-    slack_spent: float
-
-
-class Review(view.GameHeader):
-    frames: list[Frame]
-    unit: str
-    solved: bool
-    caveat: str
-    help: dict[str, int]
-    totals: Totals
-    slipped: int | None  # the frame at which the last chance went
-    costliest: int | None  # and that of the move that cost most
-    verdict: list[str]
-
-
 def review(history: History) -> Review:
-    about, groups, (figures, refusal) = view.about(history), _groups(history), _figures(history)
-    frames = [_frame(history, about, place, *groups[place], own) for place, own in enumerate(figures)]
+    about, spans, (figures, refusal) = view.about(history), groups(history), _figures(history)
+    if estimated := bool(refusal) and history.dealt_game is not None:
+        figures = estimated_review.figures(history)
+    frames = [_frame(history, about, place, *spans[place], own, estimated) for place, own in enumerate(figures)]
     for note in about["notes"]:
         # One on a move that was taken back stands at the position in which that move was made.
         number = min(note["move"] - note["taken_back"], history.moves)
@@ -96,6 +44,7 @@ def review(history: History) -> Review:
         "frames": frames,
         "unit": history.game.finish_unit,
         "solved": not refusal,
+        "estimated": estimated,
         "caveat": "The decks are as the group counted them." if history.decks_counted else history.game.caveat,
         "help": {noun: sum(isinstance(event, kind) for event in history.events) for noun, kind in _HELP.items()},
         "totals": {
@@ -104,11 +53,14 @@ def review(history: History) -> Review:
             "corrections": sum(_change(frame["before"] or 0, frame["after_move"] or 0) for frame in unjudged),
             "slack_spent": sum(frame["slack_spent"] or 0 for frame in frames),
         },
-        "slipped": lost[-1] if lost and frames[-1]["chance"] == 0 else None,
+        "slipped": lost[-1] if lost and frames[-1]["chance"] == 0 and not estimated else None,
         "costliest": costliest if frames[costliest]["decision"] else None,
         "verdict": [],
     }
-    found["verdict"] = [f"There are no figures: {refusal}."] if refusal else _verdict(found)
+    if estimated:
+        found["verdict"] += estimated_review.verdict(found)
+    else:
+        found["verdict"] += [f"There are no figures: {refusal}."] if refusal else _verdict(found)
     found["verdict"] += filter(None, (_heeding(frames), about["first_ending"]))
     return found
 
@@ -118,7 +70,7 @@ def mistakes(history: History) -> list[MistakeEntry] | None:
     (figures, refusal), seats = _figures(history), history.setup.seats
     judged = [i for i, seat in enumerate(seats) if seat.agent is None] or range(len(seats))
     found: list[MistakeEntry] = []
-    for (start, _), own in zip(_groups(history), figures, strict=True):
+    for (start, _), own in zip(groups(history), figures, strict=True):
         if own["decision"] and own["better"] and start >= history.copied:
             step = history.steps[start]
             if isinstance(move := step.event, e.Move) and move.seat in judged:
@@ -126,13 +78,9 @@ def mistakes(history: History) -> list[MistakeEntry] | None:
     return None if refusal else found
 
 
-def _groups(history: History) -> list[tuple[int, int]]:
-    """Where each frame's steps start and end."""
-    starts = [i for i, step in enumerate(history.steps) if not isinstance(step.event, e.Draw)]
-    return list(zip([0, *starts], [*starts, len(history.steps)], strict=True))
-
-
-def _frame(history: History, about: view.GameHeader, place: int, start: int, end: int, figures: Figures) -> Frame:
+def _frame(
+    history: History, about: view.GameHeader, place: int, start: int, end: int, figures: Figures, estimated: bool
+) -> Frame:
     lines = about["log"][start:end]
     frame: Frame = {
         **figures,
@@ -155,25 +103,20 @@ def _frame(history: History, about: view.GameHeader, place: int, start: int, end
         frame["seat"], frame["move"], frame["seconds"] = move.seat, move.move, move.seconds
         frame["role"], frame["effect"] = history.steps[start].role, lines[0]["effect"]
         frame["explanation"], frame["objection"] = move.explanation, lines[0]["objection"]
-    frame["comment"] = _comment(frame, history.steps[start] if lines else None, history.game.finish_unit)
+    step, unit = history.steps[start] if lines else None, history.game.finish_unit
+    frame["comment"] = estimated_review.comment(frame) if estimated else _comment(frame, step, unit)
     return frame
 
 
-def _blank() -> Figures:
-    return Figures(
-        before=None, after_move=None, chance=None, decision=None, luck=None, better=None, slack=None, slack_spent=None
-    )
-
-
 def _figures(history: History) -> tuple[list[Figures], str]:
-    """Those of each frame, and why they are blank, if they are."""
+    """The solver's for each frame, and why they are blank, if they are."""
     refusal = "nothing has been dealt yet"
     if history.dealt_game is not None:
         try:
             return _solved_figures(history), ""
         except TooLargeError as error:
             refusal = str(error)
-    return [_blank() for _ in _groups(history)], refusal
+    return [blank() for _ in groups(history)], refusal
 
 
 def _solved_figures(history: History) -> list[Figures]:
@@ -182,8 +125,8 @@ def _solved_figures(history: History) -> list[Figures]:
     before = values.before_deal()
     choices: Mapping[str, MoveValue] = {}
     figures: list[Figures] = []
-    for start, end in _groups(history):
-        own, between, state = _blank(), before, history.state_after(end)
+    for start, end in groups(history):
+        own, between, state = blank(), before, history.state_after(end)
         step = history.steps[start] if figures else None
         if step and isinstance(step.event, e.Move) and not step.void:
             between = _judge(own, step.event.move, choices)
@@ -255,11 +198,7 @@ def _heeding(frames: list[Frame]) -> str:
 
 
 def _verdict(found: Review) -> list[str]:
-    frames, totals = found["frames"], found["totals"]
-
-    def named(frame: Frame) -> str:
-        return f"move {frame['number']}, {found['seats'][frame['seat'] or 0]['name']}'s '{frame['move']}'"
-
+    frames, totals, named = found["frames"], found["totals"], partial(move_named, found)
     slip = frames[found["slipped"]] if found["slipped"] else None
     worst = frames[found["costliest"]] if found["costliest"] else None
     said = ["No play could have won this deal."] * (frames[0]["chance"] == 0)

@@ -7,10 +7,11 @@ from typing import Any, TypedDict
 
 from hm_envs.agents.partners.fitted import FittedPlayer, ModelFile
 from hm_envs.engine.game import Game
+from hm_envs.errors import TooLargeError
 from hm_envs.modelling.fitting import fit_model
 from hm_envs.modelling.prediction import Prediction, predict
+from hm_envs.playtest.catalog import too_large
 from hm_envs.playtest.values import values_for
-from hm_envs.records import limits
 from hm_envs.records.database import Database
 from hm_envs.records.history import as_played
 from hm_envs.records.reading import own_moves, same_name, stored
@@ -30,7 +31,8 @@ class WhatIf(TypedDict):
 
 def what_if(database: Database, game: Game, ids: Sequence[str], changes: Mapping[str, Any]) -> WhatIf:
     """With these people in every seat. A page can't wait for every deal, so it takes the one that they played most."""
-    limits.check_size(game.variant(rules=changes))
+    if too_large(game) or too_large(game.variant(rules=changes)):
+        raise TooLargeError("these rules are too large to solve, and a prediction for your testers needs the solver")
     histories = [history.counted for history in stored(database, game.name, [], ids[:_MOST_GAMES])]
     people = {same_name(seat.name) for history in histories for seat in history.setup.seats if not seat.agent}
     games = [played for history in histories if (played := own_moves(history, people))]

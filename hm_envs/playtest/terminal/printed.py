@@ -8,7 +8,6 @@ from hm_envs.errors import HmEnvsError, IllegalMoveError, UnknownMoveError
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.terminal import typed
 from hm_envs.playtest.terminal.console import ask, say
-from hm_envs.records.limits import check_size
 
 
 def counts_text(game: Game) -> str:
@@ -27,8 +26,7 @@ def count_decks(game: Game) -> Game:
 
     def use(counts: dict[str, int]) -> None:
         nonlocal game
-        check_size(counted := game.variant(rules=counts))
-        game = counted
+        game = game.variant(rules=counts)
 
     if game.deck_keys:
         say(f"{game.caveat} Please count your cards. We expect: {counts_text(game)}.")

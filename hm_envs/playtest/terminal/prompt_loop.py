@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from hm_envs.errors import AgentError, HmEnvsError, IllegalMoveError
-from hm_envs.playtest.cautions import unwinnable
+from hm_envs.playtest.catalog import too_large
+from hm_envs.playtest.cautions import TOO_LARGE, unwinnable
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.terminal import printed, review_text, screen, typed
@@ -77,8 +78,10 @@ class PromptLoop:
         screen.show_title(table.view())
         if not table.over:
             with self._waiting():
-                warning = unwinnable(table.game)
-            if warning:
+                warning = TOO_LARGE if too_large(table.game) else unwinnable(table.game)
+            if warning == TOO_LARGE:
+                say(warning)
+            elif warning:
                 say(f"{warning} 'again KEY=VALUE' changes one.")
 
     def run(self) -> None:

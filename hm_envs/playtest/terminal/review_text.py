@@ -3,8 +3,9 @@
 import math
 from typing import NamedTuple
 
-from hm_envs.playtest.analysis.review import Frame, Review
+from hm_envs.playtest.analysis.frames import Frame, Review
 from hm_envs.playtest.commentary import NOTICEABLE, chance
+from hm_envs.playtest.estimates import CLEAR, about
 from hm_envs.playtest.terminal import screen
 from hm_envs.playtest.terminal.console import ask, say, show
 from hm_envs.records.errors import TableError
@@ -26,20 +27,26 @@ def chart(review: Review) -> str:
     heights = [_HEIGHT + 1 if frame["chance"] == 1 else math.ceil((frame["chance"] or 0) * _HEIGHT) for frame in frames]
     lines = []
     for level in range(_HEIGHT + 1, 0, -1):
-        label = "sure" if level > _HEIGHT else f">{(level - 1) / _HEIGHT:.0%}"
+        label = ("100%" if review["estimated"] else "sure") if level > _HEIGHT else f">{(level - 1) / _HEIGHT:.0%}"
         lines.append(f"{label:>4} " + "".join(("#" if height >= level else " ") * wide for height in heights))
-    lines.append("     " + "".join(_mark(frame).ljust(wide) for frame in frames))
+    lines.append("     " + "".join(_mark(review, frame).ljust(wide) for frame in frames))
     lines.append("move " + "".join(str(frame["number"]).ljust(5 * wide) for frame in frames[::5]))
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _mark(frame: Frame) -> str:
+def _luck(review: Review, frame: Frame) -> float:
+    """An estimate wavers a little by itself."""
+    luck = frame["luck"] or 0
+    return 0 if review["estimated"] and not (frame["draws"] and abs(luck) >= CLEAR) else luck
+
+
+def _mark(review: Review, frame: Frame) -> str:
     if frame["kind"] == "correction":
         return "c"
     if frame["decision"]:
         return "X"
-    if frame["luck"]:
-        return "+" if frame["luck"] > 0 else "-"
+    if luck := _luck(review, frame):
+        return "+" if luck > 0 else "-"
     return "s" if (frame["slack_spent"] or 0) >= NOTICEABLE else "."
 
 
@@ -53,9 +60,9 @@ def _row(review: Review, frame: Frame) -> list[str]:
         str(frame["number"]) if frame["kind"] == "move" else "",
         "" if frame["seat"] is None else review["seats"][frame["seat"]]["name"],
         frame["move"] or f"({frame['kind']})",
-        "" if frame["chance"] is None else chance(frame["chance"]),
+        "" if frame["chance"] is None else (about if review["estimated"] else chance)(frame["chance"]),
         _points(frame["decision"]),
-        _points(frame["luck"]),
+        _points(_luck(review, frame)),
         spent,
         (frame["better"] or "") if frame["decision"] or spent else "",
     ]
@@ -78,8 +85,9 @@ def show_review(review: Review) -> None:
     for rating in review["ratings"]:
         name = "The table" if rating["seat"] is None else review["seats"][rating["seat"]]["name"]
         screen.show_remark(f"{name} rated it {rating['score']} of 5" + f": {rating['text']}" * bool(rating["text"]))
-    if review["solved"]:
-        show(f"\nChance to win with best play\n{chart(review)}\n{_MARKS}")
+    if review["solved"] or review["estimated"]:
+        title = "Estimated chance to win" if review["estimated"] else "Chance to win with best play"
+        show(f"\n{title}\n{chart(review)}\n{_MARKS}")
     show()
     for line in filter(None, (*review["verdict"], review["caveat"])):
         say(line)
@@ -118,7 +126,7 @@ class PlayOn(NamedTuple):
 def play_on(review: Review, place: int, take_seat: bool) -> PlayOn:
     if (frame := review["frames"][place])["board"]["table"]["outcome"]:
         raise TableError("the game is over at that position: choose an earlier one")
-    if frame["chance"] == 0:
+    if frame["chance"] == 0 and review["solved"]:
         say("No play can win from this position. To try for a win, play on from an earlier one.")
     return PlayOn(frame["steps"], take_seat)
 

@@ -12,8 +12,8 @@ from hm_envs.engine.game import Game
 from hm_envs.engine.rule_keys import Key, NewCards
 from hm_envs.playtest.analysis import layout, sheets
 from hm_envs.playtest.analysis.findings import PlaytestReport
-from hm_envs.playtest.catalog import playable_games
-from hm_envs.playtest.cautions import before_starting
+from hm_envs.playtest.catalog import playable_games, too_large
+from hm_envs.playtest.cautions import TOO_LARGE, before_starting
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.web.guard import read_body, read_json
 from hm_envs.playtest.web.requests import ForgetRequest, PlayOnRequest, StartRequest, WhatIfRequest
@@ -43,6 +43,7 @@ class GameForm(TypedDict):
     deal_keys: tuple[str, ...]
     deck_keys: tuple[str, ...]
     caveat: str
+    too_large: str  # what to say, if its usual rules can't be solved
     agents: list[dict[str, str]]
     offered: Offered | None
 
@@ -69,6 +70,7 @@ def describe_game(site: Site, game: Game) -> GameForm:
         "deal_keys": game.deal_keys,
         "deck_keys": game.deck_keys,
         "caveat": game.caveat,
+        "too_large": TOO_LARGE * too_large(game),
         "agents": site.store.catalog.offers(game),
         "offered": {"players": offered.players, "rules": offered.changed_rules} if offered else None,
     }
@@ -76,7 +78,7 @@ def describe_game(site: Site, game: Game) -> GameForm:
 
 async def games(request: Request) -> Response:
     site, _ = admit(request)
-    return JSONResponse([describe_game(site, game) for game in playable_games()[0]])
+    return JSONResponse(await slowly(lambda: [describe_game(site, game) for game in playable_games()[0]]))
 
 
 async def tables(request: Request) -> Response:
@@ -101,7 +103,10 @@ def _opened(site: Site, table: Table) -> Response:
 
 async def start(request: Request) -> Response:
     site, _ = admit(request)
-    return _opened(site, await quickly(StartRequest.read(await read_json(request), "the set-up").run, site.store))
+    asked = StartRequest.read(await read_json(request), "the set-up")
+    # The default AI depends on the rules' size. Finding that out here keeps it off the one thread that writes.
+    await slowly(lambda: too_large(asked.chosen_game()))
+    return _opened(site, await quickly(asked.run, site.store))
 
 
 async def check(request: Request) -> Response:

@@ -34,8 +34,9 @@ class Room:
     @property
     def stamp(self) -> str:
         """It changes whenever a page should."""
-        history = self.table.history
-        return f"{history.revision}.{history.version}{'p' * bool(self.problem)}{'u' * self.table.unwinnable}"
+        table, history = self.table, self.table.history
+        flags = "p" * bool(self.problem) + "u" * table.unwinnable + "l" * table.too_large
+        return f"{history.revision}.{history.version}{flags}"
 
     def stir(self) -> None:
         """Call it after anything that may have changed the table."""

@@ -44,7 +44,7 @@ export function drawChart(review, current, go) {
     mark(current, frames[current].chance, svg("circle", { class: "here", r: 5 })),
   );
   const key = ([look, text]) => plot.querySelector(`.${look}`) && h("li", null, h(`span.key.${look}`, { "aria-hidden": "true" }), text);
-  const meanings = { decision: "A costly decision", luck: "Luck of the draw", slack: `Slack spent, in ${review.unit}s`, corrected: "A correction" };
+  const meanings = { decision: "A costly decision", luck: review.estimated ? "Draws, and what the search saw later" : "Luck of the draw", slack: `Slack spent, in ${review.unit}s`, corrected: "A correction" };
   const keys = Object.entries(meanings).map(key);
   return h("figure.chart", null, h("div", null, plot), h("ul.keys", null, keys));
 }

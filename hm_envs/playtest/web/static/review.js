@@ -29,6 +29,7 @@ export async function showReview({ api, id, address, move, signal }) {
   credit(review.author);
   const { frames } = review;
   const last = frames.length - 1;
+  const charted = review.solved || review.estimated;
   const [chart, boardPanel, problem] = [h("div"), h("section.panel.board-panel", { "aria-label": "Board" }), problemLine()];
   const [said, actions] = [h("div.frame", { "aria-live": "polite" }), h("div.actions")];
   const slider = h("input", { type: "range", min: 0, max: last, "aria-label": "Move", oninput: () => go(Number(slider.value)) });
@@ -37,7 +38,7 @@ export async function showReview({ api, id, address, move, signal }) {
   let starting = false;
   async function playOn(place, takeSeat) {
     const hopeless = ["No play can win from this position. To try for a win, go back to an earlier move."];
-    if (starting || (frames[place].chance === 0 && !(await confirmed("This position is lost", hopeless, "Play on anyway")))) return;
+    if (starting || (review.solved && frames[place].chance === 0 && !(await confirmed("This position is lost", hopeless, "Play on anyway")))) return;
     starting = true;
     const table = await attempt(problem, () => api.post(`${path}/play-on`, { steps: frames[place].steps, take_seat: takeSeat }));
     if (table) location.hash = `#/table/${table.id}`;
@@ -59,8 +60,8 @@ export async function showReview({ api, id, address, move, signal }) {
     const further = current - firstOf(frame.number);
     if (!signal.aborted) history.replaceState(null, "", `${address}/review/${frame.number}${further ? `.${further}` : ""}`);
     slider.value = current;
-    slider.setAttribute("aria-valuetext", `Move ${frame.number}${review.solved ? `, chance to win ${percent(frame.chance)}` : ""}`);
-    if (review.solved) redraw(chart, drawChart(review, current, go));
+    slider.setAttribute("aria-valuetext", `Move ${frame.number}${charted ? `, ${review.estimated ? "estimated " : ""}chance to win ${percent(frame.chance)}` : ""}`);
+    if (charted) redraw(chart, drawChart(review, current, go));
     redraw(said, describe(review, frame));
     redraw(boardPanel, board.drawBoard({ ...review, ...frame.board, log: review.log.slice(0, frame.steps) }));
     const buttons = [
@@ -99,7 +100,7 @@ export async function showReview({ api, id, address, move, signal }) {
         review.caveat && h("p.quiet", null, review.caveat),
         h("div.actions", null, jump("Where it slipped", review.slipped), review.costliest !== review.slipped && jump("Costliest", review.costliest)),
       ),
-      review.solved && h("div", null, h("h2", null, "The chance to win, with best play"), chart),
+      charted && h("div", null, h("h2", null, review.estimated ? "The chance to win, as a search estimates it" : "The chance to win, with best play"), chart),
     ),
     h("div.columns", null, h(`section.panel.turn${number ? ".sought" : ""}`, { "aria-label": "Step through the game" }, stepper, said, actions, problem), boardPanel),
   );

@@ -44,7 +44,7 @@ export async function showSetup(api, earlierId) {
     const options = games.map((each) => [each.name, each.title, about(each)]);
     const given = Object.entries(dotted(game.offered?.rules ?? {})).map(([key, value]) => `${ruleName(key)}: ${ruleText(value)}`);
     const notice = given.length > 0 && h("p.notice", null, `These changed rules are filled in below. ${given.join(". ")}.`);
-    return h("div.panel.stack", null, radios("which", "Game", options, game.name, choose), notice);
+    return h("div.panel.stack", null, radios("which", "Game", options, game.name, choose), notice, game.too_large && h("p.notice", null, game.too_large));
   }
 
   const asksForDeck = () => choices.way === "printed" && game.deck_keys.length > 0;
@@ -168,7 +168,8 @@ export async function showSetup(api, earlierId) {
       if (unfinished) throw new Error(unfinished);
       checking.hidden = kept.length === 0;
       const { warnings } = kept.length ? await api.post("check", setup, SLOW).finally(() => (checking.hidden = true)) : { warnings: [] };
-      if (warnings.length && !(await confirmed("Are these the rules you meant?", warnings, "Start anyway"))) return null;
+      const news = warnings.filter((warning) => earlier || warning !== game.too_large); // the form says that already
+      if (news.length && !(await confirmed("Are these the rules you meant?", news, "Start anyway"))) return null;
       return api.post("tables", setup);
     });
     if (table) location.hash = `#/table/${table.id}`;
