@@ -13,8 +13,8 @@ from hm_envs.solver.pauses import at_each_pause
 
 UNWINNABLE = "No play can win under these rules."
 TOO_LARGE = (
-    "These rules are too large to solve. Hints, advice and the review give a search's estimates, and the AI search "
-    "stands in for adaptive and perfect."
+    "These rules are too large to solve. Hints, advice and the review give a search's estimates, and the AI "
+    "'search' stands in for 'adaptive' and 'perfect'."
 )
 
 

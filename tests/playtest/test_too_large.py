@@ -108,7 +108,8 @@ def test_the_browser_says_so_before_the_game_and_charts_the_estimates(tmp_path):
         host.radio("2 seats").check()
         host.page.get_by_label("Allow hints").check()
         host.page.locator('[data-key="rules"]').click()
-        host.page.locator('[data-key="seed"]').fill("0")
+        for key, value in {"seed": 0, **{f"rule-{key}": value for key, value in SHORT_WALL.items()}}.items():
+            host.page.locator(f'[data-key="{key}"]').fill(str(value))
         look(host, "set-up")
         table = host.start()
         for _ in range(3):

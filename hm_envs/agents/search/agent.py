@@ -20,9 +20,10 @@ from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.solver.size import can_be_solved
 
 # Effort is the thousands of moves that it may try for each one that it makes.
-EFFORT, MOST_EFFORT = 300, 10_000
+EFFORT, MOST_EFFORT = 300, 3000
 LIGHT_EFFORT = 5  # inside a fallible player, who is played by the thousand and whose slips matter far more
 _WORK_AT_ONCE = 1 << 21  # moves tried, which bounds the memory of a batch
+_MOST_SEARCHES = 1 << 13  # at once, as the beam numbers them in 14 bits
 _FOR_ESTIMATES = 3  # times the work
 _TIE = 1e-12
 
@@ -43,7 +44,12 @@ class Search(UniformPolicy):
 
     def __init__(self, game: Game, effort: int = EFFORT) -> None:
         super().__init__(game)
-        self.effort, self._work = effort, 1000 * effort
+        self.effort = effort
+
+    @property
+    def _work(self) -> int:
+        """The moves that it may try."""
+        return max(1, int(1000 * self.effort / pilot_of(self.game).move_cost))
 
     @property
     def identity(self) -> Hashable:
@@ -54,7 +60,7 @@ class Search(UniformPolicy):
         choosing = np.flatnonzero(picks & (picks - 1))
         _, first, same = np.unique(hashes_of(self.game, rows[choosing]), return_index=True, return_inverse=True)
         distinct, found = rows[choosing[first]], np.zeros(len(first), np.int64)
-        for some in self._batches(distinct, self._work):
+        for some in self._batches(distinct, self._work, 1):
             found[some] = self._pick(distinct[some])
         picks[choosing] = found[same]
         return picks
@@ -62,7 +68,7 @@ class Search(UniformPolicy):
     def estimates(self, rows: Array) -> Estimates:
         """What it expects after each legal move of these decisions. The bad moves get a look too, so it costs more."""
         found, by_line = np.zeros((len(rows), len(self.game.action_names), FIGURES + 1)), np.zeros(len(rows), bool)
-        for some in self._batches(rows, work := _FOR_ESTIMATES * self._work):
+        for some in self._batches(rows, work := _FOR_ESTIMATES * self._work, len(self.game.action_names)):
             found[some], by_line[some] = self._estimate(rows[some], work)
         return Estimates(found[:, :, WIN].clip(0, 1), found[:, :, PROGRESS_MADE], found[:, :, FIGURES], by_line)
 
@@ -75,9 +81,9 @@ class Search(UniformPolicy):
         wins = self.estimates(state.row[None].copy()).win[0]
         return {move: float(wins[self.game.action_names.index(move)]) for move in state.legal_moves()}
 
-    def _batches(self, rows: Array, work: int) -> Iterator[Array]:
-        """The places of some rows of one turn at a time."""
-        size = max(1, _WORK_AT_ONCE // work)
+    def _batches(self, rows: Array, work: int, searches: int) -> Iterator[Array]:
+        """The places of some rows of one turn at a time, each of which takes that much work in so many searches."""
+        size = max(1, min(_WORK_AT_ONCE // work, _MOST_SEARCHES // searches))
         for turn in np.unique(rows[:, TURN]):
             places = np.flatnonzero(rows[:, TURN] == turn)
             yield from np.split(places, range(size, len(places), size))

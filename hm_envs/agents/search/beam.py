@@ -17,7 +17,7 @@ from hm_envs.agents.search.positions import (
 from hm_envs.engine.core import NOBODY, PLAYING, PROGRESS, RESULT, SEAT, TURN, WON, Array, kernel
 from hm_envs.engine.game import Game
 
-_PROGRESS, _AGREED = 8, 4  # a position's promise: for each step of progress, and each move that the style agreed with
+_PROGRESS, _AGREED = 8, 4  # a position's promise: for each step of progress, and each move that the guide agreed with
 
 
 class Lines(NamedTuple):
@@ -30,7 +30,7 @@ class Lines(NamedTuple):
 
 @kernel
 def _inherit(parents: Array, steps: Array, numbers: Array, liked: Array, before: Array, after: Array) -> None:
-    """Pass on the first moves that lead to a position, and the most moves on the way that the style agreed with."""
+    """Pass on the first moves that lead to a position, and the most moves on the way that the guide agreed with."""
     for edge in range(len(parents)):
         parent, child = parents[edge], numbers[edge]
         after[child, 0] |= before[parent, 0] or 1 << steps[edge]
@@ -57,7 +57,7 @@ def follow(game: Game, pilot: Pilot, starts: Array, allowed: Array, work: int | 
     latest_win = game.full_progress + 1 + game.deadline
     while len(rows):
         children = children_of(game, rows, owners, *moves_of(legal))
-        liked = game.style_picks(pilot.style, rows) if pilot.style else np.zeros(len(rows), np.int64)
+        liked = pilot.guide.picks(game, rows, legal)
         before, trails = trails, np.zeros((len(children.rows), 2), np.int64)
         _inherit(children.parents, children.steps, children.numbers, liked, before, trails)
         statuses = game.status(children.rows)

@@ -21,6 +21,8 @@ from hm_envs.agents.search.positions import (
 from hm_envs.engine.core import NOBODY, PLAYING, PROGRESS, RESULT, SEAT, TURN, WON, Array, inner, kernel
 from hm_envs.engine.game import Game
 
+_DRAWS_A_STEP = 16  # looking up so many draws' chances is as much work as one step
+
 
 class _Layer(NamedTuple):
     """The edges from the positions that lie equally many steps ahead."""
@@ -79,7 +81,9 @@ def solve_endings(game: Game, pilot: Pilot, starts: Array, work: int) -> tuple[A
     spent, small = np.zeros(count), np.ones(count, bool)
     while (playing := (statuses[RESULT] == PLAYING) & small[owners]).any():
         drawing = playing & (statuses[SEAT] == NOBODY)
-        parents, steps, chances = _edges(game, rows, playing & ~drawing, drawing)
+        spent += np.bincount(owners[drawing], minlength=count) * len(game.chance_names) / _DRAWS_A_STEP
+        drawing, deciding = drawing & (spent <= work)[owners], playing & ~drawing
+        parents, steps, chances = _edges(game, rows, deciding, drawing)
         # Layers seldom shrink, so an ending is given up as soon as layers like this one would cost too much.
         later_moves = np.append(pilot.moves_left[1:], 0)[rows[parents, TURN]]
         spent += np.bincount(owners[parents], minlength=count)

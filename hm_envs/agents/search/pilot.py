@@ -1,91 +1,88 @@
-"""What a few quick games tell a search about its rules, before it starts."""
+"""What a search learns of its rules from quick games, once, before its first move."""
 
-import weakref
+import threading
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 
-from hm_envs.engine import kernels
-from hm_envs.engine.core import (
-    DEAL,
-    DEALER,
-    OUTCOME,
-    PLAYING,
-    PROGRESS,
-    RESULT,
-    TURN,
-    WAIT,
-    WON,
-    Array,
-    masks_of,
-)
+from hm_envs.agents.search.games import Games
+from hm_envs.agents.search.guide import GAMES, Guide, practised
+from hm_envs.agents.search.positions import FIGURES
+from hm_envs.engine.core import TURN, Array, masks_of
 from hm_envs.engine.game import Game
-from hm_envs.engine.tables import Tables
 
-_GAMES = 128  # for each style
+_FIRST_SEED = 1 << 62  # far from the deals that people ask for
+_PRACTICE = 1_000_000  # moves
+_CALL_COST = 200  # a call to the rulebook's Python takes about as long as this many moves
+_MOST_CALLS, _MOST_TRIALS = 20_000, 16  # in finding out how often those are needed
 
 
 class Pilot(NamedTuple):
-    style: str | None  # the one that did best, unless random play did
+    guide: Guide
     has_chance: bool  # after the first move
     moves_left: Array  # by turn, from its start to the end of a game that goes well
     branching: float  # legal moves at a decision
-
-
-class Games:
-    """Games that are played on side by side, with their draws made as they come."""
-
-    def __init__(self, game: Game, rows: Array, streams: Array) -> None:
-        self.game, self.rows, self.streams, self.legal = game, rows, streams, game.legal(rows)
-        self._shown = game.buffers(len(rows))
-        self.statuses = self._shown[2]
-
-    def play(self, actions: Array) -> None:
-        game, rows = self.game, self.rows
-        game.tables.run(kernels.step, len(rows), game.players, rows, self.streams, self.legal, actions, *self._shown)
+    move_cost: float  # in work: 1, unless the rulebook's answers are seldom shared
 
 
 class _Trial(NamedTuple):
-    score: float
+    guide: Guide
+    reward: float
     has_chance: bool
-    moves: Array  # by turn: the mean count among the games that got there
-    last_turn: int  # that nine games in ten did not pass
+    moves: Array  # by game and turn
     branching: float
 
 
-def _try(game: Game, style: str | None) -> _Trial:
-    streams, random = np.zeros((_GAMES, game.tables.streams), np.uint64), np.random.default_rng(0)
-    streams[:, DEALER] = np.arange(_GAMES)
-    games = Games(game, np.tile(game.first_row, (_GAMES, 1)), streams)
-    games.play(np.full(_GAMES, DEAL))
-    dealt, moves, choices = streams.copy(), np.zeros((_GAMES, game.layout.turns)), 0
-    while len(live := np.flatnonzero(games.rows[:, OUTCOME] == PLAYING)):
-        moves[live, games.rows[live, TURN]] += 1
-        choices += int(np.bitwise_count(games.legal[live]).sum())
-        liked = masks_of(
-            game.style_picks(style, games.rows[live]) if style else games.legal[live], len(game.action_names)
-        )
-        actions = np.full(_GAMES, WAIT)
-        actions[live] = (liked + random.random(liked.shape)).argmax(axis=1)
-        games.play(actions)
-    score = np.mean(games.statuses[RESULT] == WON) + games.statuses[PROGRESS].mean() / game.full_progress
-    by_turn = moves.sum(axis=0) / np.count_nonzero(moves, axis=0).clip(1)
-    last_turn = int(np.quantile(games.rows[:, TURN], 0.9))
-    return _Trial(float(score), bool((streams != dealt).any()), by_turn, last_turn, choices / max(1, moves.sum()))
+def _try(game: Game, guide: Guide, first_seed: int = _FIRST_SEED) -> _Trial:
+    games, random = Games.dealt(game, first_seed + np.arange(GAMES)), np.random.default_rng(first_seed)
+    dealt, moves, choices = games.streams.copy(), np.zeros((GAMES, game.layout.turns)), 0
+    while len(live := games.live):
+        moves[live, games.live_rows[:, TURN]] += 1
+        choices += int(np.bitwise_count(legal := games.legal[live]).sum())
+        liked = masks_of(guide.picks(game, games.live_rows, legal), len(game.action_names))
+        games.play((liked + random.random(liked.shape)).argmax(axis=1))
+    reward, has_chance = float(games.results()[:, FIGURES].mean()), bool((games.streams != dealt).any())
+    return _Trial(guide, reward, has_chance, moves, max(1, choices / max(1, moves.sum())))
 
 
-_pilots: weakref.WeakKeyDictionary[Tables, Pilot] = weakref.WeakKeyDictionary()
+def _move_cost(game: Game, guide: Guide) -> float:
+    """A rulebook that looks at whole positions is called for nearly every move, so a search can afford far fewer."""
+    if game.is_ours:
+        return 1
+    fresh, cost = type(game)(game.players, game.changed_rules), 1.0  # so that earlier play makes no difference
+    for trial in range(_MOST_TRIALS):
+        calls = fresh.tables.calls
+        moves = _try(fresh, guide, _FIRST_SEED + trial * GAMES).moves.sum()
+        cost = _CALL_COST * (fresh.tables.calls - calls) / max(1, moves)
+        if cost <= 1 or fresh.tables.calls > _MOST_CALLS:
+            break
+    return max(1, cost)
 
 
+def _rules_of(game: Game) -> object:
+    """A key that keeps no game, whose tables may be large. A rulebook that reads a file may change its shape."""
+    return type(game), repr(game.as_solved), game.key_sizes, game.action_names, tuple(game.styles)
+
+
+@cached(LRUCache(64), key=_rules_of, lock=threading.Lock())
 def pilot_of(game: Game) -> Pilot:
-    """It follows from the rules alone, since the games are seeded."""
-    if game.tables not in _pilots:
-        trials = {style: _try(game, style) for style in (None, *game.styles)}
-        style, best = max(trials.items(), key=lambda item: item[1].score)
-        has_chance = any(trial.has_chance for trial in trials.values())
-        # Playouts last as long as the style's games do, but a beam may go on to the deadline.
-        usual = best.moves.max()
-        by_turn = best.moves * (np.arange(len(best.moves)) <= best.last_turn) if has_chance else usual + 0 * best.moves
-        moves_left = np.maximum(by_turn[::-1].cumsum()[::-1], max(1, usual))
-        _pilots[game.tables] = Pilot(style, has_chance, moves_left, max(1, best.branching))
-    return _pilots[game.tables]
+    """It follows from the rules alone, since its games are seeded."""
+    game = game.as_solved
+    trials = [_try(game, Guide(style)) for style in (None, *game.styles)]
+    best, has_chance = max(trials, key=lambda trial: trial.reward), any(trial.has_chance for trial in trials)
+    move_cost = _move_cost(game, best.guide)
+    if has_chance:
+        updates = int(_PRACTICE / move_cost / max(1, best.moves.sum()))
+        learnt = _try(game, practised(game, best.guide.style, updates, _FIRST_SEED + GAMES))
+        best = max(best, learnt, key=lambda trial: trial.reward)
+    return Pilot(best.guide, has_chance, _moves_left(best.moves, has_chance), best.branching, move_cost)
+
+
+def _moves_left(moves: Array, has_chance: bool) -> Array:
+    """Playouts last about as long as the guide's games do, but a beam may go on to the deadline."""
+    games_there = np.count_nonzero(moves, axis=0)
+    by_turn = moves.sum(axis=0) / games_there.clip(1)
+    usual = max(1, by_turn.max())
+    by_turn = by_turn * (games_there >= len(moves) / 10) if has_chance else np.full(len(by_turn), usual)
+    return np.maximum(by_turn[::-1].cumsum()[::-1], usual)  # type: ignore[no-any-return]

@@ -1,7 +1,7 @@
 """Search where chance has a part: Monte Carlo tree search, in waves of games that are played out side by side.
 
 The moves on offer meet the same shuffles, so luck hardly tells them apart, and the worse ones drop out by halves. Below
-them a tree picks moves by PUCT, with the game's best style as its prior. Beyond the tree, that style plays alone.
+them a tree picks moves by PUCT, with the guide's moves as its prior. Beyond the tree, the guide plays alone.
 """
 
 import math
@@ -9,17 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.search.pilot import Games, Pilot
+from hm_envs.agents.search.games import Games
+from hm_envs.agents.search.guide import Guide
+from hm_envs.agents.search.pilot import Pilot
 from hm_envs.agents.search.positions import FIGURES, hashes_of, moves_of, ranks_of
 from hm_envs.engine.core import (
     DEALER,
-    OUTCOME,
-    PLAYING,
-    PROGRESS,
-    RESULT,
     TURN,
-    WAIT,
-    WON,
     Array,
     below,
     bits_of,
@@ -34,10 +30,8 @@ from hm_envs.engine.game import Game
 _LEAST_WAVES, _MOST_WAVES = 2, 16
 _DEPTH = 24  # of the tree, in choices
 _EXPLORING = 1.0  # in standard deviations of the rewards
-_TRUST = 0.7  # the share of the prior that the style's moves get
-_DOUBT = 0.5  # standard errors, by which another first move has to beat the style's
-_FOR_PROGRESS = 0.5  # the reward of a loss with full progress, where a win has 1
-_FOR_TIME = 0.02  # a win is worth this much more for coming early, and a loss for coming late
+_TRUST = 0.7  # the share of the prior that the guide's moves get
+_DOUBT = 1.5  # standard errors, by which another first move has to beat the guide's
 _SENT, _BACK, _TOTAL = range(3)  # of an edge: the playouts that took it, those that have ended, and their rewards
 _SALT = np.uint64(0xD6E8FEB86659FD93)
 
@@ -101,7 +95,7 @@ def _choose(
     for k in range(len(live)):
         i, moves = live[k], liked[k]
         if not (wave.in_tree[i] and legal[i] & (legal[i] - 1)):
-            actions[i] = _one_of(moves, streams[i])
+            actions[k] = _one_of(moves, streams[i])
             continue
         key = (hashes[k] + _SALT * np.uint64(wave.owners[i])) | np.uint64(1)
         slot = np.int64(key >> np.uint64(32)) & (len(tree.keys) - 1)
@@ -112,7 +106,7 @@ def _choose(
         else:
             tree.keys[slot], tree.first_edges[slot], wave.in_tree[i] = key, tree.used[0], False
             tree.used[0] += count_bits(legal[i])
-        actions[i] = action = _one_of(moves, streams[i])
+        actions[k] = action = _one_of(moves, streams[i])
         wave.paths[i, wave.depths[i]] = edge = tree.first_edges[slot] + count_bits(legal[i] & ((1 << action) - 1))
         tree.edges[edge, _SENT] += 1
         wave.depths[i] += 1
@@ -127,29 +121,22 @@ def _back_up(tree: _Tree, wave: _Wave, rewards: Array) -> None:
             tree.edges[wave.paths[i, depth], _TOTAL] += rewards[i]
 
 
-def _play_out(game: Game, style: str | None, tree: _Tree, wave: _Wave, games: Games, actions: Array) -> Array:
-    """From each playout's first action to its end. Returns its figures, and then its reward."""
-    live, finishes = np.arange(len(actions)), np.zeros(len(actions))
-    rows, hashes = games.rows, np.empty(0, np.uint64)
-    while True:
-        finishes[live] = game.finishes(rows)
-        games.play(actions)
-        actions[live] = WAIT
-        if not len(live := np.flatnonzero(games.statuses[RESULT] == PLAYING)):
-            break
-        rows = games.rows.take(live, axis=0)
-        liked = game.style_picks(style, rows) if style else games.legal.take(live)
+def _play_out(guide: Guide, tree: _Tree, wave: _Wave, games: Games, first_moves: Array) -> Array:
+    """To the end. Returns each playout's figures, and then its reward."""
+    game, hashes = games.game, np.empty(0, np.uint64)
+    games.play(first_moves)
+    while len(live := games.live):
+        liked, actions = guide.picks(game, games.live_rows, games.legal.take(live)), np.empty(len(live), np.int64)
         if wave.in_tree.take(live).any():
-            hashes = hashes_of(game, rows)
+            hashes = hashes_of(game, games.live_rows)
         _choose(tree, wave, live, hashes, liked, games.legal, games.streams, actions)
-    won, time = games.rows[:, OUTCOME] == WON, _FOR_TIME * finishes / game.deadline
-    progress = np.where(won, 1, games.statuses[PROGRESS] / game.full_progress)
-    rewards = np.where(won, 1 - time, _FOR_PROGRESS * progress + time)
-    _back_up(tree, wave, rewards)
-    return np.column_stack([won, won * finishes, progress, rewards])
+        games.play(actions)
+    results = games.results()
+    _back_up(tree, wave, results[:, FIGURES].copy())
+    return results
 
 
-def wave_sizes(pilot: Pilot, turn: int, work: int) -> tuple[int, int]:
+def _wave_sizes(pilot: Pilot, turn: int, work: int) -> tuple[int, int]:
     """How many waves that much work allows, and how many playouts each has."""
     playouts = work / pilot.moves_left[turn]
     waves = int(np.clip(math.sqrt(playouts) / 4, _LEAST_WAVES, _MOST_WAVES))
@@ -159,14 +146,14 @@ def wave_sizes(pilot: Pilot, turn: int, work: int) -> tuple[int, int]:
 def play_out(game: Game, pilot: Pilot, starts: Array, work: int, halving: bool) -> Array:
     """For rows of one turn: each action's figures, and then its worth, which is -inf for one that dropped out."""
     count, action_count = len(starts), len(game.action_names)
-    waves, size = wave_sizes(pilot, int(starts[0, TURN]), work)
+    waves, size = _wave_sizes(pilot, int(starts[0, TURN]), work)
     seeds, legal = hashes_of(game, starts), game.legal(starts)
     choices = np.bitwise_count(legal).astype(int)
     nodes = waves * int(np.maximum(size, choices).sum())
     keys = np.zeros(1 << (2 * nodes).bit_length(), np.uint64)
     edges = np.zeros((nodes * action_count, 3), np.float32)  # the system gives memory only to the part that is used
     tree = _Tree(keys, np.empty(len(keys), np.int64), edges, np.zeros(1, np.int64), np.ones(count))
-    liked = game.style_picks(pilot.style, starts) if pilot.style else np.zeros(count, np.int64)
+    liked = pilot.guide.picks(game, starts, legal)
     totals, weights = np.zeros((count * action_count, FIGURES + 1)), np.zeros(count * action_count)
     contenders, worths = legal, np.empty(0)
     for number in range(1, waves + 1):
@@ -179,7 +166,7 @@ def play_out(game: Game, pilot: Pilot, starts: Array, work: int, halving: bool) 
         paths = np.empty((len(owners), _DEPTH), np.int64)
         wave = _Wave(owners, paths, np.zeros(len(owners), np.int64), np.ones(len(owners), bool))
         places, games = owners * action_count + moves, Games(game, starts.take(owners, axis=0), streams)
-        results = _play_out(game, pilot.style, tree, wave, games, moves)
+        results = _play_out(pilot.guide, tree, wave, games, moves)
 
         # The tree plays better as it grows, so later waves count for more.
         weights += number * np.bincount(places, minlength=len(weights))
@@ -191,7 +178,7 @@ def play_out(game: Game, pilot: Pilot, starts: Array, work: int, halving: bool) 
 
         owners, moves = moves_of(contenders)
         places, worths = owners * action_count + moves, np.full((count, action_count), -np.inf)
-        # The style's own move gives way only to one that seems better by more than luck would explain.
+        # The guide's own move gives way only to one that seems better by more than luck would explain.
         error = tree.spreads[owners] / np.sqrt(weights[places] * 2 / (number + 1))
         worths[owners, moves] = totals[places, FIGURES] / weights[places] + _DOUBT * error * (
             liked[owners] >> moves & 1
