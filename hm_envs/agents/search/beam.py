@@ -17,7 +17,7 @@ from hm_envs.agents.search.positions import (
 from hm_envs.engine.core import NOBODY, PLAYING, PROGRESS, RESULT, SEAT, TURN, WON, Array, kernel
 from hm_envs.engine.game import Game
 
-_PROGRESS, _AGREED = 8, 4  # a position's promise: for each step of progress, and each move that the guide agreed with
+_PROGRESS, _AGREED = 1, 2  # a position's promise: for each step of progress, and each move that the guide agreed with
 
 
 class Lines(NamedTuple):
