@@ -40,7 +40,7 @@ class SeaWall(hm_envs.Rulebook):
         "floods": hm_envs.Key(2, 1, 8, "Flooded polders that lose it"),
         "actions": hm_envs.Key(3, 1, 6, "Actions in a round"),
         "supplies": hm_envs.Key(2, 1, 4, "Supply cards in a round"),
-        "storms": hm_envs.Key(3, 1, 4, "Storm cards in a round"),
+        "storms": hm_envs.Key(2, 1, 4, "Storm cards in a round"),
         "reach": hm_envs.Key(2, 1, 4, "Polders that the boat sails in one action"),
         "dyke_cost": hm_envs.Key(2, 1, 4, "Cards that a dyke costs"),
         "flood_level": hm_envs.Key(3, 2, 6, "The water at which a polder floods"),

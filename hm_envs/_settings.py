@@ -153,3 +153,8 @@ def check_format(found: object, newest: int, source: str, error_type: type[Excep
         raise error_type(f"{source}: its format should be a version number, not {reprlib.repr(found)}")
     if found > newest:
         raise error_type(f"{source} has format {found}, and this hm-envs reads up to {newest}: upgrade hm-envs")
+
+
+def check_number(name: str, value: object, least: int, most: int) -> None:
+    if type(value) is not int or not least <= value <= most:
+        raise SettingsError(f"{name} should be a whole number from {least} to {most:,}, not {value!r}")

@@ -28,7 +28,8 @@ def measure_added(game: Game, tables: Mapping[str, str], advice: int, heed: floa
     graph, agents = solved(game).graph, {name: load(spec, game) for name, spec in tables.items()}
     for name, agent in agents.items():
         if not agent.exact:
-            raise AgentError(f"the table {name} can't be scored exactly: that takes probabilities() and no memory")
+            needs = "that takes probabilities() and no memory"
+            raise AgentError(f"the table {name} can't be scored exactly: {needs}. Use --method sampled")
     fitted = {name: each for name, each in agents.items() if isinstance(each, FittedPlayer)}
     found = Added(win_probability={})
     if fitted:

@@ -2,6 +2,7 @@
 
 from hm_envs.balancing.data import BalanceData
 from hm_envs.balancing.players import title_of
+from hm_envs.balancing.variants_layout import interval_of
 from hm_envs.engine.game import Game
 from hm_envs.reporting.blocks import Block, Cell, Dot, DotChart, Grid, Section
 from hm_envs.reporting.wording import between, counted, percent
@@ -15,7 +16,7 @@ def own_tables(data: BalanceData) -> Section:
     for spec in data["tables"]:
         for row in (row for row in data["variants"] if spec in row["win_probability"]):
             wins, known = row["win_probability"][spec], row.get("predictions", {}).get(spec)
-            interval = (known["low"], known["high"]) if known else None
+            interval = (known["low"], known["high"]) if known else interval_of(row, spec)
             games, won = (known["observed_games"], known["observed_wins"]) if known else (0, 0)
             observed = f"{won / games:.0%} ({won} of {games})" if games else ""
             cells.append([spec, row["name"], Cell(percent(wins), between(interval)), observed])

@@ -35,27 +35,38 @@ class SlipsRow(TypedDict):
     win_probability: dict[str, float]
 
 
-class Measures(Wins):
-    """The optional keys are there if the job asked for them."""
-
-    deals: NotRequired[list[DealRow]]
-    without: NotRequired[dict[str, float]]
-    roles: NotRequired[list[SlipsRow]]
-    seats: NotRequired[list[SlipsRow]]
-    turns: NotRequired[list[SlipsRow]]
-
-
-class Endings(TypedDict):
+class SampledEndings(TypedDict):
     win_probability: float
     wins_at: dict[str, float]
     losses_at: dict[str, float]
     finish_when_won: float | None
     progress_when_lost: float | None
     moves: float
+
+
+class Endings(SampledEndings):
     moves_after_lost: float | None
     decisions: dict[str, float]
     decisions_by_role: dict[str, dict[str, float]]
     decisions_by_seat: list[dict[str, float]]
+
+
+def mean_progress(endings: SampledEndings) -> float:
+    """How far the average game gets. A win is all the way."""
+    wins = endings["win_probability"]
+    return wins + (1 - wins) * (endings["progress_when_lost"] or 0)
+
+
+class Measures(Wins):
+    """The optional keys are there if the job asked for them."""
+
+    strands: NotRequired[bool]  # with moves forbidden: whether some decision has no other
+    tables: NotRequired[dict[str, Endings]]
+    deals: NotRequired[list[DealRow]]
+    without: NotRequired[dict[str, float]]
+    roles: NotRequired[list[SlipsRow]]
+    seats: NotRequired[list[SlipsRow]]
+    turns: NotRequired[list[SlipsRow]]
 
 
 class DealEffect(TypedDict):
@@ -70,6 +81,7 @@ class AblationRow(Wins):
     before: Wins  # for the same deals, with nothing taken out
     deals_compared: int | None
     deals_with_another_finish: int | None
+    strands: bool  # a table can be left with no move, which counts as a loss
 
 
 class MixRow(Measures):
@@ -78,7 +90,7 @@ class MixRow(Measures):
 
 
 class StudyData(TypedDict):
-    tables: dict[str, Endings]  # empty if that job failed
+    tables: dict[str, Endings]
     deals: list[DealRow]
     without: dict[str, float]
     roles: list[SlipsRow]
@@ -89,11 +101,38 @@ class StudyData(TypedDict):
     mixes: list[MixRow]
 
 
+class Change(TypedDict):
+    """One table's figures less those under the starting rules. A sampled one has 95% intervals, paired by deal."""
+
+    win_probability: float
+    interval: list[float] | None
+    progress: float | None
+    progress_interval: list[float] | None
+
+
+class SampledPart(TypedDict):
+    name: str
+    win_probability: dict[str, float]
+    difference: dict[str, Change]
+
+
+class SampledStudy(TypedDict):
+    tables: dict[str, SampledEndings]
+    parts: list[SampledPart]
+
+
 class VariantRow(Wins):
+    """In a sampled one, search stands in for perfect play, under the same keys."""
+
     name: str
     rules: Rules
     changes: int
-    winnable: bool
+    method: str  # "exact" or "sampled"
+    winnable: bool | None  # None if no sampled game was won
+    interval: dict[str, list[float]] | None  # 95%, by table
+    progress: dict[str, float]
+    progress_interval: dict[str, list[float]] | None
+    difference: dict[str, Change]
     finish_when_won: float | None
     rules_file: str
     predictions: NotRequired[dict[str, Prediction]]
@@ -115,6 +154,18 @@ class TargetData(TypedDict):
     closest: list[ClosestRow]
 
 
+class RungRow(TypedDict):
+    name: str  # such as "easy"
+    table: str
+    target: float
+    variant: str  # the name of its row
+    step: Rules  # what it changes in the rung before, or for the first in the starting rules
+    rules: Rules
+    rules_file: str
+    win_probability: float
+    off_by: float
+
+
 class BalanceData(JobsData):
     players: int
     rules: Rules
@@ -122,5 +173,11 @@ class BalanceData(JobsData):
     advice: int
     heed: float
     variants: list[VariantRow]
-    target: TargetData | None
+    games: int  # that each sampled table plays
+    seed: int
+    effort: int
+    targets: list[TargetData]
+    target: TargetData | None  # the last of them
+    ladder: list[RungRow]  # the easiest first
     study: StudyData | None
+    sampled_study: SampledStudy | None

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -10,9 +9,8 @@ from hm_envs.balancing.data import Endings
 from hm_envs.balancing.players import SimulatedPlayer
 from hm_envs.engine.core import SEAT, TURN, Array, count_bits, kernel
 from hm_envs.engine.game import Game
-from hm_envs.solver.budget import claiming
 from hm_envs.solver.cells import HOPEFUL, HOPELESS, Block, has
-from hm_envs.solver.explore import Explored, openings
+from hm_envs.solver.explore import Explored
 from hm_envs.solver.graph import Graph
 from hm_envs.solver.kernels import TIE
 from hm_envs.solver.keys import Keys
@@ -23,12 +21,9 @@ KINDS = ("forced", "no_difference", "matters", "already_lost")
 _ALREADY_LOST = len(KINDS) - 1
 
 
-def endings(game: Game, specs: Sequence[str]) -> dict[str, Endings]:
-    starts, chances = openings(game)
-    with ThreadPoolExecutor(1) as pool, claiming() as claim:
-        tables = Tables(game, starts, claim, pool)
-        found, hopeless_best = tables.explored, tables.hopeless()["hopeless_best"]
-        graph = Graph(game, tables.graph(), starts, chances)
+def follow(game: Game, tables: Tables, graph: Graph, hopeless_best: Array, specs: Sequence[str]) -> dict[str, Endings]:
+    """`graph` and `hopeless_best` are those of `tables`."""
+    found, chances = tables.explored, graph.start_chances
     # By cell, as the graph and the hopeless decisions are both in the cells' order.
     kinds, best = np.full(found.cells, _ALREADY_LOST, np.int8), np.zeros(found.cells, np.int64)
     hopeful = iter(graph.layers)
@@ -44,7 +39,6 @@ def endings(game: Game, specs: Sequence[str]) -> dict[str, Endings]:
         if not len(blocks[0].chances):
             lost = tables.states[cells] == HOPELESS
             best[cells][lost], hopeless_best = np.split(hopeless_best, [np.count_nonzero(lost)])
-    del tables, graph, hopeful, hopeless_best
     return {spec: _follow(game, found, chances, kinds, best, SimulatedPlayer.of(spec, game)) for spec in specs}
 
 

@@ -16,7 +16,7 @@ from hm_envs.jobs.grid import combinations
 from hm_envs.jobs.report import SkippedRow
 from hm_envs.reporting.wording import changes, dotted
 
-MAX_VARIANTS = 500
+MAX_VARIANTS, MAX_TARGETS = 500, 12
 NEAR = 0.02  # this close to a target, fewer changes count for more than a closer figure
 _LISTED = 5
 
@@ -85,6 +85,10 @@ def differences(variant: Game, game: Game) -> dict[str, object]:
     return {key: value for key, value in own.items() if value != usual.get(key)}
 
 
+def name(variant: Game, game: Game) -> str:
+    return changes(differences(variant, game)) or ("starting rules" if game.changed_rules else "published rules")
+
+
 class Target(NamedTuple):
     spec: str  # of a table
     win_probability: float
@@ -122,3 +126,10 @@ class Target(NamedTuple):
             if 0 < row["changes"] < min(each["changes"] or math.inf for each in chosen):
                 chosen.append(row)
         return chosen
+
+
+def read_targets(given: object, game: Game) -> list[Target]:
+    texts = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    if len(texts) > MAX_TARGETS:
+        raise SettingsError(f"{len(texts):,} targets are more than the limit of {MAX_TARGETS}")
+    return list(dict.fromkeys(Target.read(str(text), game) for text in texts))

@@ -9,6 +9,8 @@ import numpy as np
 from hm_envs._machine import threads
 from hm_envs.agents.simple import Style
 from hm_envs.agents.tabular import TabularPolicy
+from hm_envs.balancing import parts
+from hm_envs.balancing.endings import follow
 from hm_envs.balancing.players import SKILLS, TYPICAL, SimulatedPlayer
 from hm_envs.engine.core import TURN, Array
 from hm_envs.engine.game import Game
@@ -23,15 +25,15 @@ _COLUMNS = 4  # in one pass, which then takes less memory than the solve did
 
 
 def measure(game: Game, specs: Sequence[str], forbidden: Sequence[str], asks: Sequence[str]) -> dict[str, Any]:
-    """How often each simulated player wins. `asks` names more: `deals`, `without`, or whose slips to weigh."""
-    # Not through the cache: a grid would push out the games that people come back to.
-    starts, chances = openings(game)
-    with ThreadPoolExecutor(threads()) as pool, claiming() as claim:
-        graph = Graph(game, Tables(game, starts, claim, pool, allowed=game.all_but(forbidden)).graph(), starts, chances)
+    """How often each simulated player wins.
+
+    `asks` names more: how the games of the `tables` end, `deals`, `without`, or whose slips to weigh.
+    """
+    graph, found = _solve(game, forbidden, specs if "tables" in asks else ())
     skills = [spec for spec in specs if not SimulatedPlayer.of(spec, game).style]
     by_deal = dict(zip(skills, _by_deal(graph, list(map(_throughout, skills))), strict=True))
     wins = {spec: by_deal[spec] @ graph.start_chances if spec in skills else _style_wins(graph, spec) for spec in specs}
-    found: dict[str, Any] = {
+    found |= {
         "win_probability": {spec: min(1.0, float(won)) for spec, won in wins.items()},
         "expected_finish": graph.over_deals(graph.finish, game.deadline + 1),
     }
@@ -45,6 +47,24 @@ def measure(game: Game, specs: Sequence[str], forbidden: Sequence[str], asks: Se
         "turns": lambda layer: int(layer.example[0, TURN]) + 1,
     }
     return found | {ask: _weighed(graph, groupings[ask]) for ask in asks if ask in groupings}
+
+
+def _solve(game: Game, forbidden: Sequence[str], followed: Sequence[str]) -> tuple[Graph, dict[str, Any]]:
+    """The graph, and the figures that need the hopeless positions too.
+
+    It doesn't go through the cache: a grid would push out the games that people come back to.
+    """
+    starts, chances = openings(game)
+    with ThreadPoolExecutor(threads()) as pool, claiming() as claim:
+        tables = Tables(game, starts, claim, pool, allowed=game.all_but(forbidden))
+        hopeless = tables.hopeless() if followed else {}
+        graph = Graph(game, tables.graph(), starts, chances)
+    found: dict[str, Any] = {}
+    if forbidden:
+        found["strands"] = not all(block.legal.all() for layer in tables.explored.layers for block in layer)
+    if followed:
+        found["tables"] = follow(game, tables, graph, hopeless["hopeless_best"], followed)
+    return graph, found
 
 
 def _throughout(spec: str) -> Callable[[Layer], str]:
@@ -73,7 +93,7 @@ def _style_wins(graph: Graph, spec: str) -> float:
 
 
 def _without(graph: Graph) -> dict[str, float]:
-    ablations = [ablation for ablation in graph.game.study.ablations() if ablation.forbidden]
+    ablations = [ablation for ablation in parts.ablations(graph.game) if ablation.forbidden]
     plays = [Best(np.array([i]), graph.game.all_but(each.forbidden)) for i, each in enumerate(ablations)]
     values = backward(graph, len(plays), lambda *_: plays)
     return {each.name: min(1.0, graph.over_deals(own)) for each, own in zip(ablations, values, strict=True)}

@@ -9,6 +9,7 @@ from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError
 
 SKILLS = ("perfect", "noisy:0.1", "noisy:0.25", "noisy:0.5", "random")
+_AS_AT_THE_TABLE = {"casual": 0.25, "beginner": 0.5}  # the slips of the AI seats that have these names
 TYPICAL = "noisy:0.25"  # ablations, deals and roles are judged by it, since perfect play hides most differences
 
 
@@ -26,9 +27,11 @@ class SimulatedPlayer(NamedTuple):
             return cls(None, probability(detail, spec))
         if (style := detail if kind == "style" else spec.strip().lower()) in game.styles:
             return cls(style, 0)
+        if kind in _AS_AT_THE_TABLE and not detail:
+            return cls(None, _AS_AT_THE_TABLE[kind])
         if kind in ("perfect", "random") and not detail:
             return cls(None, float(kind == "random"))
-        raise SettingsError(unknown("table", spec, all_specs(game)))
+        raise SettingsError(unknown("table", spec, [*all_specs(game), *_AS_AT_THE_TABLE]))
 
     @property
     def spec(self) -> str:

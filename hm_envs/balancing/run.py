@@ -1,36 +1,40 @@
 """`hm_envs.balance`: from a designer's question to jobs, and from their results to a report."""
 
 import os
-import re
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-from hm_envs._files import check_output, make_folder, read_text, write_file
+from hm_envs._settings import unknown
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.loading import load_agent
 from hm_envs.agents.partners.fitted import ModelFile
 from hm_envs.agents.spec import Kind, Spec
 from hm_envs.balancing import grid
-from hm_envs.balancing.added import Added
-from hm_envs.balancing.data import BalanceData, Measures, TargetData, VariantRow, finish_when_won
+from hm_envs.balancing.data import BalanceData, RungRow, TargetData, VariantRow
+from hm_envs.balancing.dials import Dials
+from hm_envs.balancing.ladder import Ladder
+from hm_envs.balancing.measurer import Measurer
 from hm_envs.balancing.players import all_specs, built_in
 from hm_envs.balancing.report import BalanceReport
-from hm_envs.balancing.study import CloseLook, job_for, measuring
+from hm_envs.balancing.rows import check_rules_file, variant_rows, write_rules_file
+from hm_envs.balancing.sampled_study import sampled_study
+from hm_envs.balancing.sampling import EFFORT, GAMES, Sampling
+from hm_envs.balancing.study import CloseLook
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import make_game
-from hm_envs.engine.rules_file import rules_file_text
-from hm_envs.errors import RulesWarning, SettingsError, TooLargeError
+from hm_envs.errors import RulesWarning, SettingsError
+from hm_envs.evaluation.scores import METHODS
 from hm_envs.jobs.attachments import attach
-from hm_envs.jobs.job import Job, JobFailure, digest
 from hm_envs.jobs.report import FORMAT
 from hm_envs.jobs.results import SavedResults
 from hm_envs.jobs.runner import Runner
 from hm_envs.play.talk import Advice
 from hm_envs.reporting.folder import REPORTS, report_folder
 from hm_envs.reporting.progress import Reporter
-from hm_envs.reporting.wording import changes
+
+_RUNG_NAMES = {1: ("target",), 2: ("easy", "hard"), 3: ("easy", "normal", "hard")}
 
 
 def balance(
@@ -39,8 +43,12 @@ def balance(
     rules: Mapping[str, object] | None = None,
     *,
     vary: Mapping[str, Sequence[object]] | None = None,
-    target: str | None = None,
+    target: str | Sequence[str] | None = None,
     tables: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
+    method: str = "auto",
+    games: int = GAMES,
+    seed: int = 0,
+    effort: int = EFFORT,
     advice: int = 0,
     heed: float = HEED,
     out: str | os.PathLike[str] | None = None,
@@ -54,9 +62,15 @@ def balance(
         game: A game's name, or a game from `make_game`.
         players: The number of seats. By default the game's usual one.
         rules: The rule keys that differ from the published ones.
-        vary: The values to try for each rule key. Without it, the report is a close look at one set of rules.
-        target: A win rate to search the variants for, such as `"noisy:0.25=60%"`.
+        vary: The values to try for each rule key. With no `target` either, the report is a close look at the rules.
+        target: A win rate to find rules for, such as `"casual=60%"`, or a list of them. Without `vary`, it chooses the
+            rules to change by itself.
         tables: Further agents to put in every seat, such as a model from `fit`.
+        method: `"exact"` solves each variant, `"sampled"` plays seeded games with search in place of perfect play, and
+            `"auto"` solves those that can be solved.
+        games: How many each sampled table plays under each variant.
+        seed: Which deals those are.
+        effort: That of the search, as in `search:N`.
         advice: Also say how much easier the game is with one player who may speak up this often.
         heed: The chance that its advice is taken.
         out: The report's folder. By default a new one in `reports/`.
@@ -65,45 +79,61 @@ def balance(
         on_progress: Is called with a description and the fraction done.
     """
     chosen = make_game(game, players, rules)
-    if target is not None and not vary:
-        raise SettingsError("a target needs variants to search: add --vary KEY=A,B")
-    aim = None if target is None else grid.Target.read(str(target), chosen)
-    games, skipped = grid.variants(chosen, vary or {})
+    if method not in METHODS:
+        raise SettingsError(unknown("method", method, METHODS))
+    sampling, talk, aims = Sampling(games, seed, effort), Advice(advice, heed), grid.read_targets(target, chosen)
+    variants, skipped = grid.variants(chosen, vary or {})
+    dials = Dials(chosen) if aims and not vary else None
     asked = [os.fspath(tables)] if isinstance(tables, str | os.PathLike) else [os.fspath(each) for each in tables]
-    simulated = {spec.strip(): built_in(spec, chosen) for spec in [*asked, *([aim.spec] if aim else [])]}
-    specs = list(dict.fromkeys([*all_specs(chosen), *(each.spec for each in simulated.values() if each)]))
-    own, talk = [spec for spec, each in simulated.items() if not each], Advice(advice, heed)
-    added = _added_jobs(chosen, games, own, talk)
-    study = None if vary else CloseLook(chosen, specs)
-    measured = {chosen: study.main} if study else {each: measuring(_name(each, chosen), each, specs) for each in games}
-    jobs: list[Job[Any]] = [*(study.jobs if study else measured.values()), *added.values()]
+    added = [each.spec if (each := built_in(spec, chosen)) else spec.strip() for spec in asked]
+    specs = list(dict.fromkeys([*all_specs(chosen), *added, *(aim.spec for aim in aims)]))
+    own = [spec for spec in specs if not built_in(spec, chosen)]
+    _check_added(chosen, own, talk)
 
-    done: dict[Job[Any], Any] = {}
     with (
         Runner(cluster, workers, on_progress) as runner,
         report_folder(None if out is None else Path(out), f"balance-{chosen.name}", "variants", chosen.name) as folder,
     ):
-        for variant in measured:
-            _check_rules_file(folder, variant)
         # Reports that get a new folder each time still share their results.
-        for job, outcome in runner.run(jobs, SavedResults(REPORTS if out is None else folder), "solving"):
-            if not isinstance(outcome, JobFailure):
-                done[job] = outcome
-            elif study and job is study.main and outcome.too_large:
-                raise TooLargeError(outcome.message)
-        more = {each: done[job] for each, job in added.items() if job in done}
-        rows = [_row(each, chosen, done[job], more.get(each), folder) for each, job in measured.items() if job in done]
+        measurer = Measurer(chosen, method, sampling, runner, SavedResults(REPORTS if out is None else folder))
+        if talk.pieces and chosen in measurer.unsolved:
+            raise SettingsError("what advice is worth can't be sampled: it needs rules that are solved")
+        rungs = Ladder(dials, aims, measurer).rungs() if dials else {}
+        if dials:  # with no rung, the starting rules have failed already
+            variants = list(dict.fromkeys([chosen, *rungs.values()])) if rungs else []
+        for variant in variants:
+            check_rules_file(folder, variant)
+
+        looks_closely = not (vary or aims)
+        study = CloseLook(chosen) if looks_closely and chosen not in measurer.unsolved else None
+        solved = measurer.solve(variants, specs, study.ASKS if study else ["tables"], talk, study.jobs if study else ())
+        unsolved = [each for each in variants if each in measurer.unsolved]
+        # A variant is compared with the starting rules by one method, so some that were solved are sampled too.
+        sampled = variants if chosen in unsolved else [chosen, *unsolved] * bool(unsolved)
+        samples = measurer.sample(sampled, specs)
+        by_variant = variant_rows(chosen, variants, solved, samples)
+        for variant in by_variant:
+            write_rules_file(folder, variant)
+
+        rows, ladder = list(by_variant.values()), _ladder(chosen, rungs, by_variant)
+        targets = [_target(aim, rows) for aim in aims]
         data = BalanceData(
             format=FORMAT,
             game=chosen.name,
             players=chosen.players,
             rules=chosen.changed_rules,
-            tables=list(dict.fromkeys([*own, *(each.spec for spec in asked if (each := simulated[spec.strip()]))])),
+            tables=list(dict.fromkeys([*own, *added])),
             advice=talk.pieces,
             heed=talk.heed,
+            games=games,
+            seed=seed,
+            effort=effort,
             variants=rows,
-            target=_target(aim, rows) if aim else None,
-            study=study.figures(done) if study else None,
+            targets=[each for each in targets if each],
+            target=targets[-1] if targets else None,
+            ladder=ladder,
+            study=study.figures(solved[chosen].measures, measurer.done) if study and solved else None,
+            sampled_study=sampled_study(measurer, samples[chosen]) if looks_closely and samples else None,
             skipped=skipped + (study.skipped if study else []),
             failures=runner.failures,
             jobs=runner.counts,
@@ -113,10 +143,11 @@ def balance(
     return report
 
 
-def _added_jobs(game: Game, variants: Sequence[Game], tables: Sequence[str], advice: Advice) -> dict[Game, Job[Added]]:
+def _check_added(game: Game, tables: Sequence[str], advice: Advice) -> None:
+    """What can be refused without a solve is refused before any job starts."""
     if advice.pieces and game.players == 1:
         raise SettingsError("advice needs two players or more")
-    for spec in map(Spec.parse, tables):  # what can be refused without a solve is refused before any job starts
+    for spec in map(Spec.parse, tables):
         if spec.kind is Kind.ADAPTIVE or spec.is_text or spec.is_pickle:
             raise SettingsError(
                 f"the table {spec.text} can't be used: a table needs exact probabilities, and no pickle"
@@ -126,13 +157,7 @@ def _added_jobs(game: Game, variants: Sequence[Game], tables: Sequence[str], adv
         elif spec.kind in (Kind.FILE, Kind.PPO, Kind.TEAMMATE):
             with warnings.catch_warnings(action="ignore", category=RulesWarning):  # other rules are the point here
                 load_agent(spec.text, game)
-    files: dict[str, str] = {}
-    more = {"tables": {spec: attach(spec, files) for spec in tables}, "advice": advice.pieces, "heed": advice.heed}
-    function = "hm_envs.balancing.added:measure_added"
-    return {
-        each: job_for(f"{_name(each, game)}, with what you added", function, each, files=files, **more)
-        for each in (variants if tables or advice.pieces else ())
-    }
+        attach(spec.text, {})
 
 
 def _target(aim: grid.Target, rows: Sequence[VariantRow]) -> TargetData | None:
@@ -140,36 +165,20 @@ def _target(aim: grid.Target, rows: Sequence[VariantRow]) -> TargetData | None:
     return {"table": aim.spec, "win_probability": aim.win_probability, "closest": closest} if closest else None
 
 
-def _name(variant: Game, game: Game) -> str:
-    return changes(grid.differences(variant, game)) or ("starting rules" if game.changed_rules else "published rules")
-
-
-def _rules_file(variant: Game) -> str:
-    stem = re.sub(r"\W+", "-", changes(variant.changed_rules).replace("=-", "=minus-")).strip("-") or "published"
-    return f"rules/{stem if len(stem) <= 80 else f'{stem[:70]}-{digest(stem)[:8]}'}.toml"
-
-
-def _check_rules_file(folder: Path, variant: Game) -> None:
-    if (folder / "rules").exists():
-        what, text = "the rules file of this variant", rules_file_text(variant)
-        check_output(folder / _rules_file(variant), what, lambda path: read_text(path) == text)
-
-
-def _row(variant: Game, game: Game, figures: Measures, added: Added | None, folder: Path) -> VariantRow:
-    file = _rules_file(variant)
-    make_folder(folder / "rules")
-    write_file(folder / file, rules_file_text(variant))
-    row: VariantRow = {
-        "name": _name(variant, game),
-        "rules": variant.changed_rules,
-        "changes": len(grid.differences(variant, game)),
-        "winnable": figures["win_probability"]["perfect"] > 0,
-        "win_probability": figures["win_probability"],
-        "expected_finish": figures["expected_finish"],
-        "finish_when_won": finish_when_won(figures, variant.deadline),
-        "rules_file": file,
-    }
-    if added:
-        row["win_probability"] = row["win_probability"] | added["win_probability"]
-        row["predictions"], row["with_advice"] = added.get("predictions", {}), added.get("with_advice", {})
-    return row
+def _ladder(start: Game, rungs: Mapping[grid.Target, Game], rows: Mapping[Game, VariantRow]) -> list[RungRow]:
+    measured = {aim: each for aim, each in rungs.items() if each in rows and aim.spec in rows[each]["win_probability"]}
+    names = _RUNG_NAMES.get(len(measured)) or [f"level {number + 1}" for number in range(len(measured))]
+    return [
+        {
+            "name": name,
+            "table": aim.spec,
+            "target": aim.win_probability,
+            "variant": rows[variant]["name"],
+            "step": grid.differences(variant, before),
+            "rules": variant.changed_rules,
+            "rules_file": rows[variant]["rules_file"],
+            "win_probability": rows[variant]["win_probability"][aim.spec],
+            "off_by": rows[variant]["win_probability"][aim.spec] - aim.win_probability,
+        }
+        for name, aim, (before, variant) in zip(names, measured, pairwise([start, *measured.values()]), strict=True)
+    ]

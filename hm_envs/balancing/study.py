@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hm_envs.balancing import parts
 from hm_envs.balancing.data import (
     AblationRow,
     DealEffect,
     DealRow,
-    Endings,
     Measures,
     MixRow,
     Rules,
@@ -18,8 +18,7 @@ from hm_envs.balancing.players import SKILLS, TYPICAL
 from hm_envs.engine.game import Game
 from hm_envs.engine.study import Ablation
 from hm_envs.errors import RulesError
-from hm_envs.jobs.job import Job, Result, code_version, game_argument
-from hm_envs.jobs.outside import outside_game
+from hm_envs.jobs.job import Job, job_for
 from hm_envs.jobs.report import SkippedRow
 from hm_envs.solver.kernels import TIE
 
@@ -30,30 +29,16 @@ def measuring(
     return job_for(name, "hm_envs.balancing.measures:measure", game, specs=specs, forbidden=forbidden, asks=asks)
 
 
-def job_for(name: str, function: str, game: Game, **more: object) -> Job[Result]:
-    """Only a job with `files` loads the designer's agents, and keeps its solution in memory."""
-    arguments = {"game": game_argument(game), **more}
-    return Job(
-        name,
-        function,
-        arguments,
-        version=code_version(),
-        leaves_nothing="files" not in more,
-        outside=outside_game(type(game)),
-    )
-
-
 class CloseLook:
-    def __init__(self, game: Game, specs: Sequence[str]) -> None:
-        asks = ["deals", "without", "roles", "seats", "turns"]
-        self.main = measuring("win rates, deals and roles", game, specs, asks=asks)
-        self._endings: Job[dict[str, Endings]] = job_for(
-            "how games end", "hm_envs.balancing.endings:endings", game, specs=specs
-        )
+    """Its `jobs` are for the game with a part changed. The whole game is measured like any variant, with `ASKS`."""
+
+    ASKS = ("tables", "deals", "without", "roles", "seats", "turns")
+
+    def __init__(self, game: Game) -> None:
         self._ablations: list[tuple[Ablation, Game, Job[Measures]]] = []
         self._mixes: list[tuple[Rules, Job[Measures]]] = []
         self.skipped: list[SkippedRow] = []
-        for ablation in game.study.ablations():
+        for ablation in parts.ablations(game):
             if variant := self._variant(game, ablation.name, ablation.rules):
                 asks = ["deals"] if ablation.deals else []
                 job = measuring(ablation.name, variant, ("perfect", TYPICAL), ablation.forbidden, asks)
@@ -61,12 +46,7 @@ class CloseLook:
         for name, rules in game.study.other_mixes().items():
             if variant := self._variant(game, name, rules):
                 self._mixes.append((rules, measuring(name, variant, SKILLS, asks=("without", "roles"))))
-        self.jobs: list[Job[Any]] = [
-            self.main,
-            self._endings,
-            *(job for *_, job in self._ablations),
-            *(job for _, job in self._mixes),
-        ]
+        self.jobs = [*(job for *_, job in self._ablations), *(job for _, job in self._mixes)]
 
     def _variant(self, game: Game, name: str, rules: Rules) -> Game | None:
         try:
@@ -75,12 +55,9 @@ class CloseLook:
             self.skipped.append({"name": name, "reason": str(error)})
             return None
 
-    def figures(self, done: Mapping[Job[Any], Any]) -> StudyData | None:
-        if self.main not in done:
-            return None
-        main: Measures = done[self.main]
+    def figures(self, main: Measures, done: Mapping[Job[Any], Any]) -> StudyData:
         return {
-            "tables": done.get(self._endings, {}),
+            "tables": main["tables"],
             "deals": main["deals"],
             "without": main["without"],
             "roles": main["roles"],
@@ -130,4 +107,5 @@ def _compared(ablation: Ablation, variant: Game, own: Measures, main: Measures) 
         "before": {"win_probability": before, "expected_finish": finish},
         "deals_compared": len(ablation.deals) or None,
         "deals_with_another_finish": changed,
+        "strands": own.get("strands", False),
     }

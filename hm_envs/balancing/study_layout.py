@@ -1,9 +1,18 @@
 """The close look at one set of rules, section by section."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from hm_envs.balancing.data import AblationRow, DealRow, Measures, SlipsRow, StudyData, VariantRow, finish_when_won
+from hm_envs.balancing.data import (
+    AblationRow,
+    DealRow,
+    Measures,
+    SampledEndings,
+    SlipsRow,
+    StudyData,
+    VariantRow,
+    finish_when_won,
+)
 from hm_envs.balancing.players import SKILLS, TYPICAL, title_of
 from hm_envs.engine.game import Game
 from hm_envs.reporting.blocks import Bars, Block, Cell, Dot, DotChart, Grid, More, Note, Section
@@ -15,7 +24,20 @@ _KINDS = {
     "forced": "Only one legal move",
     "already_lost": "Already lost",
 }
+_STRANDS = "* This can leave a table with no legal move, which counts as a loss."
 _EXTREMES, _FEW_FINISHES = 3, 8
+
+
+def endings_chart(game: Game, tables: Mapping[str, SampledEndings]) -> Bars:
+    """`tables` is by title."""
+
+    def shares(by_table: list[dict[str, float]], label: str) -> dict[str, list[float]]:
+        moments = sorted({int(when) for own in by_table for when in own})
+        return {f"{label} {when}": [own.get(str(when), 0) for own in by_table] for when in moments}
+
+    won = shares([own["wins_at"] for own in tables.values()], f"Won, {game.finish_unit}")
+    lost = shares([own["losses_at"] for own in tables.values()], f"Lost, {game.turn_unit}")
+    return Bars("Share of games", list(tables), won, lost)
 
 
 class StudyLayout:
@@ -33,7 +55,7 @@ class StudyLayout:
         sections = [Section("In short", [Note(text) for text in self._headlines()])]
         if self.own["winnable"]:
             sections.append(Section("Who wins", [self._win_grid(SKILLS)]))
-            sections.append(Section("What each part adds", [self._ablation_grid()]))
+            sections.append(Section("What each part adds", self._parts()))
         return sections
 
     def page(self) -> list[Section]:
@@ -61,15 +83,15 @@ class StudyLayout:
         name, wins = self._group(kind, key), percent(key["win_probability"][TYPICAL])
         if wins != percent(self.wins["perfect"]):
             yield f"The {noun} where slips cost most is {name}: slipping there alone, a table wins {wins}."
-        if endings := self.endings.get(TYPICAL):
-            kinds = endings["decisions"]
-            yield (
-                f"The table that slips makes {endings['moves']:.1f} decisions a game: {kinds['matters']:.1f} matter, "
-                f"{kinds['no_difference']:.1f} make no difference, {kinds['forced']:.1f} are forced, and "
-                f"{kinds['already_lost']:.1f} come too late."
-            )
-            if endings["moves_after_lost"] is not None:
-                yield f"When it loses, it plays {endings['moves_after_lost']:.1f} moves after its last chance has gone."
+        endings = self.endings[TYPICAL]
+        kinds = endings["decisions"]
+        yield (
+            f"The table that slips makes {endings['moves']:.1f} decisions a game: {kinds['matters']:.1f} matter, "
+            f"{kinds['no_difference']:.1f} make no difference, {kinds['forced']:.1f} are forced, and "
+            f"{kinds['already_lost']:.1f} come too late."
+        )
+        if endings["moves_after_lost"] is not None:
+            yield f"When it loses, it plays {endings['moves_after_lost']:.1f} moves after its last chance has gone."
 
     def _group(self, kind: str, row: SlipsRow) -> str:
         if kind == "roles":
@@ -78,8 +100,8 @@ class StudyLayout:
 
     def _win_grid(self, specs: Sequence[str]) -> Grid:
         def line(spec: str) -> list[str | Cell]:
-            endings, habit = self.endings.get(spec), self.game.styles.get(spec.removeprefix("style:"), "")
-            lengths = [decimal(endings["finish_when_won"], 2), decimal(endings["moves"])] if endings else ["", ""]
+            endings, habit = self.endings[spec], self.game.styles.get(spec.removeprefix("style:"), "")
+            lengths = [decimal(endings["finish_when_won"], 2), decimal(endings["moves"])]
             return [self.titles[spec], Cell.chance(self.wins[spec]), *lengths, habit]
 
         columns = ("Table", ">Wins", f">Winning {self.game.finish_unit}", ">Moves a game", "Habit")
@@ -95,19 +117,9 @@ class StudyLayout:
         return Section("Who wins", [self._win_grid(SKILLS), self._win_grid(self.styles)], explanation)
 
     def _endings(self) -> Section:
-        if not self.endings:
-            return Section("How games end", [])
-        specs, unit = [*SKILLS, *self.styles], self.game.finish_unit
-        finishes = sorted({int(when) for spec in specs for when in self.endings[spec]["wins_at"]})
-        turns = sorted({int(when) for spec in specs for when in self.endings[spec]["losses_at"]})
-        won = {
-            f"Won, {unit} {when}": [self.endings[spec]["wins_at"].get(str(when), 0) for spec in specs]
-            for when in finishes
-        }
-        lost = {
-            f"Lost, {self.game.turn_unit} {when}": [self.endings[spec]["losses_at"].get(str(when), 0) for spec in specs]
-            for when in turns
-        }
+        specs = [*SKILLS, *self.styles]
+        chart = endings_chart(self.game, {self.titles[spec]: self.endings[spec] for spec in specs})
+        lost = chart.bad
         rows: list[list[str | Cell]] = [
             [
                 self.titles[spec],
@@ -127,7 +139,6 @@ class StudyLayout:
             "When each table wins, and which deadline it misses. The last column is how long a losing table plays on "
             "after no play and no luck could win any more."
         )
-        chart = Bars("Share of games", [self.titles[spec] for spec in specs], won, lost)
         return Section("How games end", [chart, Grid(columns, rows)], explanation)
 
     def _deals(self) -> Section:
@@ -185,7 +196,7 @@ class StudyLayout:
             now, was = ablation["finish_when_won"], finish_when_won(before, self.game.deadline)
             later = signed(now - was, 2) if now and was else ""
             return [
-                ablation["name"],
+                ablation["name"] + " *" * ablation["strands"],
                 Cell.chance(wins["perfect"]),
                 Cell.chance(wins[TYPICAL], signed(100 * (wins[TYPICAL] - before["win_probability"][TYPICAL]), 1)),
                 Cell(decimal(now, 2), later) if wins["perfect"] else "can't be won",
@@ -202,17 +213,21 @@ class StudyLayout:
             before=self.own,
             deals_compared=None,
             deals_with_another_finish=None,
+            strands=False,
         )
         columns = ("", ">Perfect", f">{self.titles[TYPICAL]}", self._finish_title, ">Deals where that changes")
         return Grid(columns, [line(whole), *map(line, self.figures["parts"])])
 
+    def _parts(self) -> list[Block]:
+        strands = any(ablation["strands"] for ablation in self.figures["parts"])
+        return [self._ablation_grid(), *[Note(_STRANDS)] * strands]
+
     def _ablations(self) -> Section:
         explanation = (
             "The game solved again with one part taken out: how often two tables then win, and when perfect play wins, "
-            "on average over its wins. The small figures are the changes. With a move forbidden, a table that has no "
-            "other move loses."
+            "on average over its wins. The small figures are the changes."
         )
-        return Section("What each part adds", [self._ablation_grid()], explanation)
+        return Section("What each part adds", self._parts(), explanation)
 
     def _roles(self) -> Section:
         kinds = [kind for kind in ("roles", "seats", "turns") if len(self.slips[kind]) > 1]
@@ -231,8 +246,6 @@ class StudyLayout:
         return Section("Whose decisions matter, and when", blocks * bool(rows), explanation)
 
     def _decisions(self) -> Section:
-        if not self.endings:
-            return Section("Real choices", [])
         typical = self.endings[TYPICAL]
         by_role = typical["decisions_by_role"] if len(typical["decisions_by_role"]) > 1 else {}
         groups = {

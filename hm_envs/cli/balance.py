@@ -19,10 +19,17 @@ def balance(
         typer.Option(metavar="KEY=A,B", help="Compare these values of a rule; 6..9 is a range. Repeatable."),
     ] = None,
     target: Annotated[
-        str | None, typer.Option(metavar="TABLE=RATE", help="List the variants closest to this, as in noisy:0.25=60%.")
+        list[str] | None,
+        typer.Option(metavar="TABLE=RATE", help="Find rules for this win rate, as in casual=60%. Repeatable."),
     ] = None,
     table: Annotated[
         list[str] | None, typer.Option(metavar="SPEC", help="Also seat this agent or fitted model. Repeatable.")
+    ] = None,
+    method: options.Method = "auto",
+    games: Annotated[int | None, typer.Option(metavar="N", help="Games for each sampled table. Default: 400.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Which deals sampled tables play.")] = 0,
+    effort: Annotated[
+        int | None, typer.Option(metavar="N", help="Of the search in sampled tables, as in search:N. Default: 5.")
     ] = None,
     advice: options.Advice = None,
     heed: options.Heed = None,
@@ -36,7 +43,7 @@ def balance(
     changes: options.Changes = None,
     as_json: options.Json = False,
 ) -> None:
-    """Report how a game plays, or compare rule variants."""
+    """Report how a game plays, compare rule variants, or find rules for a win rate."""
     from hm_envs.balancing.grid import read_axes
 
     published = make_game(game).rules
@@ -45,4 +52,5 @@ def balance(
             raise SettingsError(f"--set takes one value for {key}: to compare several, use --vary")
     chosen, axes = options.chosen_game(game, players, rules, changes), read_axes(vary or [])
     asked = partial(hm_envs.balance, chosen, vary=axes, target=target, out=out, cluster=cluster, workers=workers)
-    jobs.run(partial(asked, tables=table or (), **options.given(advice=advice, heed=heed)), as_json)
+    given = options.given(games=games, effort=effort, advice=advice, heed=heed)
+    jobs.run(partial(asked, tables=table or (), method=method, seed=seed, **given), as_json)

@@ -29,6 +29,7 @@ RulesFile = Annotated[Path | None, typer.Option("--rules", metavar="FILE", help=
 Changes = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a rule; lists take commas. Repeatable.")
 ]
+Method = Annotated[str, typer.Option(metavar="NAME", help="auto (exact where it can be), exact or sampled.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 

@@ -12,6 +12,7 @@ from hm_envs.engine.game import Game
 from hm_envs.engine.state import State
 from hm_envs.play.match import NO_MOVE
 
+METHODS = ("auto", "exact", "sampled")
 Interval = tuple[float, float]  # 95%
 FORFEIT = "(no legal answer)"  # in place of a move's name, when a text agent ran out of tries
 MISTAKES = 3  # of each kind, kept for each score
@@ -45,7 +46,7 @@ class AdviceValue:
 @dataclass(frozen=True)
 class Score:
     win_probability: float
-    ceiling: float | None  # None beside a partner with memory
+    ceiling: float | None  # None beside a partner with memory, and under rules that can't be solved
     pace: float
     method: str  # "exact" or "sampled"
     # The rest is for sampled scores. The plain figures count wins, and leave the luck in.
@@ -58,6 +59,10 @@ class Score:
     advice_spent: float = 0.0  # pieces a game, while it can still be won
     results: Sequence[float] = field(default=(), repr=False, hash=False)  # each sampled game's, for paired comparisons
     by_advice: tuple[AdviceValue, ...] = field(default=(), repr=False)
+    # How far its games got, from 0 to 1. It is given for rules that can't be solved, if their rulebook says.
+    progress: float | None = None
+    progress_interval: Interval | None = None
+    progress_results: Sequence[float] = field(default=(), repr=False, hash=False)
 
     @property
     def share(self) -> float | None:

@@ -136,12 +136,12 @@ def _half_width(lucks: Sequence[_Luck], span: float = 1.0, few: int = _FEW) -> f
     freedom = total**2 / (variances**2 / (samples - 1)).sum()
     # Welch's count is too high when few seeds agree by chance.
     freedom = min(freedom, (samples.min() - 1) ** 2)
-    return float(_special().stdtrit(freedom, 0.985 if samples.min() <= few else 0.975) * np.sqrt(total))
+    return float(special().stdtrit(freedom, 0.985 if samples.min() <= few else 0.975) * np.sqrt(total))
 
 
 def _of_a_part(part: float, samples: int) -> Interval:
     """Clopper and Pearson's interval, for a mean of figures from 0 to 1. Those vary at most as a coin does."""
-    hits, betaincinv = part * samples, _special().betaincinv
+    hits, betaincinv = part * samples, special().betaincinv
     low = betaincinv(hits, samples - hits + 1, 0.025) if part > 0 else 0
     high = betaincinv(hits + 1, samples - hits, 0.975) if part < 1 else 1
     return float(low), float(high)
@@ -182,7 +182,7 @@ def interquartile_mean(values: Array) -> Array:
 
 
 @cache
-def _special() -> Any:
+def special() -> Any:
     """SciPy's special functions, which are slow to load and add to the caller's warning filters as they do."""
     with warnings.catch_warnings():
         from scipy import special

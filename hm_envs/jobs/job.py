@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Generic, NotRequired, TypedDict, TypeVar
 
 from hm_envs.engine.game import Game
-from hm_envs.jobs.outside import OutsideGame
+from hm_envs.jobs.outside import OutsideGame, outside_game
 
 Result = TypeVar("Result")
 _PACKAGE = Path(__file__).parents[1]
@@ -91,3 +91,16 @@ def installed_version() -> str:
 
 
 code_version = cache(installed_version)
+
+
+def job_for(name: str, function: str, game: Game, **more: object) -> Job[Result]:
+    """A job on one game. Only one with `files` may load users' agents, and keep its solution in memory."""
+    arguments = {"game": game_argument(game), **more}
+    return Job(
+        name,
+        function,
+        arguments,
+        version=code_version(),
+        leaves_nothing="files" not in more,
+        outside=outside_game(type(game)),
+    )

@@ -11,11 +11,14 @@ from hm_envs.jobs.worker import Worker
 _MEMORY_SHARE = 0.8  # of what is free, for all jobs together
 
 
-def run_here(requests: Sequence[Request], at_a_time: int | None) -> Generator[tuple[int, JobAnswer], None, None]:
-    """Each request's place and answer, as they arrive. Closing this stops the jobs."""
+def local_worker(at_a_time: int | None) -> Worker:
     cores = min(at_a_time or _machine.cores(), _machine.cores())
-    worker = Worker(cores, _MEMORY_SHARE * _machine.free_memory() / (1 << 30))
-    stopped, pool = threading.Event(), ThreadPoolExecutor(cores)
+    return Worker(cores, _MEMORY_SHARE * _machine.free_memory() / (1 << 30))
+
+
+def run_here(requests: Sequence[Request], worker: Worker) -> Generator[tuple[int, JobAnswer], None, None]:
+    """Each request's place and answer, as they arrive. Closing this stops the jobs."""
+    stopped, pool = threading.Event(), ThreadPoolExecutor(worker.cores)
     try:
         places = {pool.submit(worker.run, request, stopped.is_set): place for place, request in enumerate(requests)}
         for future in as_completed(places):
@@ -24,4 +27,3 @@ def run_here(requests: Sequence[Request], at_a_time: int | None) -> Generator[tu
     finally:
         stopped.set()
         pool.shutdown(cancel_futures=True)
-        worker.close()

@@ -18,6 +18,7 @@ import cloudpickle
 from hm_envs.engine.game import Game
 from hm_envs.engine.outside import game_class, has_home
 from hm_envs.engine.registry import register_game
+from hm_envs.engine.rulebook import rule_names
 from hm_envs.errors import RulesError
 
 _MOST_BYTES = 8 << 20  # of the questions that are kept for one set of rules
@@ -26,6 +27,7 @@ _MOST_BYTES = 8 << 20  # of the questions that are kept for one set of rules
 class OutsideGame(TypedDict):
     name: str
     rulebook: str  # pickled: by name if the worker can import it, and whole if it is from a file or a notebook
+    rules: list[str]  # its methods that are rules, in the order written
     imported: bool
     version: str
 
@@ -61,6 +63,7 @@ def outside_game(kind: type[Game]) -> OutsideGame | None:
     return {
         "name": kind.name,
         "rulebook": base64.b64encode(pickled).decode(),
+        "rules": list(rule_names(book)),
         "imported": imported,
         "version": kind.version,
     }
@@ -68,7 +71,14 @@ def outside_game(kind: type[Game]) -> OutsideGame | None:
 
 def adopt(sent: OutsideGame) -> type[Game]:
     """In a job's process. The pickle comes only from the program that asked for the job, and is never stored."""
-    kind = game_class(register_game(cloudpickle.loads(base64.b64decode(sent["rulebook"]))))
+    book = cloudpickle.loads(base64.b64decode(sent["rulebook"]))
+    # Pickling sorts a class's members by name, and the questions that a result keeps are numbered by their order.
+    for method in sent["rules"]:
+        for owner in (each for each in book.__mro__ if method in vars(each)):
+            member = vars(owner)[method]
+            delattr(owner, method)
+            setattr(owner, method, member)
+    kind = game_class(register_game(book))
     if sent["imported"] and kind.version != sent["version"]:
         raise RulesError(f"the worker has another version of {kind.name}: install the same everywhere, and start again")
     kind.version, kind.made = sent["version"], []

@@ -24,6 +24,9 @@ class SavedResults:
     def _path(self, job: Job[Any]) -> Path:
         return self.folder / "results" / f"{job.kind}-{job.key}.json"
 
+    def has(self, job: Job[Any]) -> bool:
+        return self._path(job).exists()
+
     def get(self, job: Job[Result]) -> Result | None:
         """None if it is missing or damaged. One that a newer hm-envs wrote raises, so that it isn't replaced."""
         path = self._path(job)

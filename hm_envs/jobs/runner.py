@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 from hm_envs._extras import require
 from hm_envs.errors import SettingsError
 from hm_envs.jobs.job import Job, JobAnswer, JobFailure, Request, Result
-from hm_envs.jobs.local import run_here
+from hm_envs.jobs.local import local_worker, run_here
 from hm_envs.jobs.report import FailureRow, JobCounts
 from hm_envs.jobs.results import SavedResults
+from hm_envs.jobs.worker import Worker
 from hm_envs.reporting.progress import Reporter
 from hm_envs.solver.ram import memory_limit
 
@@ -34,8 +35,9 @@ class Runner:
         self._on_progress = on_progress or (lambda *_: None)
         self._stack = ExitStack()
         self._client: Client | None = None
+        self._worker: Worker | None = None  # its idle processes are kept from one run to the next
         self.counts = JobCounts(done=0, reused=0, failed=0)
-        self._failures: list[JobFailure] = []
+        self.failed: list[JobFailure] = []
 
     def __enter__(self) -> Self:
         return self
@@ -45,12 +47,17 @@ class Runner:
 
     def fail(self, name: str, message: str, too_large: bool = False) -> JobFailure:
         self.counts["failed"] += 1
-        self._failures.append(failure := JobFailure(name, message, too_large))
+        self.failed.append(failure := JobFailure(name, message, too_large))
         return failure
+
+    def withdraw(self, failures: Sequence[JobFailure]) -> None:
+        """Forget failures that the caller has a way round."""
+        self.failed = [own for own in self.failed if not any(own is each for each in failures)]
+        self.counts["failed"] = len(self.failed)
 
     @property
     def failures(self) -> list[FailureRow]:
-        ordered = sorted(self._failures, key=lambda failure: failure.job)
+        ordered = sorted(self.failed, key=lambda failure: failure.job)
         return [{"job": failure.job, "message": failure.message} for failure in ordered]
 
     def run(
@@ -92,7 +99,8 @@ class Runner:
             for job in jobs
         ]
         if self._address is None:
-            return run_here(requests, self._workers)
+            self._worker = self._worker or self._stack.enter_context(closing(local_worker(self._workers)))
+            return run_here(requests, self._worker)
         from hm_envs.jobs import cluster
 
         self._client = self._client or self._stack.enter_context(cluster.connected(self._address))

@@ -46,13 +46,15 @@ class Played:
     seats: Array  # by game: the first agent's, or NOBODY where it held them all
     won: Array
     log: Log
+    ends: Array  # each game's last row
 
     @classmethod
     def joined(cls, parts: Sequence["Played"]) -> "Played":
         log = Log.joined([part.log for part in parts])
         firsts = np.cumsum([0, *(len(part.won) for part in parts[:-1])])
         np.add(log.games, firsts.repeat([len(part.log.games) for part in parts]), out=log.games)
-        return cls(np.concatenate([part.seats for part in parts]), np.concatenate([part.won for part in parts]), log)
+        seats, won, ends = map(np.concatenate, zip(*((part.seats, part.won, part.ends) for part in parts), strict=True))
+        return cls(seats, won, log, ends)
 
 
 class Match:
@@ -82,7 +84,8 @@ class Match:
         everyone = self.driver.deal(seeds)
         if self._talk:
             self._talk.start(everyone, self._own * self._pieces)
-        self._log: list[Log] = []
+        # An empty entry comes first, since the deal alone may end every game.
+        self._log = [Log(everyone[:0], self.rows[:0], *[np.empty(0, np.int8)] * 5)]
         self.driver.sit(everyone, self._together)
         self._together = True
 
@@ -93,7 +96,7 @@ class Match:
                 pass
         except Forfeit:  # a text agent plays one game at a time
             self._note(np.zeros(1, int), np.full(1, NO_MOVE), np.full(1, NO_MOVE))
-        return Played(self._seats, self._batch.rows[:, OUTCOME] == WON, Log.joined(self._log))
+        return Played(self._seats, self.rows[:, OUTCOME] == WON, Log.joined(self._log), self.rows.copy())
 
     def step(self) -> bool:
         if talk := self._talk:

@@ -68,7 +68,7 @@ def test_a_target_lists_the_fewest_changes_that_come_near(grid, again):
         *("rounds=1", "rounds=1 gust_cost=3", "rounds=3 gust_cost=3")
     ]
     assert found["jobs"] == {"done": 0, "reused": 6, "failed": 0}
-    for text in ("60%", "noisy:0.25=0.6", "Noisy:.25 = 60", "60,0 %", "Slips 1 in 4=60%", "slips 25%=60"):
+    for text in ("60%", "noisy:0.25=0.6", "Noisy:.25 = 60", "60,0 %", "Slips 1 in 4=60%", "Casual=60%", "slips 25%=60"):
         target = again("--target", text)["target"]
         assert (target["table"], target["win_probability"]) == ("noisy:0.25", 0.6)
         off = [abs(row["off_by"]) for row in target["closest"]]
@@ -81,6 +81,15 @@ def test_a_target_takes_a_style_by_its_title_and_names_files_that_open(grid, aga
     assert (tmp_path / re.search(r"\S+\.toml", printed)[0]).is_file()
 
 
+def test_each_of_several_targets_is_answered(grid, again, cli_here):
+    found = again("--target", "perfect=0", "--target", "casual=100%", "--target", "perfect=0%")
+    assert [(each["table"], each["closest"][0]["name"]) for each in found["targets"]] == [
+        *(("perfect", "rounds=1"), ("noisy:0.25", "starting rules"))
+    ]
+    printed = output(cli_here(*GRID[:-1], *VARY, "--target", "perfect=0", "--target", "casual=100%"))
+    assert re.findall(r"Closest to the target: (.*)", printed) == ["Perfect wins 0%", "Slips 1 in 4 wins 100%"]
+
+
 def test_a_rerun_does_only_what_is_missing_or_damaged(grid, again, warned, tmp_path):
     gone, edited, *_ = sorted((tmp_path / "reports/results").iterdir())
     gone.unlink()
@@ -91,13 +100,13 @@ def test_a_rerun_does_only_what_is_missing_or_damaged(grid, again, warned, tmp_p
     assert (tmp_path / "reports/balance-mountain-2/report.html").is_file()
 
 
-def test_a_variant_too_large_to_solve_fails_alone(cli):
-    tiny = {"HM_ENVS_MEMORY": "0.02"}
-    result = cli("balance", "mountain", "--set", "rounds=2", "--vary", "rounds=9", "--json", env=tiny)
+def test_a_variant_too_large_to_solve_fails_alone_if_only_exact_figures_will_do(cli):
+    tiny, exact = {"HM_ENVS_MEMORY": "0.02"}, ("balance", "mountain", "--method", "exact")
+    result = cli(*exact, "--set", "rounds=2", "--vary", "rounds=9", "--json", env=tiny)
     found = json.loads(result.stdout)
     assert (result.returncode, [row["rules"] for row in found["variants"]]) == (1, [{"rounds": 2}])
     assert [(row["job"], "too large" in row["message"]) for row in found["failures"]] == [("rounds=9", True)]
-    assert_refused(cli("balance", "mountain", env=tiny), "too large", "HM_ENVS_MEMORY")
+    assert_refused(cli(*exact, env=tiny), "too large", "HM_ENVS_MEMORY")
 
 
 def test_lists_and_keys_that_move_together(cli_here):
@@ -123,7 +132,11 @@ def test_lists_and_keys_that_move_together(cli_here):
         (("--vary", "rounds=7", "--vary", "Rounds=8"), ("twice",)),
         (("--vary", "rounds,distance=7,8"), ("in brackets",)),
         (("--vary", "players=2,3"), ("player count",)),
-        (("--target", "60%"), ("--vary",)),
+        (("--method", "exakt"), ("did you mean 'exact'",)),
+        (("--games", "1"), ("games", "from 2")),
+        (("--effort", "0"), ("effort", "from 1")),
+        (("--method", "sampled", "--advice", "1"), ("advice", "solved")),
+        (tuple(f"--target={rate}%" for rate in range(13)), ("limit of 12",)),
         (("--vary", "rounds=8", "--target", "noisy:0.25=160%"), ("win rate",)),
         (("--vary", "rounds=8", "--target", "temmate=60%"), ("unknown table",)),
         (("--workers", "0"), ("workers",)),

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.metadata import distribution
 
 import psutil
@@ -16,7 +16,7 @@ import pytest
 from distributed import Client
 from support import ROOT, assert_refused, output, run, script
 
-from hm_envs.jobs.local import run_here
+from hm_envs.jobs.local import local_worker, run_here
 
 GRID = ("balance", "mountain", "--set", "distance=2", "--set", "rounds=4", "--vary", "rest_gain=1..4", "--json")
 SWEEP = """
@@ -132,7 +132,8 @@ def test_a_job_has_one_thread_and_an_empty_folder_and_shares_a_process_only_afte
     monkeypatch.syspath_prepend(tmp_path)
     job = {"function": "probe:look", "arguments": {}, "outside": None, "overhead": 0.1, "limit": 0.25}
     requests = [job | {"leaves_nothing": leaves_nothing} for leaves_nothing in (True, False, False)]
-    found = [answer["result"] for _, answer in sorted(run_here(requests, 1))]
+    with closing(local_worker(1)) as worker:
+        found = [answer["result"] for _, answer in sorted(run_here(requests, worker))]
     assert [each["seen"] for each in found] == [[[1], "0.25", []]] * 3
     assert found[0]["pid"] == found[1]["pid"] != found[2]["pid"]
     assert capfd.readouterr() == ("", "")
