@@ -16,7 +16,7 @@ from hm_envs.evaluation import statistics
 from hm_envs.evaluation.statistics import Difference, Figure, Spread
 from hm_envs.reporting.wording import changes
 
-SHARE, WINS, KEPT = "share", "win_probability", "value_kept"
+SHARE, WINS, KEPT, PROGRESS = "share", "win_probability", "value_kept", "progress"
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Comparison(Difference):
     agent: str
     other: str
     group: str
-    measure: str  # "share" beside partners that have a ceiling, "value_kept" on positions, or else "win_probability"
+    # "share" beside partners that have a ceiling, "value_kept" on positions, or else "win_probability". Under rules
+    # that can't be solved it is "progress" if neither side won a game.
+    measure: str
     tables: int
     seeds: tuple[int, int]
 
@@ -72,6 +74,8 @@ class Scoreboard:
             figures = {WINS: Figure(score.win_probability, score.results)}
             if row.group != SELF and (share := share_figure(score)):
                 figures[SHARE] = share
+            if score.progress is not None:
+                figures[PROGRESS] = Figure(score.progress, score.progress_results)
             if row.group != CROSS_PLAY and score.ceiling != 0:
                 self._figures[row.agent][_Table(row.group, row.partner, row.players, changes(row.rules))] = figures
         for each in positions:
@@ -108,6 +112,8 @@ class Scoreboard:
         sides = self._seeds(agent), self._seeds(other)
         known = [seed[table] for side in sides for seed in side for table in tables]
         measure = next(each for each in (SHARE, WINS, KEPT) if all(each in figures for figures in known))
+        if all(PROGRESS in figures and not figures[WINS].value for figures in known):
+            measure = PROGRESS
         found = statistics.paired(*([[seed[table][measure] for table in tables] for seed in side] for side in sides))
         return Comparison.of(found, agent, other, tables[0].group, measure, len(tables), sides)
 

@@ -16,7 +16,7 @@ FORMAT = 1
 _ROW_COLUMNS = (
     *("game", "suite", "agent", "partner", "group", "players", "rules", "method", "win_probability", "low", "high"),
     *("ceiling", "share", "perfect_share", "pace", "games", "plain_win_rate", "forfeits"),
-    *("advice", "heed", "advice_spent", "together"),
+    *("advice", "heed", "advice_spent", "together", "progress"),
 )
 _POSITION_COLUMNS = ("game", "suite", "agent", "positions", "value_lost", "best_moves", "illegal", "method")
 
@@ -31,6 +31,7 @@ def everything(findings: Findings) -> dict[str, Any]:
         "rules": game.changed_rules,
         "suite": findings.suite,
         "seed": findings.seed,
+        "solved": not findings.unsolved,
         "prompt": findings.prompt,
         "reader": findings.reader,
         "agents": dict(findings.specs),
@@ -77,7 +78,7 @@ def _row(row: Row) -> dict[str, Any]:
     score = row.score
     return {
         **{key: value for key, value in vars(row).items() if key != "score"},
-        **{key: value for key, value in vars(score).items() if key != "results"},
+        **{key: value for key, value in vars(score).items() if key not in ("results", "progress_results")},
         "by_advice": [asdict(each) for each in score.by_advice],
         "share": score.share,
         "share_interval": score.share_interval,

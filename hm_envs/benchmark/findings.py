@@ -26,6 +26,7 @@ class Findings:
     reader: str | None = None  # the version of what read a text agent's answers
     tokens: Sequence[TokensUsed] = ()
     repeats: Mapping[str, str] = field(default_factory=dict)  # an agent, and the earlier one with its training seed
+    unsolved: bool = False  # the rules are too large to solve
 
     @property
     def samples(self) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from hm_envs._settings import unknown
+from hm_envs._settings import check_number, unknown
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.language.answers import READER
 from hm_envs.agents.language.text import ADVICE_PROMPT, PROMPT
@@ -18,17 +18,18 @@ from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.report import BenchReport
 from hm_envs.benchmark.results import UNLOADED, Failure, TokensUsed
 from hm_envs.benchmark.scoring import AtTables, OnPositions, Options
+from hm_envs.benchmark.searched import Where
 from hm_envs.benchmark.suite import CROSS_PLAY, SUITES, Matchup, matchups, suite_for
 from hm_envs.benchmark.summaries import repeats
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import make_game
 from hm_envs.errors import SettingsError
+from hm_envs.evaluation.scores import METHODS
 from hm_envs.play.paid import Confirm, ask_first
 from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter, reporting
 
 MAX_CONCURRENCY = 256
-METHODS = ("auto", "exact", "sampled")
 
 
 def bench(
@@ -54,6 +55,9 @@ def bench(
     heed: float = HEED,
     together: int = 0,
     suite: str | None = None,
+    cluster: str | None = None,
+    workers: int | None = None,
+    results: str | os.PathLike[str] | None = None,
 ) -> BenchReport:
     """Score agents against the best possible, as `hm-envs bench` does.
 
@@ -79,18 +83,21 @@ def bench(
         heed: The chance that its advice is taken.
         together: Also score it after this many games with the same partners.
         suite: An earlier suite to run, such as `"standard-v1"`.
+        cluster: Under rules that can't be solved, a Dask scheduler for the games in which an agent searches.
+        workers: How many of those jobs this machine runs at a time. By default one for each core.
+        results: A folder that saves those games as they finish, so that a second run plays only what is missing.
     """
     if method not in METHODS:
         raise SettingsError(unknown("method", method, METHODS))
     if games is not None:
-        _check_number("games", games, 2, MAX_GAMES)
-    _check_number("seed", seed, 0, (1 << 32) - 1)
-    _check_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
+        check_number("games", games, 2, MAX_GAMES)
+    check_number("seed", seed, 0, (1 << 32) - 1)
+    check_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
     if positions and (partners is not None or quick or games):
         raise SettingsError("positions are one move each, so they take no partners, no number of games and no quick")
     if suite is not None and (positions or partners):
         raise SettingsError("a suite has its own partners, so it takes no others and no positions")
-    _check_number("together", together, 0, MAX_TOGETHER)
+    check_number("together", together, 0, MAX_TOGETHER)
     talk = Advice(advice, heed)
     if positions and (advice or together):
         raise SettingsError("positions are one move each, so they take no advice and no games together")
@@ -98,7 +105,8 @@ def bench(
         raise SettingsError("resume needs the folder of the earlier run's transcripts")
     chosen = make_game(game, players, rules)
     specs, families = name_agents(agents)
-    options = Options(method, games, seed, concurrency, on_progress or (lambda *_: None), talk, together)
+    where = Where(cluster, workers, None if results is None else Path(results).expanduser())
+    options = Options(method, games, seed, concurrency, on_progress or (lambda *_: None), talk, together, where)
     prompt = ADVICE_PROMPT if advice else PROMPT
 
     with reporting(on_progress), ExitStack() as stack:
@@ -135,6 +143,7 @@ def bench(
         found.failures,
         families,
         seed=seed,
+        unsolved=found.unsolved,
         repeats=repeats(found.rows, found.positions, families, _trained_from(entries, chosen)),
         gaps=found.gaps,
         pending=found.pending,
@@ -155,8 +164,3 @@ def _trained_from(entries: Entries, game: Game) -> dict[str, str]:
 
 def _tokens_used(transcript: Transcript) -> TokensUsed:
     return TokensUsed(transcript.name, len(transcript.tokens), *map(sum, zip(*transcript.tokens, strict=True)))
-
-
-def _check_number(name: str, value: object, least: int, most: int) -> None:
-    if type(value) is not int or not least <= value <= most:
-        raise SettingsError(f"{name} should be a whole number from {least} to {most:,}, not {value!r}")

@@ -7,21 +7,26 @@ from functools import partial
 from itertools import cycle
 
 from hm_envs.agents.language.text import RETRIES
-from hm_envs.benchmark import calls, games, positions
+from hm_envs.benchmark import calls, games, positions, searched
 from hm_envs.benchmark.calls import Result, Unfinished
 from hm_envs.benchmark.entries import Entries, Entry
 from hm_envs.benchmark.results import POSITIONS, Failure, Pending, PositionScore, Row
+from hm_envs.benchmark.searched import Seating, Where
 from hm_envs.benchmark.suite import CROSS_PLAY, Matchup
 from hm_envs.benchmark.tabulated import Tabulated
 from hm_envs.engine.game import Game
 from hm_envs.errors import AgentError, HmEnvsError, TooLargeError
 from hm_envs.evaluation import sampled
 from hm_envs.evaluation.exact import Evaluator
+from hm_envs.evaluation.outcomes import Outcomes, joined, outcomes_of, plain_score
 from hm_envs.evaluation.scores import Score
 from hm_envs.play import paid
+from hm_envs.play.match import Played
 from hm_envs.play.paid import Estimate
 from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import Reporter
+from hm_envs.solver.graph import Graph
+from hm_envs.solver.size import can_be_solved
 from hm_envs.solver.solved import solved
 
 GAMES, SERIES, TEXT_GAMES = 600, 300, 12  # all share out evenly among two, three or four seats
@@ -36,6 +41,7 @@ class Options:
     show: Reporter
     advice: Advice
     together: int
+    where: Where
 
 
 @dataclass
@@ -45,6 +51,7 @@ class Results:
     pending: list[Pending] = field(default_factory=list)
     positions: list[PositionScore] = field(default_factory=list)
     gaps: set[tuple[str, str, int]] = field(default_factory=set)
+    unsolved: bool = False
 
 
 def _gather(
@@ -66,6 +73,7 @@ class AtTables:
         self._found, self._done = Results(), 0.0
         self._tabulated = Tabulated(warns=options.method != "exact")
         self._kept: Sequence[object] = []
+        self._searched: dict[Seating, Outcomes | AgentError] = {}
 
     def estimate(self) -> Estimate:
         lengths = {game: paid.decisions(game) for game in {game for table in self._tables for game in table.games}}
@@ -87,6 +95,7 @@ class AtTables:
         return Estimate(round(count), RETRIES, recorded, paid.prompt_size(self._tables[0].games[0]))
 
     def run(self) -> Results:
+        self._searched = self._play_searched_rows()
         places = [(matchup.group, game.players) for matchup in self._tables for game in matchup.games]
         for matchup in self._tables:
             # A partner's weights are large, so it goes when its tables are done.
@@ -102,14 +111,34 @@ class AtTables:
         found.gaps = set(planned - scored)
         return found
 
+    def _is_solvable(self, game: Game) -> bool:
+        return self._options.method == "exact" or can_be_solved(game)
+
+    def _play_searched_rows(self) -> dict[Seating, Outcomes | AgentError]:
+        options = self._options
+        if options.where == Where(cluster=None, workers=1, results=None):
+            return {}  # another process would gain nothing
+        seatings = [
+            Seating(game, agent, partner)
+            for matchup, partner in zip(self._tables, self._partners, strict=True)
+            for game in matchup.games
+            if not self._is_solvable(game)
+            for agent in self._agents.values()
+        ]
+        rows = {each: self._schedule(*each) for each in seatings if each.effort}
+        return searched.play_all(rows, options.advice, options.where, options.show)
+
     def _score_all(self, game: Game, matchup: Matchup, partner: Entry | None) -> None:
-        graph, found = solved(game).graph, self._found
+        graph, found = self._graph(game), self._found
         where = f"beside {matchup.name}, {game.players} players"
-        self._options.show(f"the ceiling {where}", self._done)
+        self._options.show(f"the ceiling {where}" if graph else where, self._done)
         options, rules = self._options, game.changed_rules
+        found.unsolved |= not graph
+        tabular = evaluator = None
         try:
-            tabular = self._tabulated.policy(partner, game, graph) if partner and partner.at(game).exact else None
-            evaluator = Evaluator(game, graph, [tabular] if tabular else [], advice=options.advice)
+            if graph:
+                tabular = self._tabulated.policy(partner, game, graph) if partner and partner.at(game).exact else None
+                evaluator = Evaluator(game, graph, [tabular] if tabular else [], advice=options.advice)
         except AgentError as error:
             for name in list(self._agents)[:1]:
                 found.failures.append(Failure(matchup.name, name, game.players, f"as a partner: {error}"))
@@ -117,17 +146,19 @@ class AtTables:
         if tabular:  # a pool's next member has most of the same parts
             self._kept = tabular.parts
         exact = partner is None or tabular is not None
-        perfect_share = evaluator.perfect_share if exact else None
+        perfect_share = evaluator.perfect_share if evaluator and exact else None
 
         for name, agent in list(self._agents.items()):
             options.show(f"{name} {where}", self._done)
             try:
-                if exact and options.method != "sampled" and agent.at(game).exact:
+                if not evaluator:
+                    scores = self._count_wins(Seating(game, agent, partner), f"{name} {where}")
+                elif exact and options.method != "sampled" and agent.at(game).exact:
                     own = self._tabulated.adviser(agent, evaluator)
                     score = evaluator.score(own)
                     scores = [replace(score, by_advice=evaluator.by_advice(own, score.win_probability))]
                 else:
-                    scores = self._sample(evaluator, agent, partner, f"{name} {where}")
+                    scores = self._sample(evaluator, Seating(game, agent, partner), f"{name} {where}")
             except Unfinished as stop:
                 found.pending.append(
                     Pending(name, matchup.name, game.players, rules, stop.pending, stop.total, str(stop))
@@ -140,6 +171,14 @@ class AtTables:
                     row = (name, matchup.name, matchup.group, game.players, rules, score, perfect_share)
                     found.rows.append(Row(*row, options.advice.pieces, options.advice.heed, together))
 
+    def _graph(self, game: Game) -> Graph | None:
+        try:
+            return solved(game).graph if self._is_solvable(game) else None
+        except TooLargeError:
+            if self._options.method == "exact":
+                raise
+            return None
+
     def _series(self, game: Game, agent: Entry, partner: Entry | None) -> int:
         """How many games are played in a row with the same partners."""
         return 1 + self._options.together * any(each.at(game).remembers for each in (agent, partner or agent))
@@ -148,17 +187,28 @@ class AtTables:
         usual = TEXT_GAMES if agent.text or (partner and partner.text) else SERIES if self._options.together else GAMES
         return sampled.schedule(game, partner is None, self._options.games or usual, self._options.seed)
 
-    def _sample(self, evaluator: Evaluator, agent: Entry, partner: Entry | None, doing: str) -> list[Score]:
-        game, options = evaluator.game, self._options
-        schedule, together = self._schedule(game, agent, partner), self._series(game, agent, partner) - 1
-        jobs = games.jobs(game, agent, partner, schedule, options.advice, together)
+    def _play(self, seating: Seating, doing: str) -> Iterator[list[Played]]:
+        """Batch by batch, the games of each milestone."""
+        options, (game, agent, partner) = self._options, seating
+        jobs = games.jobs(*seating, self._schedule(*seating), options.advice, self._series(*seating) - 1)
         seated = [agent, partner] if partner else [agent]
-        played = _gather(jobs, game, seated, options, lambda done, _: options.show(f"{doing}: {done}", self._done))
-        estimators = [sampled.Estimator(evaluator) for _ in games.milestones(together)]
-        for batches in played:
+        return _gather(jobs, game, seated, options, lambda done, _: options.show(f"{doing}: {done}", self._done))
+
+    def _sample(self, evaluator: Evaluator, seating: Seating, doing: str) -> list[Score]:
+        estimators = [sampled.Estimator(evaluator) for _ in games.milestones(self._series(*seating) - 1)]
+        for batches in self._play(seating, doing):
             for estimator, batch in zip(estimators, batches, strict=True):
                 estimator.add(batch)
         return [estimator.score() for estimator in estimators]
+
+    def _count_wins(self, seating: Seating, doing: str) -> list[Score]:
+        """Under rules that can't be solved."""
+        if isinstance(outcomes := self._searched.get(seating), AgentError):
+            raise outcomes
+        if outcomes:
+            return [plain_score(seating.game, outcomes)]
+        batches = [[outcomes_of(seating.game, each) for each in batch] for batch in self._play(seating, doing)]
+        return [plain_score(seating.game, joined(milestone)) for milestone in zip(*batches, strict=True)]
 
     def _fail(self, agent: Entry, matchup: Matchup, game: Game, error: HmEnvsError) -> None:
         """The agent keeps the rows that it has, and plays no more. A partner's fault costs only this row."""

@@ -9,7 +9,7 @@ import typer
 
 import hm_envs
 from hm_envs._shell import command_line
-from hm_envs.cli import options, paying
+from hm_envs.cli import jobs, options, paying
 
 FAILED, PENDING = 1, 3
 TRANSCRIPTS = "transcripts"
@@ -28,9 +28,7 @@ def bench(
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="One player count, and no pools.")] = False,
     suite: Annotated[str | None, typer.Option(metavar="NAME", help="An earlier suite, such as standard-v1.")] = None,
-    method: Annotated[
-        str, typer.Option(metavar="NAME", help="auto (exact where it can be), exact or sampled.")
-    ] = "auto",
+    method: options.Method = "auto",
     games: Annotated[
         int | None, typer.Option(metavar="N", help="Games for each sampled row. Default: 600, or 12 with a text agent.")
     ] = None,
@@ -52,6 +50,8 @@ def bench(
         int, typer.Option(metavar="N", help="Also score after up to N games with the same partners.")
     ] = 0,
     latex: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the tables as LaTeX.")] = None,
+    cluster: jobs.Address = None,
+    workers: jobs.Workers = None,
     players: options.Players = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
@@ -60,7 +60,7 @@ def bench(
     """Score agents against the best possible, and write a report."""
     from hm_envs._files import check_output, write_file
     from hm_envs.benchmark.report import OWN_KEY
-    from hm_envs.reporting.folder import report_folder
+    from hm_envs.reporting.folder import REPORTS, report_folder
     from hm_envs.reporting.latex import is_own
     from hm_envs.reporting.wording import plain
 
@@ -94,6 +94,9 @@ def bench(
                     transcripts=folder / TRANSCRIPTS,
                     resume=resume,
                     together=together,
+                    cluster=cluster,
+                    workers=workers,
+                    results=folder if out else REPORTS,
                     **options.given(advice=advice, heed=heed),
                     **chosen,
                 )

@@ -80,4 +80,6 @@ def train(
     first_only = " Only the first partner is measured." * (len(settings.partners) > 1)
     print(f"Trained by {result.algorithm} for {result.steps:,} steps in {result.seconds:.0f} s.")
     print(f"It wins {percent(result.win_rate)} of games {beside} ({result.method}).{first_only}")
+    if result.progress is not None:
+        print(f"Its average game gets {percent(result.progress, 1)} of the way.")
     print(f"Policy: {result.policy}\nLearning curve: {result.policy.with_name('curve.png')}")

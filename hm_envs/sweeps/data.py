@@ -1,7 +1,7 @@
 """The figures of a sweep, as its JSON has them. docs/formats.md lists the keys."""
 
 from collections.abc import Mapping
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from hm_envs.jobs.report import JobsData
 
@@ -22,6 +22,7 @@ class PartnerScore(TypedDict):
     win_probability: float
     share: float | None
     pace: float
+    progress: NotRequired[float]  # under rules that can't be solved
     method: str
 
 
@@ -53,6 +54,7 @@ class GroupScore(TypedDict):
     win_probability: OverSeeds
     share: OverSeeds | None
     pace: OverSeeds
+    progress: NotRequired[OverSeeds]
     method: str
 
 

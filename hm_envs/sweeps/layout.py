@@ -17,7 +17,7 @@ _METHOD = (
 )
 _TOLD = 2  # rankings, in the answer
 _RUN_COLUMNS = ("name", "seed", "steps", "seconds", "win_rate", "policy")
-_SCORE_COLUMNS = ("partner", "win_probability", "share", "pace", "method")
+_SCORE_COLUMNS = ("partner", "win_probability", "share", "pace", "method", "progress")
 
 
 def document(name: str, data: SweepData) -> Document:
@@ -76,20 +76,24 @@ def _scores(data: SweepData) -> Grid:
             else Cell(NONE)
             for partner in partners
         ]
+        progress = next((score.get("progress") for score in group["scores"].values()), None)
         unscored = "" if group["scores"] else _cell(group["curve"][-1]["win_rate"])
         return [
             Cell(group["label"], "(best)" * (group["name"] in best), 0.3 if group["name"] in best else None),
             changes(group["rules"]),
             *scores,
+            _cell(progress) if progress else "",
             unscored,
             str(len(group["seeds"])),
             f"{group['seconds']:.0f}",
         ]
 
-    titles = (f">{'Wins' if partner.lower() == SELF else 'Share'} {_company(partner)}" for partner in partners)
-    return Grid(
-        ("Recipe", "Rules", *titles, ">Last checkpoint", ">Seeds", ">Seconds a run"), list(map(line, data["groups"]))
-    )
+    shared = {partner for group in data["groups"] for partner, score in group["scores"].items() if score["share"]}
+    shared -= {partner for partner in partners if partner.lower() == SELF}
+    titles = (f">{'Share' if partner in shared else 'Wins'} {_company(partner)}" for partner in partners)
+    progress = f">Progress {_company(partners[0])}" if partners else ""
+    columns = ("Recipe", "Rules", *titles, progress, ">Last checkpoint", ">Seeds", ">Seconds a run")
+    return Grid(columns, list(map(line, data["groups"])))
 
 
 def _mark(score: GroupScore, partner: str) -> str:

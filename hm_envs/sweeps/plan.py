@@ -12,6 +12,7 @@ from hm_envs.errors import RulesError, SettingsError
 from hm_envs.jobs.grid import combinations
 from hm_envs.jobs.report import SkippedRow
 from hm_envs.reporting.wording import changes, dotted
+from hm_envs.solver.size import can_be_solved
 from hm_envs.training import settings as training
 from hm_envs.training.settings import RunSettings
 
@@ -47,6 +48,7 @@ class Group(NamedTuple):
     varied: dict[str, object]  # training settings
     rules: dict[str, object]  # those that are varied
     settings: RunSettings
+    solvable: bool  # decided here, so that no figure depends on a worker's memory
 
     @property
     def label(self) -> str:
@@ -107,7 +109,9 @@ def read_plan(path: Path, algorithm: str) -> Plan:
             except RulesError as error:
                 skipped[" ".join(filter(None, (name, changes(choice))))] = str(error)
             else:
-                group = Group(name, varied, rules, settings)
+                solvable = can_be_solved(settings.make_game())
+                settings = settings.model_copy(update={"exact": settings.exact and solvable})
+                group = Group(name, varied, rules, settings, solvable)
                 groups[group.name] = group
     if not groups:
         raise RulesError(f"{source}: {next(iter(skipped.values()))}")

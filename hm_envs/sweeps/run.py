@@ -101,7 +101,7 @@ def sweep(
         for run in finished:
             alone = run.group.settings.players == 1
             beside = {name: spec for name, spec in partners.items() if not alone or name.lower() == SELF}
-            if beside and run.group.settings.exact:
+            if beside and (run.group.settings.exact or not run.group.solvable):
                 try:
                     scoring[_scoring(run, folder, list(beside.values()), partner_files)] = run, beside
                 except SettingsError as error:
@@ -191,7 +191,9 @@ def _scoring(run: _Run, folder: Path, partners: list[str], partner_files: Files)
     settings, files = run.group.settings, dict(partner_files)
     game = {"name": settings.game, "players": settings.players, "rules": settings.rules}
     policy = attach(str(folder / run.job.files_into / POLICY_NAME), files)
-    arguments = {"game": game, "policy": policy, "partners": partners, "files": files}
+    arguments: dict[str, object] = {"game": game, "policy": policy, "partners": partners, "files": files}
+    if not run.group.solvable:
+        arguments["solvable"] = False
     return Job(
         f"scoring {run.job.name}", "hm_envs.sweeps.tasks:score", arguments, overhead=1.0, outside=run.job.outside
     )
@@ -235,13 +237,17 @@ def _group_row(runs: Sequence[_Run]) -> GroupRow:
 
 
 def _group_score(scores: Sequence[PartnerScore], deadline: int) -> GroupScore:
+    progress = [score["progress"] for score in scores if "progress" in score]
     shares = [score["share"] for score in scores if score["share"] is not None]
-    return {
+    found: GroupScore = {
         "win_probability": _over_seeds([score["win_probability"] for score in scores]),
         "share": _over_seeds(shares) if shares else None,
         "pace": _over_seeds([score["pace"] for score in scores], most=deadline + 1),
         "method": scores[0]["method"],
     }
+    if progress:
+        found["progress"] = _over_seeds(progress)
+    return found
 
 
 def _over_seeds(values: Sequence[float], most: float = 1.0) -> OverSeeds:

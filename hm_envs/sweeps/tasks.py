@@ -36,11 +36,13 @@ def train(settings: dict[str, object]) -> dict[str, object]:
     }
 
 
-def score(game: Game, policy: str, partners: Sequence[str]) -> Scored:
+def score(game: Game, policy: str, partners: Sequence[str], solvable: bool = True) -> Scored:
     """A pool's figures are the means over its members."""
+    if solvable:
+        solved(game)  # or else a worker that is short of memory would sample, and not try again with more
     found: list[PartnerScore] = []
     for partner in partners:
-        report = bench(game, policy, partner)
+        report = bench(game, policy, partner, workers=1)
         if report.failures:
             raise RuntimeError(report.failures[0].message)
         scores = [row.score for row in report.rows]
@@ -53,4 +55,6 @@ def score(game: Game, policy: str, partners: Sequence[str]) -> Scored:
                 "method": scores[0].method,
             }
         )
+        if progress := [each.progress for each in scores if each.progress is not None]:
+            found[-1]["progress"] = statistics.fmean(progress)
     return {"scores": found}

@@ -85,8 +85,8 @@ def _learn(run: Run, logs: Logs, measurer: Measurer, on_progress: Callable[[int,
     def save(ready: _Unsaved) -> None:
         found = ready.measurement.result()
         curve.append(Point(ready.steps, ready.seconds, *found))
-        optimum = {} if found.optimum is None else {"eval/optimum": found.optimum}
-        logs.write(ready.steps, {"eval/win_rate": found.win_rate, **optimum})
+        figures = {"eval/win_rate": found.win_rate, "eval/optimum": found.optimum, "eval/progress": found.progress}
+        logs.write(ready.steps, {name: figure for name, figure in figures.items() if figure is not None})
         logs.flush()
         if EARLIER in settings.partners:
             run.earlier_path(ready.steps).parent.mkdir(exist_ok=True)
@@ -117,4 +117,5 @@ def _learn(run: Run, logs: Logs, measurer: Measurer, on_progress: Callable[[int,
             drawn = time.monotonic()
 
     draw_curve(run, curve)
-    return Result(run.policy, done, curve[-1].seconds, curve[-1].win_rate, curve[-1].method, settings.algorithm)
+    last = curve[-1]
+    return Result(run.policy, done, last.seconds, last.win_rate, last.method, settings.algorithm, last.progress)

@@ -2,23 +2,27 @@
 
 import warnings
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple
 
 from hm_envs.agents.loading import load
 from hm_envs.agents.networks.policy import Policy
 from hm_envs.agents.networks.policy_file import Network
+from hm_envs.agents.search.agent import Search
 from hm_envs.agents.tabular import TabularPolicy
 from hm_envs.errors import TooLargeError
 from hm_envs.evaluation.exact import Evaluator
+from hm_envs.evaluation.outcomes import outcomes_of, plain_score
 from hm_envs.evaluation.sampled import schedule
 from hm_envs.play.match import Match
 from hm_envs.play.talk import Advice
 from hm_envs.reporting.progress import reporting
+from hm_envs.solver.size import can_be_solved
 from hm_envs.solver.solved import solved
 from hm_envs.training.population import fixed_partners
 from hm_envs.training.settings import RunSettings
 
-GAMES = 2000
+GAMES, GAMES_BESIDE_SEARCH = 2000, 240
 
 
 def companion(settings: RunSettings) -> str | None:
@@ -31,6 +35,7 @@ class Measurement(NamedTuple):
     win_rate: float
     method: str
     optimum: float | None
+    progress: float | None = None
 
 
 class Measurer:
@@ -65,19 +70,24 @@ class _Measure:
         self._advice = Advice(settings.advice, settings.heed)
         self._partner = partner = load(spec, game) if (spec := companion(settings)) else None
         self._evaluator: Evaluator | None = None
+        searching = partner is not None and any(isinstance(part, Search) for _, part in partner.parts)
+        self._games = GAMES_BESIDE_SEARCH if searching else GAMES
         if settings.exact and (partner is None or partner.exact):
-            try:
-                graph = solved(game).graph
-                partners = [TabularPolicy(partner, game, graph)] if partner else []
-                self._evaluator = Evaluator(game, graph, partners, advice=self._advice)
-            except TooLargeError as error:
-                warnings.warn(f"the learning curve is from sampled games, since {error}", stacklevel=2)
+            with suppress(TooLargeError):
+                if can_be_solved(game):
+                    graph = solved(game).graph
+                    partners = [TabularPolicy(partner, game, graph)] if partner else []
+                    self._evaluator = Evaluator(game, graph, partners, advice=self._advice)
+            if self._evaluator is None:
+                why = "these rules are too large to solve"
+                warnings.warn(f"the learning curve is from sampled games, since {why}", stacklevel=2)
 
     def __call__(self, network: Network) -> Measurement:
         game, policy = self._game, Policy(self._game, network)
         if evaluator := self._evaluator:
             own = evaluator.adviser(TabularPolicy(policy, game, evaluator.graph))
             return Measurement(evaluator.score(own, mistakes=0).win_probability, "exact", evaluator.ceiling)
-        seeds, seats = zip(*schedule(game, self._partner is None, GAMES, seed=1 << 8), strict=True)
-        won = Match(game, policy, self._partner, seats, self._advice).play(seeds).won
-        return Measurement(float(won.mean()), "sampled", None)
+        seeds, seats = zip(*schedule(game, self._partner is None, self._games, seed=1 << 8), strict=True)
+        played = Match(game, policy, self._partner, seats, self._advice).play(seeds)
+        score = plain_score(game, outcomes_of(game, played))
+        return Measurement(score.win_probability, "sampled", None, score.progress)

@@ -19,7 +19,8 @@ from hm_envs.agents.simple import Mixture, Perfect, Random, Style, UniformPolicy
 from hm_envs.agents.spec import Kind, Spec
 from hm_envs.engine.game import Game
 from hm_envs.envs.partners import weighted
-from hm_envs.errors import SettingsError
+from hm_envs.errors import SettingsError, TooLargeError
+from hm_envs.solver.size import can_be_solved
 from hm_envs.solver.solved import solved
 from hm_envs.training.response import Response, population_responses
 from hm_envs.training.settings import EARLIER, RunSettings
@@ -73,6 +74,8 @@ def check_trainable(settings: RunSettings) -> None:
                 raise SettingsError(
                     f"{teacher} needs partners with probabilities() and no memory, and {spec} isn't one"
                 )
+        if teacher and not can_be_solved(game):
+            raise TooLargeError(f"{teacher} needs the solver, and these rules are too large to solve: use plain PPO")
         if teacher and not (graph := solved(game).graph).over_deals(graph.win):
             raise SettingsError(f"{teacher} has nothing to teach: no play can win {game!r}")
 

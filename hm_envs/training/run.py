@@ -47,6 +47,7 @@ class Point:
     win_rate: float
     method: str
     optimum: float | None = None  # known when the method is exact
+    progress: float | None = None  # how far the average game gets, when it is sampled and the rulebook says
 
 
 CURVE: TypeAdapter[list[Point]] = TypeAdapter(Annotated[list[Point], Field(min_length=1)])
@@ -60,6 +61,7 @@ class Result:
     win_rate: float
     method: str
     algorithm: str
+    progress: float | None = None
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,10 @@ def _alone(findings: Findings) -> Iterator[str]:
         return
     first = rows[0]
     scores = {row.agent: row.score for row in rows if (row.players, row.rules) == (first.players, first.rules)}
+    if first.score.progress is not None and not any(score.win_probability for score in scores.values()):
+        agent, get = _leaders({agent: score.progress or 0 for agent, score in scores.items()}, "get")
+        yield f"In every seat, no game was won, and {get} {percent(scores[agent].progress, 1)} of the way."
+        return
     agent, win = _leaders({agent: score.win_probability for agent, score in scores.items()}, "win")
     best, rules = scores[agent], "" if first.rules == findings.game.changed_rules else f" with {changes(first.rules)}"
     wins = f"{percent(best.win_probability)} {between(best.interval)}".strip()

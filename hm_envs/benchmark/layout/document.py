@@ -16,6 +16,10 @@ from hm_envs.reporting.blocks import Block, Cell, Document, Dot, DotChart, Exhib
 from hm_envs.reporting.wording import NONE, between, changes, counted, listed, percent
 
 _POSITIONS = 5  # for each agent
+_UNSOLVED = (
+    "These rules are too large to solve, so there is no ceiling and no share. The agent search shows what good play "
+    "can win. Progress is how far the average game gets, with a win as 100%."
+)
 _COSTLIEST = {"move": "Costliest positions", "silence": "Costliest silences", "objection": "Costliest objections"}
 
 
@@ -35,7 +39,9 @@ def document(findings: Findings) -> Document:
         )
     if any(row.score.ceiling == 0 for row in findings.rows):
         footnotes.insert(0, "Where the ceiling is 0, no play can win, so there is no share.")
-    if any(row.score.ceiling is None for row in findings.rows):
+    if findings.unsolved:
+        footnotes.insert(0, _UNSOLVED)
+    elif any(row.score.ceiling is None for row in findings.rows):
         footnotes.insert(0, "Beside a partner that can't be scored exactly, there is no ceiling and no share.")
     sections = [section(findings) for section in (_failures, _pending, _positions, _alone, _partnered, advice_section)]
     sections += [together, _seeds(findings), differences(comparisons), performance(profiles)]
@@ -54,6 +60,15 @@ def document(findings: Findings) -> Document:
 
 def _figure(value: float | None, interval: Interval | None) -> Cell:
     return Cell(percent(value), between(interval))
+
+
+def _progress(score: Score) -> Cell:
+    return Cell("") if score.progress is None else Cell(percent(score.progress, 1), between(score.progress_interval, 1))
+
+
+def _solved_only(findings: Findings, *figures: float | None) -> list[str]:
+    """Empty cells, which a grid leaves out, if the rules could not be solved."""
+    return [percent(figure) * (not findings.unsolved) for figure in figures]
 
 
 def _method(score: Score) -> str:
@@ -147,13 +162,21 @@ def _alone(findings: Findings) -> Section:
     for row in rows:
         score, variant = row.score, _variant(findings, row.rules)
         wins = _figure(score.win_probability, score.interval)
-        figures = [percent(score.ceiling), percent(score.share), f"{score.pace:.2f}"]
+        figures: list[str | Cell] = [
+            _progress(score),
+            *_solved_only(findings, score.ceiling, score.share),
+            f"{score.pace:.2f}",
+        ]
         cells.append([row.agent, str(row.players), variant, wins, *figures, _method(score)])
         dots.append((row.agent, Dot("", _table(row.players, variant), score.win_probability, score.interval)))
-        best.append(Dot("", _table(row.players, variant), score.ceiling or 0))
+        if score.ceiling is not None:
+            best.append(Dot("", _table(row.players, variant), score.ceiling))
     blocks: list[Block] = [
         DotChart("win probability", _series(findings, dots), "best possible", best),
-        Grid(("Agent", ">Players", "Rules", ">Wins", ">Ceiling", ">Share", f">Pace ({unit})", "Method"), cells),
+        Grid(
+            ("Agent", ">Players", "Rules", ">Wins", ">Progress", ">Ceiling", ">Share", f">Pace ({unit})", "Method"),
+            cells,
+        ),
     ]
     explanation = f"The agent decides for the whole table. Pace is the expected {unit} of the win; a loss counts as "
     return Section("In every seat", blocks if rows else [], explanation + "one past the deadline.")
@@ -193,29 +216,33 @@ def _partnered(findings: Findings) -> Section:
     blocks: list[Block] = [
         Grid(("Agent", "Partners", ">Players", *columns), cells),
         DotChart("share of the ceiling", _series(findings, dots), "perfect, in the same seat", marks),
-        _each_partner(loose),
-        More(f"All {len(rows)} rows", [_each_partner(rows)] if len(loose) < len(rows) else []),
+        _each_partner(findings, loose),
+        More(f"All {len(rows)} rows", [_each_partner(findings, rows)] if len(loose) < len(rows) else []),
     ]
     explanation = (
         "The ceiling is the best win rate that any agent could have beside that partner. The share is the agent's win "
         "rate divided by the ceiling. Perfect play assumes that partners never slip, so it can be beaten."
     )
-    return Section("In one seat, beside partners", blocks if rows else [], explanation)
+    return Section("In one seat, beside partners", blocks if rows else [], explanation * (not findings.unsolved))
 
 
 def _perfects(rows: Sequence[Row], figure: str = "share") -> str:
     return f">Perfect's {figure}" + ", with no advice" * any(row.advice for row in rows)
 
 
-def _each_partner(rows: Sequence[Row]) -> Grid:
+def _each_partner(findings: Findings, rows: Sequence[Row]) -> Grid:
     cells: list[list[str | Cell]] = [
         [
             *(row.agent, row.partner, str(row.players), _figure(row.score.win_probability, row.score.interval)),
-            *(percent(row.score.ceiling), percent(row.score.share), percent(row.perfect_share), _method(row.score)),
+            _progress(row.score),
+            *_solved_only(findings, row.score.ceiling, row.score.share, row.perfect_share),
+            _method(row.score),
         ]
         for row in rows
     ]
-    return Grid(("Agent", "Partner", ">Players", ">Wins", ">Ceiling", ">Share", _perfects(rows), "Method"), cells)
+    return Grid(
+        ("Agent", "Partner", ">Players", ">Wins", ">Progress", ">Ceiling", ">Share", _perfects(rows), "Method"), cells
+    )
 
 
 def _seeds(findings: Findings) -> Section:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hm_envs.benchmark.comparisons import Comparison, Profile
+from hm_envs.benchmark.comparisons import PROGRESS, Comparison, Profile
 from hm_envs.benchmark.results import POSITIONS
 from hm_envs.benchmark.suite import SELF
 from hm_envs.reporting.blocks import Cell, Curve, Curves, Grid, Section
@@ -34,7 +34,8 @@ def verdict(each: Comparison) -> str:
     if each.interval is None and not each.beyond_chance:
         return f"{where}, {agent} and {other} are exactly level."
     way = "higher" if each.difference >= 0 else "lower"
-    gap = f"{where}, {agent} scores {100 * abs(each.difference):.2f} points {way} than {other}."
+    of = " in progress, with no win for either" * (each.measure == PROGRESS)
+    gap = f"{where}, {agent} scores {100 * abs(each.difference):.2f} points {way} than {other}{of}."
     if each.interval is None:
         return f"{gap} Both scores are exact."
     judged = "is beyond" if each.beyond_chance else "could be"
