@@ -25,6 +25,7 @@ nav:
       - datasets.md
   - Agents:
       - agents.md
+      - search.md
       - advice.md
       - onnx.md
       - text-agents.md

@@ -1,6 +1,6 @@
 """How well `search` plays, against its effort, and how long it takes to learn whether rules can be solved.
 
-    python benchmarks/search.py [--efforts 1 5 30 300] [--games N] [--only mountain bridge long sea_wall size]
+    python benchmarks/search.py [--efforts 1 5 30 200] [--games N] [--only mountain bridge long sea_wall size]
 
 Search holds every seat and has no solver. In Mountain, the solver judges its games afterwards: the win rate is the best
 one less what its moves gave away, which leaves out the luck of the cards. Bridge is played once in each of its 120

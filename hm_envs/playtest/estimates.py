@@ -14,7 +14,7 @@ from hm_envs.agents.search.agent import Search
 from hm_envs.engine.game import Game
 from hm_envs.engine.state import State
 
-CLEAR = 0.05  # a smaller gap between two moves, in their chances or their progress, may be the search's own luck
+CLEAR = 0.03  # a smaller gap between two moves, in their chances or their progress, may be the search's own luck
 
 
 class Outlook(NamedTuple):

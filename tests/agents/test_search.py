@@ -1,12 +1,15 @@
 """The `search` agent, and where it stands in for `perfect`."""
 
+import random
+
 import numpy as np
 import pytest
+from random_rulebooks import random_source, rulebook_of
 from support import ROOT
 
 import hm_envs
 from hm_envs.agents.loading import load
-from hm_envs.agents.search.agent import Search, is_estimate
+from hm_envs.agents.search.agent import Search
 from hm_envs.engine.core import RESULT, WON
 from hm_envs.play.batch import Batch
 from hm_envs.play.driver import Driver
@@ -65,6 +68,16 @@ def test_a_win_that_it_finds_without_chance_is_a_real_one():
         assert all(estimates[move] <= exact[move] for move in exact)
         found, winning = found + sum(estimates.values()), winning + sum(exact.values())
     assert found > 0.8 * winning
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_it_plays_a_random_rulebook_as_well_as_the_solver(own_games, seed):
+    hm_envs.register_game(rulebook_of(random_source(random.Random(seed))))
+    game = hm_envs.make_game("made")
+    solution, agent = hm_envs.solve(game), hm_envs.load_agent("search", game)
+    for state, _ in (step for deal in range(3) for step in solution.best_line(deal)):
+        move = game.action_names[agent.act(state.observation(), state.action_mask())]
+        assert solution.action_values(state)[move] >= solution.value(state) - 0.02
 
 
 class Tally(hm_envs.Rulebook):
@@ -127,8 +140,7 @@ def test_a_move_depends_on_the_position_alone(name):
 def test_it_stands_in_for_perfect_only_where_rules_cannot_be_solved():
     large, small = (hm_envs.make_game("bridge", rules=rules) for rules in (LONG_BRIDGE, {"windows": "teaching"}))
     noisy = load("noisy:0.1", large)
-    assert is_estimate(noisy) and not noisy.exact
-    assert not is_estimate(noisy.at(small)) and noisy.at(small).exact
+    assert not noisy.exact and noisy.at(small).exact and not noisy.at(small).at(large).exact
     assert wins(large, "noisy:0.1", 40).mean() > wins(large, "noisy:0.6", 40).mean()
 
 

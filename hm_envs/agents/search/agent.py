@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hm_envs.agents.interface import Agent
 from hm_envs.agents.search import beam
 from hm_envs.agents.search.endings import solve_endings
 from hm_envs.agents.search.pilot import pilot_of
@@ -20,7 +19,7 @@ from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.solver.size import can_be_solved
 
 # Effort is the thousands of moves that it may try for each one that it makes.
-EFFORT, MOST_EFFORT = 300, 3000
+EFFORT, MOST_EFFORT = 200, 3000
 LIGHT_EFFORT = 5  # inside a fallible player, who is played by the thousand and whose slips matter far more
 _WORK_AT_ONCE = 1 << 21  # moves tried, which bounds the memory of a batch
 _MOST_SEARCHES = 1 << 13  # at once, as the beam numbers them in 14 bits
@@ -139,8 +138,3 @@ class Noisy(Mixture):
 
     def at(self, game: Game) -> "Noisy":
         return Noisy(game, self._slips)
-
-
-def is_estimate(agent: Agent) -> bool:
-    """Whether any of its moves come from a search."""
-    return any(isinstance(part, Search) for _, part in agent.parts)

@@ -13,9 +13,9 @@ from hm_envs.engine.core import TURN, Array, masks_of
 from hm_envs.engine.game import Game
 
 _FIRST_SEED = 1 << 62  # far from the deals that people ask for
-_PRACTICE = 1_000_000  # moves
+_PRACTICE, _MOST_UPDATES = 1_000_000, 300  # moves, unless a short game needs fewer
 _CALL_COST = 200  # a call to the rulebook's Python takes about as long as this many moves
-_MOST_CALLS, _MOST_TRIALS = 20_000, 16  # in finding out how often those are needed
+_MOST_CALLS, _MOST_TRIALS = 20_000, 200  # in finding out how often those are needed
 
 
 class Pilot(NamedTuple):
@@ -73,7 +73,7 @@ def pilot_of(game: Game) -> Pilot:
     best, has_chance = max(trials, key=lambda trial: trial.reward), any(trial.has_chance for trial in trials)
     move_cost = _move_cost(game, best.guide)
     if has_chance:
-        updates = int(_PRACTICE / move_cost / max(1, best.moves.sum()))
+        updates = min(_MOST_UPDATES, int(_PRACTICE / move_cost / max(1, best.moves.sum())))
         learnt = _try(game, practised(game, best.guide.style, updates, _FIRST_SEED + GAMES))
         best = max(best, learnt, key=lambda trial: trial.reward)
     return Pilot(best.guide, has_chance, _moves_left(best.moves, has_chance), best.branching, move_cost)

@@ -1,11 +1,13 @@
 """A review's figures and sentences from the estimates of `search`, for rules that can't be solved."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hm_envs.playtest.analysis.frames import Figures, Frame, Review, blank, groups, move_named
-from hm_envs.playtest.estimates import CLEAR, about, outlooks
+from hm_envs.playtest.estimates import CLEAR, Outlook, about, outlooks
 from hm_envs.records import events as e
 from hm_envs.records.history import History
+from hm_envs.reporting.progress import show_progress
+from hm_envs.solver.pauses import pause
 
 _METHOD = (
     "These rules are too large to solve, so every figure is an estimate, from a search. "
@@ -17,9 +19,13 @@ def figures(history: History) -> list[Figures]:
     """A move counts as costly only by a clear margin. Any other change in the estimate is put down as luck."""
     spans = groups(history)
     states = [history.state_after(end) for _, end in spans]
-    choices = [outlooks(state) if state.game == history.game and state.seat is not None else {} for state in states]
-    events = [history.steps[start] if place else None for place, (start, _) in enumerate(spans)]
-    moves = [step.event.move if step and isinstance(step.event, e.Move) and not step.void else "" for step in events]
+    choices: list[Mapping[str, Outlook]] = []
+    for state in states:
+        pause()
+        show_progress("estimating each move", len(choices) / len(states))
+        choices.append(outlooks(state) if state.game == history.game and state.seat is not None else {})
+    steps = [history.steps[start] if place else None for place, (start, _) in enumerate(spans)]
+    moves = [step.event.move if step and isinstance(step.event, e.Move) and not step.void else "" for step in steps]
     wins = [{move: outlook.win for move, outlook in each.items()} for each in choices]
     # Where no chance is left, a win that was found later shows that the move before it kept one.
     for place in reversed(range(1, len(spans))):
