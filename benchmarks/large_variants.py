@@ -3,7 +3,7 @@
     python benchmarks/large_variants.py [--source FOLDER]
 
 It starts a server on loopback, with an empty database and an empty solver cache, and opens five tables of Bridge with
-10 spans, 9 actions a day and 25 or more of each material. While their solves are under way, a simulated person plays
+10 spans, 9 actions a day and 25 or more of each material. Meanwhile a simulated person plays
 Mountain under the published rules beside the default AI. The first figure is the longest wait for that AI's move. The
 second is the server's peak resident size above its size after one tiny table of each game, by the time that all five
 large tables have had their AI's first move.
@@ -62,11 +62,11 @@ def main():
     ):
         list(map(Host(port, key).open, TINY))  # the compiler and the kernels are no part of the budget
         idle, began = gibibytes(server, "VmRSS"), time.monotonic()
-        large = [start(device, "bridge", rules, [{"agent": "ai"}, {}]) for rules in LARGE]
+        large = [start(device, "bridge", rules, [{"agent": "adaptive"}, {}]) for rules in LARGE]
         time.sleep(asked.after)
         waits = default_game(device, asked.patience)
         waiting = sum(device.ask(path)["ai_to_move"] for path in large)
-        print(f"The default game's AI took at most {max(waits):.1f} s, while {waiting} large tables were still solving")
+        print(f"The default game's AI took at most {max(waits):.1f} s, while {waiting} large tables were still waiting")
         for path in large:
             after_the_ai(device, path, asked.patience)
         refused = sum(any(event.get("stand_in") for event in device.ask(f"{p}/record")["events"]) for p in large)

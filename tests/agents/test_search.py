@@ -48,7 +48,7 @@ def test_it_learns_a_better_guide_than_the_games_only_style(own_games):
 
 def test_a_small_ending_gets_the_solvers_own_values():
     game = hm_envs.make_game("mountain", rules={"rounds": 4, "distance": 2, "preparation": 3})
-    solution, agent, checked = hm_envs.solve(game), hm_envs.load_agent("search", game), set()
+    solution, agent, checked = hm_envs.solve(game), hm_envs.load_agent("search:400", game), set()
     for seed in range(8):
         for state, _ in solution.best_line(seed):
             exact = solution.action_values(state)
