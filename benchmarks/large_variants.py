@@ -51,7 +51,7 @@ def default_game(device, patience):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--memory", type=float, default=4, help="the budget, HM_ENVS_MEMORY")
-    parser.add_argument("--after", type=float, default=20, help="the seconds until the default game starts")
+    parser.add_argument("--after", type=float, default=0, help="the seconds until the default game starts")
     parser.add_argument("--patience", type=float, default=600, help="the seconds after which an AI counts as stuck")
     parser.add_argument("--source", help="another checkout to serve from")
     asked = parser.parse_args()

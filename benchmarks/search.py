@@ -39,6 +39,7 @@ SIZES = [
     ("bridge", {"actions_per_day": 6}),
     ("bridge", LONG),
     ("bridge", LONG | {"windows": "teaching"}),
+    ("bridge", {"spans": 10, "actions_per_day": 9, "stone": 25, "timber": 25, "windows": "teaching"}),
     (SEA_WALL, {}),
 ]
 TIMED_GAMES = 3

@@ -18,7 +18,7 @@ from hm_envs.solver.solved import is_solved, refusal
 from hm_envs.solver.tabulate import Tables
 
 # How many times a solve's memory exceeds its estimate: at the very most from small samples, and from large ones.
-_MOST_FROM_SMALL, _MOST, _USUAL = 30, 5, 3
+_MOST_FROM_SMALL, _MOST, _USUAL = 30, 6, 4
 _COUNTED_EDGES = 25_000_000  # so few are quick to visit in full, as where a forecast makes many cells of each head
 _MANY_CALLS = 20_000  # to a rulebook that shares few answers, whose large samples would take minutes
 _ROOM_STEP = 1 << 28  # bytes; the machine's free memory never stays quite the same
