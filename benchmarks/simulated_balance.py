@@ -8,6 +8,7 @@ It also gives a lower bound on the positions of examples/sea_wall.py, from how s
 import argparse
 import tempfile
 from collections import Counter
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from hm_envs.balancing.measurer import Measurer
 from hm_envs.balancing.players import all_specs
 from hm_envs.balancing.rows import variant_rows
 from hm_envs.balancing.sampling import EFFORT, GAMES, Sampling, play_tables
-from hm_envs.engine.core import OUTCOME, PLAYING
+from hm_envs.engine.core import OUTCOME, PLAYING, TURN, WAIT
 from hm_envs.jobs.results import SavedResults
 from hm_envs.jobs.runner import Runner
 from hm_envs.play.batch import Batch
@@ -101,19 +102,31 @@ def intervals(variants, exact, asked):
         print(f"  95% intervals of {kind} hold in {held[kind] / count:.1%} of {count:,}", flush=True)
 
 
-def sea_wall_positions(games=1_500_000):
-    """If two games meet at some moment with probability p, at least 1/p positions can be reached at that moment."""
+def sea_wall_positions(games=500_000):
+    """If two games meet at some moment with probability p, at least 1/p positions can be reached at that moment.
+
+    These games build nothing, so any supply cards could have come with the rest. Those are counted, and not sampled.
+    Games with different numbers of surges left can't meet, so each such class has a bound of its own.
+    """
     game = hm_envs.make_game(Path(__file__).parents[1] / "examples" / "sea_wall.py")
-    batch, least = Batch(game, games), 0.0
-    driver = Driver(batch, [load("mix:0.5*style:rounder+0.5*random", game)])
-    driver.cast[:] = 0
-    driver.sit(driver.deal(range(games)))
-    while driver.step():
-        rows = batch.rows[batch.rows[:, OUTCOME] == PLAYING]
-        counts = np.unique(rows.view(f"V{rows.shape[1]}"), return_counts=True)[1]
-        meetings = int((counts * (counts - 1) // 2).sum())
-        # The most meetings that could be expected, given so few, with 95% confidence.
-        least += len(rows) * (len(rows) - 1) / 2 / (stats.chi2.ppf(0.95, 2 * meetings + 2) / 2)
+    batch, random, least = Batch(game, games), np.random.default_rng(0), 0.0
+    Driver(batch, [load("random", game)]).deal(range(games))
+    rest = [i for i, name in enumerate(game.observation_names) if not name.startswith(("hand", "supply"))]
+    assert len(rest) == len(game.observation_names) - 10
+    surges = [i for i, name in enumerate(game.observation_names) if "surge" in name]
+    hands = reduce(np.convolve, [np.ones(cards + 1) for cards in game.position(game.first_row).supply_deck.values()])
+    liking = np.array([{"build": -2, "pump": 0.3}.get(move, 0) for move in game.action_names], np.float32)
+    mixing = random.integers(1 << 62, size=len(rest))  # positions that share a hash only lower the bound
+    while (live := batch.rows[:, OUTCOME] == PLAYING).any():
+        seen = batch.observations[live]
+        hashes, classes = seen[:, rest] @ mixing, seen[:, surges].sum(axis=1)
+        for own in (hashes[classes == each] for each in np.unique(classes)):
+            counts = np.unique(own, return_counts=True)[1]
+            pairs, meetings = len(own) * (len(own) - 1) / 2, (counts * (counts - 1) // 2).sum()
+            most_meetings = stats.chi2.ppf(0.99, 2 * meetings + 2) / 2  # that could be expected, with 99% confidence
+            least += pairs / most_meetings * hands[game.rules.supplies * (batch.rows[live.argmax(), TURN] + 1)]
+        moves = (random.random(batch.masks.shape, np.float32) + liking + 2 * batch.masks).argmax(axis=1)
+        batch.play(np.where(live, moves, WAIT))
     print(f"Sea Wall has at least {least:.1e} positions with a decision")
 
 

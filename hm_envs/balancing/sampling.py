@@ -8,7 +8,7 @@ from statistics import fmean
 from hm_envs._settings import check_number
 from hm_envs.agents.interface import Agent
 from hm_envs.agents.loading import load
-from hm_envs.agents.search.agent import LIGHT_EFFORT, MOST_EFFORT, Search
+from hm_envs.agents.search.agent import MOST_EFFORT, Search
 from hm_envs.agents.simple import Mixture, Random, Style
 from hm_envs.balancing.data import Change, SampledEndings
 from hm_envs.balancing.players import built_in
@@ -18,7 +18,8 @@ from hm_envs.evaluation.outcomes import Outcomes, figure, joined, outcomes_of
 from hm_envs.evaluation.statistics import paired
 from hm_envs.play.match import Match
 
-GAMES, MOST_GAMES, EFFORT = 400, 100_000, LIGHT_EFFORT
+GAMES, MOST_GAMES = 400, 100_000
+EFFORT = 2  # light, since a report plays thousands of games. benchmarks/simulated_balance.py measures what that costs
 _SMALLEST_JOB, _MOST_JOBS = 200, 20  # games in a job, and jobs for a variant
 
 Sample = dict[str, Outcomes]  # by table
