@@ -19,7 +19,7 @@ from hm_envs.agents.loading import load
 from hm_envs.balancing.measurer import Measurer
 from hm_envs.balancing.players import all_specs
 from hm_envs.balancing.rows import variant_rows
-from hm_envs.balancing.sampling import EFFORT, GAMES, Sampling, play_tables
+from hm_envs.balancing.sampling import GAMES, Sampling, play_tables, usual_effort
 from hm_envs.engine.core import OUTCOME, PLAYING, TURN, WAIT
 from hm_envs.jobs.results import SavedResults
 from hm_envs.jobs.runner import Runner
@@ -72,7 +72,7 @@ def agreement(name, asked, folder):
     variants = [start, *(start.variant(rules=each) for each in changes)]
     exact = measured(variants, all_specs(start), "exact", Sampling(asked.games, 0, asked.effort), folder)
     sampled = measured(variants, SEARCHING, "sampled", Sampling(asked.games, 0, asked.effort), folder)
-    print(f"{name}: {len(variants)} variants, {asked.games} games, search:{asked.effort}")
+    print(f"{name}: {len(variants)} variants, {asked.games} games, search:{asked.effort or usual_effort(start)}")
     errors = []
     for spec in SEARCHING:
         truths, found = (np.array([row["win_probability"][spec] for row in rows]) for rows in (exact, sampled))
@@ -102,7 +102,7 @@ def intervals(variants, exact, asked):
         print(f"  95% intervals of {kind} hold in {held[kind] / count:.1%} of {count:,}", flush=True)
 
 
-def sea_wall_positions(games=500_000):
+def sea_wall_positions(games=2_000_000):
     """If two games meet at some moment with probability p, at least 1/p positions can be reached at that moment.
 
     These games build nothing, so any supply cards could have come with the rest. Those are counted, and not sampled.
@@ -133,7 +133,7 @@ def sea_wall_positions(games=500_000):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--games", type=int, default=GAMES)
-    parser.add_argument("--effort", type=int, default=EFFORT)
+    parser.add_argument("--effort", type=int)
     parser.add_argument("--seeds", type=int, default=10, help="for the intervals")
     parser.add_argument("--only", choices=[*VARIANTS, "sea_wall"])
     asked = parser.parse_args()

@@ -28,6 +28,7 @@ SHORTER = {
     "train": "--steps 8192",
     **dict.fromkeys(("solve mountain --rules", "check windy", "play windy", "solve two_routes"), SMALL_PILES),
     "balance mountain": "--set hand_size=1 --set supply_size=1 --set forecast_size=1 --set gust_cards=3",
+    **dict.fromkeys(("balance examples", "bench examples"), "--games 12"),
     "bench mountain --agent runs/first --partner": "",
     "bench mountain --agent runs/first --agent runs/second": "",
     "bench mountain --agent runs/first": "--quick",
@@ -114,8 +115,9 @@ def headline(command, result):
                 return [percent(each.mean_share) for each in pools]
             return [percent(row.score.win_probability) for row in result.rows[-1:]]
         case "balance":
-            first = result.data["variants"][0]["win_probability"]
-            return [percent(first[spec]) for spec in result.data["tables"] or ["noisy:0.25"]]
+            first = result.data["variants"][0]
+            digits = 2 if first["method"] == "exact" else 1
+            return [percent(first["win_probability"][spec], digits) for spec in result.data["tables"] or ["noisy:0.25"]]
         case "sweep":
             scores = [score for group in result.data["groups"] for score in group["scores"].items()]
             shown = [score["win_probability" if partner == "self" else "share"] for partner, score in scores]

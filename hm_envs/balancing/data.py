@@ -175,7 +175,7 @@ class BalanceData(JobsData):
     variants: list[VariantRow]
     games: int  # that each sampled table plays
     seed: int
-    effort: int
+    effort: int | None  # of the search, if any variant was sampled
     targets: list[TargetData]
     target: TargetData | None  # the last of them
     ladder: list[RungRow]  # the easiest first

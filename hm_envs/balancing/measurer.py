@@ -1,13 +1,14 @@
 """The jobs that measure variants: by solving them where that can be done, and otherwise by seeded games."""
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from hm_envs.balancing import grid
 from hm_envs.balancing.added import Added
 from hm_envs.balancing.data import Measures
 from hm_envs.balancing.players import built_in
-from hm_envs.balancing.sampling import Sample, Sampling
+from hm_envs.balancing.sampling import Sample, Sampling, usual_effort
 from hm_envs.balancing.study import measuring
 from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
@@ -39,6 +40,10 @@ class Measurer:
         self.unsolved: set[Game] = set()  # those that `solve` has left to be sampled
         if not self._solves(start):
             self.unsolved.add(start)
+
+    @cached_property
+    def effort(self) -> int:
+        return self.sampling.effort or usual_effort(self.start)
 
     def solve(
         self,
@@ -111,7 +116,7 @@ class Measurer:
     def _playing(self, variant: Game, specs: Sequence[str], seeds: range, is_own: bool) -> Job[Sample]:
         files: dict[str, str] = {}
         tables = {spec: attach(spec, files) for spec in specs}
-        games = {"first_seed": seeds.start, "games": len(seeds), "effort": self.sampling.effort}
+        games = {"first_seed": seeds.start, "games": len(seeds), "effort": self.effort}
         name = grid.name(variant, self.start) + f", with {specs[0]}" * is_own
         attached = {"files": files} if is_own else {}
         return job_for(name, "hm_envs.balancing.sampling:play_tables", variant, tables=tables, **games, **attached)

@@ -20,7 +20,7 @@ from hm_envs.balancing.players import all_specs, built_in
 from hm_envs.balancing.report import BalanceReport
 from hm_envs.balancing.rows import check_rules_file, variant_rows, write_rules_file
 from hm_envs.balancing.sampled_study import sampled_study
-from hm_envs.balancing.sampling import EFFORT, GAMES, Sampling
+from hm_envs.balancing.sampling import GAMES, Sampling
 from hm_envs.balancing.study import CloseLook
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import make_game
@@ -48,7 +48,7 @@ def balance(
     method: str = "auto",
     games: int = GAMES,
     seed: int = 0,
-    effort: int = EFFORT,
+    effort: int | None = None,
     advice: int = 0,
     heed: float = HEED,
     out: str | os.PathLike[str] | None = None,
@@ -70,7 +70,7 @@ def balance(
             `"auto"` solves those that can be solved.
         games: How many each sampled table plays under each variant.
         seed: Which deals those are.
-        effort: That of the search, as in `search:N`.
+        effort: That of the search, as in `search:N`. By default 2, or 10 in a game with no chance after the deal.
         advice: Also say how much easier the game is with one player who may speak up this often.
         heed: The chance that its advice is taken.
         out: The report's folder. By default a new one in `reports/`.
@@ -127,7 +127,7 @@ def balance(
             heed=talk.heed,
             games=games,
             seed=seed,
-            effort=effort,
+            effort=measurer.effort if samples else None,
             variants=rows,
             targets=[each for each in targets if each],
             target=targets[-1] if targets else None,

@@ -9,6 +9,7 @@ from hm_envs._settings import check_number
 from hm_envs.agents.interface import Agent
 from hm_envs.agents.loading import load
 from hm_envs.agents.search.agent import MOST_EFFORT, Search
+from hm_envs.agents.search.pilot import pilot_of
 from hm_envs.agents.simple import Mixture, Random, Style
 from hm_envs.balancing.data import Change, SampledEndings
 from hm_envs.balancing.players import built_in
@@ -19,7 +20,6 @@ from hm_envs.evaluation.statistics import paired
 from hm_envs.play.match import Match
 
 GAMES, MOST_GAMES = 400, 100_000
-EFFORT = 2  # light, since a report plays thousands of games. benchmarks/simulated_balance.py measures what that costs
 _SMALLEST_JOB, _MOST_JOBS = 200, 20  # games in a job, and jobs for a variant
 
 Sample = dict[str, Outcomes]  # by table
@@ -29,18 +29,27 @@ Sample = dict[str, Outcomes]  # by table
 class Sampling:
     games: int
     seed: int
-    effort: int  # of the search
+    effort: int | None  # of the search. None leaves it to `usual_effort`
 
     def __post_init__(self) -> None:
         check_number("games", self.games, 2, MOST_GAMES)
         check_number("seed", self.seed, 0, (1 << 32) - 1)
-        check_number("effort", self.effort, 1, MOST_EFFORT)
+        if self.effort is not None:
+            check_number("effort", self.effort, 1, MOST_EFFORT)
 
     def batches(self, first_game: int = 0) -> list[range]:
         """The seeds of each job's games. They are the same for every table and variant, and the same as in `bench`."""
         first = (self.seed << 32) + first_game
         seeds, size = range(first, first + self.games), max(_SMALLEST_JOB, -(-self.games // _MOST_JOBS))
         return [seeds[start : start + size] for start in range(0, self.games, size)]
+
+
+def usual_effort(game: Game) -> int:
+    """It is light, since a report plays thousands of games. benchmarks/simulated_balance.py measures what that costs.
+
+    With no chance left after the deal, effort is cheaper, and too little makes a table that slips win too often.
+    """
+    return 2 if pilot_of(game).has_chance else 10
 
 
 def play_tables(game: Game, tables: Mapping[str, str], first_seed: int, games: int, effort: int) -> Sample:

@@ -89,8 +89,8 @@ def wins(game: Game, rows: Sequence[VariantRow], own: Sequence[str]) -> Section:
         More("Play a variant, or look at it closely", [use, files]),
     ]
     explanation = (
-        "Each table has one kind of player in every seat. When the best one wins is an average over the games that it "
-        "wins."
+        "Each table has one kind of player in every seat. The winning time is an average over the games that the best "
+        "table wins."
     )
     return Section("How often each table wins", blocks, explanation)
 

@@ -1,5 +1,6 @@
 """Scoring agents at a list of tables, or on a set of positions."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -126,6 +127,8 @@ class AtTables:
             for agent in self._agents.values()
         ]
         rows = {each: self._schedule(*each) for each in seatings if each.effort}
+        if options.where.cluster and not rows:
+            warnings.warn("the cluster is not used: it plays only search, under rules too large to solve", stacklevel=4)
         return searched.play_all(rows, options.advice, options.where, options.show)
 
     def _score_all(self, game: Game, matchup: Matchup, partner: Entry | None) -> None:

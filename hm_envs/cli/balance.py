@@ -29,7 +29,7 @@ def balance(
     games: Annotated[int | None, typer.Option(metavar="N", help="Games for each sampled table. Default: 400.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Which deals sampled tables play.")] = 0,
     effort: Annotated[
-        int | None, typer.Option(metavar="N", help="Of the search in sampled tables, as in search:N. Default: 2.")
+        int | None, typer.Option(metavar="N", help="Of the search in sampled tables, as in search:N. Default: 2 or 10.")
     ] = None,
     advice: options.Advice = None,
     heed: options.Heed = None,
