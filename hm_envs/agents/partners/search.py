@@ -40,7 +40,7 @@ _LENGTH_PRIORS = np.array([[0.3, 0.28], [0.2, 0.03], [0.11, 0.01], [0.065, 0.005
 _KEPT, _ROUNDS, _WIDTH = 96, 4, 2  # lists that are kept; rounds of a search; lists whose neighbours a round tries
 _CONDITIONS_FROM = 10  # moves. Fewer can't pay for the prior of a condition
 _MENDED = 8  # kinds of move that a round tries with every condition
-_SURE = 0.75  # of a rule, before it is said
+_SURE = 0.5  # of a rule, before it is said
 
 
 def observed(vocabulary: Vocabulary, situations: Situations, actions: Array, seats: Array) -> Array:
@@ -175,9 +175,13 @@ class Suspects:
 
 
 def sure_rules(accounts: Sequence[tuple[float, Suspects]]) -> list[Rule]:
-    """The likeliest player's rules, as far as the evidence is good. Each account of the player has a probability."""
+    """The rules of the likeliest list, as far as the evidence is good. Each account of the player has a probability.
+
+    A rule's probability is shared among many lists, so it can be high even where no list is as likely as having none.
+    """
     _, suspects = max(accounts, key=lambda account: account[0])
-    vocabulary, (_, rules) = suspects.vocabulary, parts_of(int(suspects.codes[suspects.by_code.argmax()]))
+    likeliest = int(suspects.codes[(suspects.by_code * suspects.has_rules).argmax()])
+    vocabulary, (_, rules) = suspects.vocabulary, parts_of(likeliest)
     moves = {rule: int(vocabulary.moves[rule & LAST_PART]) for rule in rules}
     sureness = {rule: sum(weight * each.chance_of_rule(moves[rule]) for weight, each in accounts) for rule in rules}
     return [vocabulary.rule(rule) for rule in rules if sureness[rule] >= _SURE]

@@ -7,7 +7,8 @@ import numpy as np
 
 from hm_envs.agents import pools
 from hm_envs.agents.habits import PERFECT, Condition, Rule, kinds_of_move
-from hm_envs.engine.core import Array
+from hm_envs.agents.search.games import Games
+from hm_envs.engine.core import Array, masks_of
 from hm_envs.engine.game import Game
 
 # A list of rules is searched for as a code: its start's number, and then for each rule its moves' and its condition's.
@@ -18,6 +19,7 @@ LAST_PART = (1 << PART_BITS) - 1  # the highest number of a part, and so its mas
 _BY_WORDS, _TWO_KINDS = {1: 4.0, 2: 1.5}, 0.03
 _WHOLE_MOVE, _SIZED = 0.2, 0.5
 _CONDITIONAL, _FLAG, _BOUNDS = 0.25, 0.2, 8
+_GAMES, _OFTEN = 256, 200  # of random play; and the decisions in those that are enough to judge a kind of move by
 
 
 class Vocabulary:
@@ -67,16 +69,31 @@ vocabulary_of = lru_cache(maxsize=8)(Vocabulary)
 
 
 def _weighted_kinds(game: Game) -> dict[tuple[str, ...], float]:
-    """One name for each distinct set of moves."""
+    """One name for each distinct set of moves, as far as a rule about them could say anything new."""
     weights: dict[int, tuple[tuple[str, ...], float]] = {}
+    legal = _legal_in_random_play(game)
     for kind, bits in kinds_of_move(game.action_names).items():
-        words = kind.split()
+        words, offered = kind.split(), legal[legal & bits != 0]
         weight = _BY_WORDS.get(len(words), _WHOLE_MOVE) * (_SIZED if words[-1].isdecimal() else 1)
-        weights.setdefault(bits, ((kind,), weight))
-    common = [(bits, kinds) for bits, (kinds, weight) in weights.items() if weight > 1]
-    for (bits, kinds), (other_bits, other_kinds) in combinations(common, 2):
-        weights.setdefault(bits | other_bits, (kinds + other_kinds, _TWO_KINDS))
+        is_forced = len(offered) >= _OFTEN and not (offered & ~bits).any()  # as "take" is, in a phase of its own
+        if not is_forced:
+            weights.setdefault(bits, ((kind,), weight))
+    common = [(bits, kinds, legal & bits != 0) for bits, (kinds, weight) in weights.items() if weight > 1]
+    for (bits, kinds, offered), (other_bits, other_kinds, other_offered) in combinations(common, 2):
+        # Two kinds that are never legal together are just two rules.
+        if (offered & other_offered).any() or min(offered.sum(), other_offered.sum()) < _OFTEN:
+            weights.setdefault(bits | other_bits, (kinds + other_kinds, _TWO_KINDS))
     return dict(sorted(weights.values(), key=lambda each: -each[1])[:LAST_PART])
+
+
+def _legal_in_random_play(game: Game) -> Array:
+    """The legal moves of each decision, as bits."""
+    games, random, found = Games.dealt(game, np.arange(_GAMES)), np.random.default_rng(0), []
+    while len(games.live):
+        found.append(games.legal[games.live])
+        masks = masks_of(found[-1], len(game.action_names))
+        games.play((masks * random.random(masks.shape)).argmax(axis=1))
+    return np.concatenate(found)
 
 
 def _weighted_conditions(game: Game) -> dict[Condition, float]:
