@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from hm_envs.agents.networks.export import export
     from hm_envs.agents.networks.saving import save_policy
     from hm_envs.agents.networks.sb3_zip import convert
+    from hm_envs.agents.partners.drawn import draw_habits
     from hm_envs.balancing.run import balance
     from hm_envs.benchmark.run import bench
     from hm_envs.engine.check import check_game
@@ -74,6 +75,7 @@ __all__ = [
     "check_game",
     "convert",
     "dataset",
+    "draw_habits",
     "export",
     "fit",
     "list_games",
@@ -111,6 +113,7 @@ _LAZY = {
     "check_game": "engine.check",
     "convert": "agents.networks.sb3_zip",
     "dataset": "records.dataset",
+    "draw_habits": "agents.partners.drawn",
     "export": "agents.networks.export",
     "fit": "modelling.run",
     "read_games": "records.reading",

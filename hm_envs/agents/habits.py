@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hm_envs._settings import unknown
+from hm_envs.agents.search.agent import best_player
 from hm_envs.agents.simple import UniformPolicy
 from hm_envs.engine.core import Array, inner, kernel
 from hm_envs.engine.game import Game
@@ -152,11 +153,11 @@ class Situations:
 
 
 class Habit(UniformPolicy):
-    """A player who follows some rules, and otherwise plays perfectly."""
+    """A player who follows some rules, and otherwise plays as well as anyone can."""
 
     def __init__(self, game: Game, rules: tuple[Rule, ...]) -> None:
         super().__init__(game)
-        self.rules, self._solved = rules, solved(game)
+        self.rules, self._best = rules, best_player(game)
         self.counts_players = any(rule.condition and rule.condition.number == "players" for rule in rules)
 
     @property
@@ -164,7 +165,7 @@ class Habit(UniformPolicy):
         return "habit", self.rules
 
     def pick(self, rows: Array) -> Array:
-        return Situations(self.game, rows, self._solved.best(rows)).picks(PERFECT, self.rules)
+        return Situations(self.game, rows, self._best.pick(rows)).picks(PERFECT, self.rules)
 
     def at(self, game: Game) -> "Habit":
         return Habit(game, self.rules)

@@ -1,10 +1,11 @@
 """Partners with habits: the pool, and what `adaptive`, the table and `fit` make of them. All are simulated."""
 
 import json
+import re
 
 import numpy as np
 import pytest
-from support import SAMPLES, make, positions
+from support import ROOT, SAMPLES, make, positions
 
 import hm_envs
 from hm_envs.playtest.store import GameStore
@@ -78,6 +79,24 @@ def test_training_refuses_the_pool(partner, tmp_path):
     with pytest.raises(hm_envs.SettingsError, match="habits pool is kept out of training"):
         hm_envs.train("bridge", tmp_path / "run", rules=BRIDGE, partners=partner)
     assert not (tmp_path / "run").exists()
+
+
+def test_drawn_habits_are_seeded_playable_and_never_the_pools():
+    specs = hm_envs.draw_habits("mountain", 3000)
+    assert specs[:5] == hm_envs.draw_habits("mountain", 5) != hm_envs.draw_habits("mountain", 5, seed=1)
+    kinds = {frozenset(re.sub(r" if [^;]*", "", spec.split("habit:")[1].split("+")[0]).split("; ")) for spec in specs}
+    assert {"play stride", "take dash"} in kinds and {"play stride", "take stride"} not in kinds
+    assert not any(own & {"take", "weather"} for own in kinds)  # a player has no choice but to
+    solution = hm_envs.solve("mountain", rules={"rounds": 3, "distance": 1})
+    assert all(0 <= solution.score(spec).win_probability <= 1 for spec in specs[:10])
+
+
+def test_a_habit_plays_rules_that_are_too_large_to_solve():
+    game = hm_envs.make_game(ROOT / "examples" / "sea_wall.py")
+    state = game.deal(0)
+    for move in state.legal_moves()[:2]:
+        action = hm_envs.load_agent(f"habit:{move}", game).act(state.observation(), state.action_mask())
+        assert game.action_names[action].startswith(move)
 
 
 def test_an_earlier_suite_can_still_be_run():

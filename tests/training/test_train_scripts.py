@@ -37,6 +37,7 @@ def run_script(monkeypatch, tmp_path, capsys):
         ("sb3_plain.py 1", "bridge", "random"),
         ("pettingzoo_selfplay.py 20", "bridge", "adaptive"),
         ("gru.py --rounds 1", "mountain", "random"),
+        ("habits.py --rounds 6", "bridge", "random"),
         ("clone.py --teacher perfect --steps 20", "bridge", "random"),
     ],
 )
