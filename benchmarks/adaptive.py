@@ -1,12 +1,12 @@
 """How well and how fast `adaptive` plays, and whether what it says of its partners is true.
 
-    python benchmarks/adaptive.py shares bridge habits --together 3     # or test, noisy, fresh, invented, or any spec
+    python benchmarks/adaptive.py shares bridge habits --together 3  # or test, noisy, fresh, invented, drawn or a spec
     python benchmarks/adaptive.py naming bridge habits --set windows=teaching
     python benchmarks/adaptive.py speed bridge pool:test:woody
 
 `fresh` is newly drawn habits of three rules, of which at least one has a condition. A habit is kept if a seat beside it
-can win most games, and if `perfect` gives up a tenth of those. Choose settings on `fresh --seed 1` and on `invented`,
-and never on `habits` or `test`.
+can win most games, and if `perfect` gives up a tenth of those. Choose settings on `fresh --seed 1`, `invented` and
+`drawn`, and never on `habits` or `test`.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from collections import defaultdict
 
 import numpy as np
 from fitted_players import simulated
-from invented_habits import invented
+from invented_habits import drawn_styles, invented
 
 import hm_envs
 from hm_envs.agents import pools
@@ -43,8 +43,8 @@ def fresh(game, seed):
 def partners_of(game, asked):
     if asked.partners == "fresh":
         return fresh(game, asked.seed)
-    if asked.partners == "invented":
-        return list(invented(game).values())
+    if asked.partners in ("invented", "drawn"):
+        return list((invented(game) if asked.partners == "invented" else drawn_styles(game)).values())
     return NOISY if asked.partners == "noisy" else pools.members(game, asked.partners) or [asked.partners]
 
 

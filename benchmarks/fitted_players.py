@@ -3,7 +3,7 @@
     python benchmarks/fitted_players.py [GAME] [--pool test]
 
 Choose any recipe on `--pool train`, where each style is fitted without the feature that names it, and on
-`--pool invented`, the habits in invented_habits.py.
+`--pool invented` and `--pool drawn`, the habits in invented_habits.py.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import time
 from unittest import mock
 
 import numpy as np
-from invented_habits import invented
+from invented_habits import drawn_styles, invented
 
 import hm_envs
 from hm_envs.agents import pools
@@ -46,8 +46,8 @@ def simulated(game, spec, count):
 
 
 def members(game, pool):
-    if pool == "invented":
-        return invented(game)
+    if pool in ("invented", "drawn"):
+        return invented(game) if pool == "invented" else drawn_styles(game)
     return {member: member for member in pools.members(game, pool) if ":ppo" not in member}
 
 
@@ -102,7 +102,7 @@ def speed(name):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", nargs="?", choices=PLAYED)
-    parser.add_argument("--pool", default="test", choices=("train", "invented", "test"))
+    parser.add_argument("--pool", default="test", choices=("train", "invented", "drawn", "test"))
     parser.add_argument("--speed", action="store_true", help="time the fit instead")
     asked = parser.parse_args()
     for name in [asked.game] if asked.game else PLAYED:

@@ -1,14 +1,19 @@
 """Steady habits that are in neither pool, on which to choose a recipe without looking at the `test` pool.
 
-Each is a `train` style with one twist, or a few rules of its own. It plays the moves that it likes most.
+An invented habit is a `train` style with one twist, or a few rules of its own. A drawn style has random traits.
 """
 
+from functools import cache
+from importlib import import_module
 from types import SimpleNamespace
 
 import numpy as np
 
-from hm_envs.agents.simple import Mixture, Perfect, Random, UniformPolicy
+import hm_envs
+from hm_envs.agents.simple import Mixture, Perfect, Random, Style, UniformPolicy
 from hm_envs.engine.core import bits_of, masks_of
+
+_FEW_VALUES = {"method": 3, "windows": 3, "foresight": 2, "alarm": 3, "nerve": 3}  # traits that are not points
 
 
 def _to_fly(see):
@@ -99,10 +104,35 @@ class Habit(UniformPolicy):
 
 
 def invented(game):
+    return _as_in_pools(game, {name: Habit(game, name) for name in HABITS[game.name]})
+
+
+def drawn_styles(game, count=8, seed=0):
+    return _as_in_pools(game, {name: Style(game, name) for name in _draw_styles(game.name, count, seed)})
+
+
+@cache
+def _draw_styles(game, count, seed):
+    """Each is the sensible player with three traits changed at random. It wins sometimes, and not always."""
+    module, random, found = import_module(f"hm_envs.games.{game}.styles"), np.random.default_rng(seed), []
+    sensible, judge = module.Traits(), hm_envs.solve(game, rules={"windows": "teaching"} if game == "bridge" else {})
+    while len(found) < count:
+        traits, name = sensible, f"drawn-{seed}-{len(found)}"
+        for trait in random.choice(sensible._fields, 3, replace=False):
+            usual = getattr(sensible, trait)
+            spread = max(abs(usual), 20 if trait not in _FEW_VALUES else 0)
+            value = random.integers(_FEW_VALUES[trait]) if trait in _FEW_VALUES else random.normal(usual, 0.7 * spread)
+            traits = traits._replace(**{trait: int(value)})
+        module._STYLES[name] = "", traits
+        if 0.1 < judge.score(Style(judge.game, name)).win_probability < 0.97:
+            found.append(name)
+    return found
+
+
+def _as_in_pools(game, habits):
     """Each habit by itself and coached, with the shares that the `train` pool has."""
-    found = {}
-    for name in HABITS[game.name]:
-        habit, perfect, random = Habit(game, name), Perfect(game), Random(game)
+    found, perfect, random = {}, Perfect(game), Random(game)
+    for name, habit in habits.items():
         found[name] = Mixture(game, [(0.9, habit), (0.1, random)])
         found[f"{name}-coached"] = Mixture(game, [(0.5, habit), (0.35, perfect), (0.15, random)])
     return found
