@@ -19,7 +19,7 @@ SMALL, LARGE = 256, 4096  # heads of a layer, in each sample
 
 
 class Size(NamedTuple):
-    """Samples favour the positions that many ways lead to, so these fall short: up to about four times, with LARGE ones."""
+    """Samples favour the positions that many ways lead to, so these fall short: fourfold at most with LARGE."""
 
     cells: int
     heads: int
