@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Sized
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,9 @@ class Comparison(Difference):
     measure: str
     tables: int
     seeds: tuple[int, int]
+    rules: Mapping[str, Any] = field(
+        default_factory=dict, hash=False
+    )  # of all its tables, where not the published ones
 
     @classmethod
     def of(
@@ -69,6 +72,7 @@ class Scoreboard:
     ) -> None:
         """`families` has each recipe's agents, and `samples` those of them whose training seeds differ."""
         self._figures: dict[str, dict[_Table, dict[str, Figure]]] = defaultdict(dict)
+        self._rules = {changes(row.rules): row.rules for row in rows}
         for row in latest(rows):
             score = row.score
             figures = {WINS: Figure(score.win_probability, score.results)}
@@ -98,11 +102,19 @@ class Scoreboard:
         return list(dict.fromkeys(table.group for table in self._shared(*names)))
 
     def compare(
-        self, agent: str, other: str, group: str | None, partner: str | None = None, players: int | None = None
+        self,
+        agent: str,
+        other: str,
+        group: str | None,
+        rules: str,
+        partner: str | None = None,
+        players: int | None = None,
     ) -> Comparison:
+        """Under one set of rules, as `changes` words it: a mean over easy and hard ones would describe none."""
         tables = [
             table
             for table in self._shared(agent, other)
+            if table.rules == rules
             if group in (None, table.group) and partner in (None, table.partner) and players in (None, table.players)
         ]
         if not tables:
@@ -115,11 +127,16 @@ class Scoreboard:
         if all(PROGRESS in figures and not figures[WINS].value for figures in known):
             measure = PROGRESS
         found = statistics.paired(*([[seed[table][measure] for table in tables] for seed in side] for side in sides))
-        return Comparison.of(found, agent, other, tables[0].group, measure, len(tables), sides)
+        compared = Comparison.of(found, agent, other, tables[0].group, measure, len(tables), sides)
+        return replace(compared, rules=self._rules.get(rules, {}))
 
     def with_the_first(self) -> list[Comparison]:
         pairs = [(self.names[0], other) for other in self.names[1:]]
-        return [self.compare(*pair, group) for pair in pairs for group in self.groups(*pair)]
+        return [
+            self.compare(*pair, group, rules)
+            for pair in pairs
+            for group, rules in dict.fromkeys((table.group, table.rules) for table in self._shared(*pair))
+        ]
 
     def profiles(self) -> list[Profile]:
         """Over the tables where all have a share, so that their curves can be compared."""

@@ -8,7 +8,7 @@ from typing import Any
 from hm_envs.benchmark.findings import Findings
 from hm_envs.benchmark.positions import SET
 from hm_envs.benchmark.results import PositionScore, Row
-from hm_envs.evaluation.scores import Mistake
+from hm_envs.evaluation.scores import Mistake, Score
 from hm_envs.reporting.sheet import to_csv
 from hm_envs.reporting.wording import changes
 
@@ -82,12 +82,17 @@ def _row(row: Row) -> dict[str, Any]:
         "by_advice": [asdict(each) for each in score.by_advice],
         "share": score.share,
         "share_interval": score.share_interval,
-        "mistakes": [_mistake(mistake) for mistake in score.mistakes],
+        **_mistakes(score),
     }
 
 
 def _position_score(score: PositionScore) -> dict[str, Any]:
-    return vars(score) | {"mistakes": [_mistake(mistake) for mistake in score.mistakes]}
+    return vars(score) | _mistakes(score)
+
+
+def _mistakes(score: Score | PositionScore) -> dict[str, Any]:
+    kinds = [{key: value for key, value in vars(kind).items() if key != "example"} for kind in score.mistake_kinds]
+    return {"mistakes": [_mistake(mistake) for mistake in score.mistakes], "mistake_kinds": kinds}
 
 
 def _mistake(mistake: Mistake) -> dict[str, Any]:

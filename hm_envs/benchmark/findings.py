@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from hm_envs.benchmark import summaries
 from hm_envs.benchmark.comparisons import Comparison, Profile, Scoreboard
 from hm_envs.benchmark.results import Failure, Pending, PositionScore, Row, SeedSummary, Summary, TokensUsed
 from hm_envs.engine.game import Game
+from hm_envs.reporting.wording import changes
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,13 +51,18 @@ class Findings:
         group: str | None = None,
         partner: str | None = None,
         players: int | None = None,
+        rules: Mapping[str, Any] | None = None,
     ) -> Comparison:
-        """The paired difference of two agents or recipes, over the tables of one group: by default the last."""
-        return self._scoreboard.compare(agent, other, group, partner, players)
+        """The paired difference of two agents or recipes, over the tables of one group: by default the last.
+
+        `rules` chooses a suite's harder tables, such as `{"rounds": 6}`, in place of those with the report's own rules.
+        """
+        under = changes({**self.game.changed_rules, **(rules or {})})
+        return self._scoreboard.compare(agent, other, group, under, partner, players)
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        """The first agent or recipe against each of the others, in each group."""
+        """The first agent or recipe against each of the others, in each group and under each set of rules."""
         return self._scoreboard.with_the_first()
 
     @cached_property

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hm_envs.agents.interface import HEED
-from hm_envs.evaluation.scores import Interval, Mistake, Score
+from hm_envs.evaluation.scores import Interval, Mistake, MistakeKind, Score
 
 POSITIONS = "positions"  # in place of a partner's name, for the set of positions
 UNLOADED = "loading"  # and for an agent whose file is damaged
@@ -107,3 +107,4 @@ class PositionScore:
     random_value_lost: float
     losses: tuple[float, ...] = field(repr=False)  # in the set's order, for paired comparisons
     mistakes: tuple[Mistake, ...] = field(repr=False)
+    mistake_kinds: tuple[MistakeKind, ...] = field(default=(), repr=False)

@@ -72,7 +72,7 @@ class TabularAdviser:
         edges = block.by_edge(np.arange(len(block))), block.actions
         return passed[edges], named[edges], named.sum(axis=1)
 
-    def action_chances(self, rows: Array, proposal: int, left: int, away: int) -> Array:
+    def action_chances(self, rows: Array, proposal: int | Array, left: int, away: int) -> Array:
         """The probability of each action: its move, or its answer to the proposal."""
         agent, game, same = self.own.agent, self.game, partial(np.full, len(rows))
         if away and not (left and agent.advises):

@@ -14,11 +14,13 @@ from hm_envs.engine.game import Game
 from hm_envs.errors import TooLargeError
 from hm_envs.evaluation import yardsticks
 from hm_envs.evaluation.advising import TabularAdviser
-from hm_envs.evaluation.losses import LargestLosses, Loss
-from hm_envs.evaluation.scores import MISTAKES, AdviceValue, Mistake, Score, mistake
+from hm_envs.evaluation.kinds import Slips, by_kind
+from hm_envs.evaluation.losses import LargestLosses, Loss, LossSample
+from hm_envs.evaluation.scores import MISTAKES, AdviceValue, Mistake, MistakeKind, Score, best_actions, mistake
 from hm_envs.play.talk import SILENCE, Advice
 from hm_envs.solver.budget import machine_room
 from hm_envs.solver.graph import Graph, Layer
+from hm_envs.solver.kernels import TIE
 from hm_envs.solver.passes import backward, dealt, forward
 from hm_envs.solver.plays import KnownPlay, Picks, Talk, heeded
 from hm_envs.solver.seating import Seating, seated_values
@@ -49,6 +51,7 @@ class Evaluator:
             best = graph.over_deals(graph.win)
             self._yardsticks = yardsticks.Yardsticks(np.array([[best]]), np.array([best]))
         self.ceilings = dict(zip(self.seats, self._yardsticks.ceilings[:, -1].clip(max=1).tolist(), strict=True))
+        self.silent_ceilings = dict(zip(self.seats, self._yardsticks.ceilings[:, 0].clip(max=1).tolist(), strict=True))
         self.ceiling = float(np.mean(list(self.ceilings.values())))
 
     @property
@@ -108,7 +111,10 @@ class Evaluator:
         pace = float(reach.finishes.sum()) + (1 - win) * (self.game.deadline + 1)
         found = sorted((self._mistake(own, loss) for loss in losses or ()), key=lambda each: -each.loss)
         win, pieces_spent = min(win, self.ceiling), math.fsum(spent.values())
-        return Score(win, self.ceiling, pace, "exact", mistakes=tuple(found), advice_spent=pieces_spent)
+        kinds = self._kinds(own, losses.sample, self.ceiling - win) if losses and found else ()
+        return Score(
+            win, self.ceiling, pace, "exact", mistakes=tuple(found), advice_spent=pieces_spent, mistake_kinds=kinds
+        )
 
     def by_advice(self, own: TabularAdviser | None, win_probability: float) -> tuple[AdviceValue, ...]:
         """`win_probability` is the agent's with all of its advice."""
@@ -159,6 +165,33 @@ class Evaluator:
                 yield seat, left, own.answers(block, column, left, away, self._partner(away), self.advice.heed, here)
             else:
                 yield seat, left, own.moves(block, column, left, here)
+
+    def _kinds(self, own: TabularAdviser, sample: LossSample, total: float) -> tuple[MistakeKind, ...]:
+        """The graph leaves out the moves that lose for certain, so the agent is asked again about a sample."""
+        parts = []
+        for (seat, left, away), positions, reached, weights in sample.by_decider():
+            rows = self.graph.rows(positions)
+            its, proposals = np.arange(len(rows)), np.full(len(rows), NO_PROPOSAL)
+            if away:  # a decision for each proposal that the partner may make
+                chances = self._partner(away).probabilities(rows)
+                its, proposals = np.nonzero(chances)
+                positions, reached, weights = positions[its], reached[its] * chances[its, proposals], weights[its]
+            lefts = np.full(len(its), left)
+            values = self.action_values(seat, positions, proposals, lefts)
+            regrets = values.max(axis=1, keepdims=True) - values
+            costs = reached[:, None] * own.action_chances(rows[its], proposals, left, away) * regrets * (regrets > TIE)
+            parts.append((positions, proposals, lefts, reached, weights, values, costs))
+        positions, proposals, lefts, reached, weights, values, costs = map(np.concatenate, zip(*parts, strict=True))
+        decisions, actions = np.nonzero(costs)
+
+        def example(slip: int) -> Mistake:
+            i, action = decisions[slip], int(actions[slip])
+            row, figures = self.graph.whole_row(int(positions[i])), (float(reached[i]), float(costs[i, action]))
+            return mistake(self.game, row, values[i], action, *figures, int(proposals[i]), int(lefts[i]))
+
+        losses, better = costs[decisions, actions] * weights[decisions], best_actions(values, proposals)
+        slips = Slips(actions, proposals[decisions], better[decisions], losses / losses.sum() * total)
+        return by_kind(self.game, slips, example)
 
     def _mistake(self, own: TabularAdviser, loss: Loss) -> Mistake:
         """The action that costs most in that position."""

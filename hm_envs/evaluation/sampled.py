@@ -13,7 +13,8 @@ from hm_envs.agents.interface import NO_PROPOSAL
 from hm_envs.engine.core import NOBODY, WAIT, Array
 from hm_envs.engine.game import Game
 from hm_envs.evaluation.exact import Evaluator
-from hm_envs.evaluation.scores import MISTAKES, Interval, Mistake, Score, mistake
+from hm_envs.evaluation.kinds import Slips, by_kind
+from hm_envs.evaluation.scores import MISTAKES, Interval, Mistake, MistakeKind, Score, best_actions, mistake
 from hm_envs.play.match import NO_MOVE, Played
 from hm_envs.solver.kernels import TIE, WIN
 
@@ -45,6 +46,7 @@ class _Costly(NamedTuple):
     said: Array  # the action, the proposal that it answered, and the advice left
     seats: Array  # of the first time, as is the row
     rows: Array
+    better: Array
     times: Array
     regrets: Array
 
@@ -55,7 +57,7 @@ class _Costly(NamedTuple):
         _, first, same = np.unique(keys, return_index=True, return_inverse=True)
         order = first.argsort()
         totals = (np.bincount(same, each)[order] for each in (whole.times, whole.regrets))
-        return cls(*(each[first[order]] for each in whole[:4]), *totals)
+        return cls(*(each[first[order]] for each in whole[:5]), *totals)
 
 
 class Estimator:
@@ -87,7 +89,9 @@ class Estimator:
         spoke = own & (log.proposals != NO_PROPOSAL) & (log.actions != log.proposals) & (log.actions != NO_MOVE)
         if evaluator.partners:
             actions, judged = log.actions, own
-            ceilings = np.array([evaluator.ceilings[seat] for seat in played.seats.tolist()])
+            # An agent that can't advise is given no advice to spend, so its games start from the lower ceiling.
+            by_seat = evaluator.ceilings if log.advice_left.any() else evaluator.silent_ceilings
+            ceilings = np.array([by_seat[seat] for seat in played.seats.tolist()])
         else:
             actions, judged, ceilings = log.played, log.played != WAIT, np.full(count, evaluator.ceiling)
             own = own & (log.proposals == NO_PROPOSAL)
@@ -102,7 +106,8 @@ class Estimator:
         self._alone = played.seats[0] == NOBODY
 
         said = np.column_stack([log.actions, log.proposals, log.advice_left]).astype(np.int8)
-        parts = (positions, said, seats.astype(np.int8), log.rows, np.ones(len(own)), regrets)
+        better = best_actions(values, log.proposals).astype(np.int8)
+        parts = (positions, said, seats.astype(np.int8), log.rows, better, np.ones(len(own)), regrets)
         self._costly.append(_Costly(*(each[own & (regrets > TIE)] for each in parts)))
         # Only when the new entries outnumber the old, so that none is sorted very often.
         if sum(len(part.times) for part in self._costly[1:]) > len(self._costly[0].times):
@@ -126,6 +131,7 @@ class Estimator:
         count, won = len(games.won), games.won.astype(float)
         luck = won - (games.ceilings - games.given_away)
         results = won - _luck_weights(won, luck, games.given_away, evaluator.game.players) * luck
+        mistakes, kinds = self._mistakes(count)
         return Score(
             float(np.clip(results.mean(), 0, evaluator.ceiling)),
             evaluator.ceiling if evaluator.partners or self._alone else None,
@@ -135,24 +141,30 @@ class Estimator:
             _interval(results, evaluator.ceiling),
             float(won.mean()),
             wilson(won.mean(), count),
-            self._mistakes(count),
+            mistakes,
             forfeits=self._forfeits,
             advice_spent=self._spoken / count,
             by_advice=evaluator.by_advice(None, 0),
             results=array("d", results.tobytes()),
+            mistake_kinds=kinds,
         )
 
-    def _mistakes(self, games: int) -> tuple[Mistake, ...]:
-        costly, found = _Costly.merged(self._costly), []
+    def _mistakes(self, games: int) -> tuple[tuple[Mistake, ...], tuple[MistakeKind, ...]]:
+        """The costliest few, and all of them by kind."""
+        costly, game = _Costly.merged(self._costly), self._evaluator.game
         actions, proposals, left = costly.said.T
-        kinds = np.where(proposals == NO_PROPOSAL, 0, 1 + (actions != proposals))
-        order = np.argsort(-costly.regrets, kind="stable")
-        for i in (i for kind in range(3) for i in order[kinds[order] == kind][:MISTAKES]):
+
+        def example(i: int) -> Mistake:
             (values,) = self._values(*(each[[i]] for each in (costly.seats, costly.positions, proposals, left)))
             figures = float(costly.times[i]) / games, float(costly.regrets[i]) / games
             said = int(proposals[i]), int(left[i])
-            found.append(mistake(self._evaluator.game, costly.rows[i].copy(), values, int(actions[i]), *figures, *said))
-        return tuple(sorted(found, key=lambda each: -each.loss))
+            return mistake(game, costly.rows[i].copy(), values, int(actions[i]), *figures, *said)
+
+        kinds = np.where(proposals == NO_PROPOSAL, 0, 1 + (actions != proposals))
+        order = np.argsort(-costly.regrets, kind="stable")
+        found = [example(i) for kind in range(3) for i in order[kinds[order] == kind][:MISTAKES]]
+        slips = Slips(actions, proposals, costly.better, costly.regrets / games)
+        return tuple(sorted(found, key=lambda each: -each.loss)), by_kind(game, slips, example)
 
 
 def _luck_weights(won: Array, luck: Array, given_away: Array, players: int) -> Array:

@@ -35,6 +35,17 @@ class Mistake:
 
 
 @dataclass(frozen=True)
+class MistakeKind:
+    """All the mistakes in which one sort of move was made, or let pass, or advised, where another was better."""
+
+    kind: str  # as a `Mistake`'s
+    move: str
+    better: str
+    loss: float  # what they take from the score together
+    example: Mistake | None = field(repr=False, compare=False)  # only the costliest kinds have one
+
+
+@dataclass(frozen=True)
 class AdviceValue:
     """The game with this much advice. The step from one to the next is what a further piece is worth."""
 
@@ -63,6 +74,7 @@ class Score:
     progress: float | None = None
     progress_interval: Interval | None = None
     progress_results: Sequence[float] = field(default=(), repr=False, hash=False)
+    mistake_kinds: tuple[MistakeKind, ...] = field(default=(), repr=False)
 
     @property
     def share(self) -> float | None:
@@ -73,6 +85,13 @@ class Score:
         if not (self.ceiling and self.interval):
             return None
         return self.interval[0] / self.ceiling, self.interval[1] / self.ceiling
+
+
+def best_actions(values: Array, proposals: Array) -> Array:
+    """For each row of values. A proposal that is as good as any is best let pass."""
+    proposed = values[np.arange(len(values)), proposals]
+    sound = (proposals != NO_PROPOSAL) & np.isclose(proposed, values.max(axis=1), rtol=1e-9, atol=0)
+    return np.where(sound, proposals, values.argmax(axis=1))
 
 
 def mistake(
@@ -86,9 +105,7 @@ def mistake(
     advice_left: int = 0,
 ) -> Mistake:
     """`values` has the worth of each action that the agent could have taken."""
-    better, names = int(values.argmax()), game.action_names
-    if proposal != NO_PROPOSAL and np.isclose(values[proposal], values[better], rtol=1e-9, atol=0):
-        better = proposal
+    better, names = int(best_actions(values[None], np.array([proposal]))[0]), game.action_names
     said, value = (FORFEIT, 0.0) if action == NO_MOVE else (names[action], float(values[action]))
     figures = (State(game, row), said, names[better], value, float(values[better]), reached, loss)
     if proposal == NO_PROPOSAL:

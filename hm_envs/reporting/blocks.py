@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from hm_envs.reporting.wording import percent
 
+_MOST_LABELS = 5
+
 
 @dataclass(frozen=True)
 class Note:
@@ -38,6 +40,16 @@ class Grid:
             [self.columns[i].startswith(">") for i in kept],
             [[row[i] for i in kept] for row in cells],
         )
+
+
+def label_columns(rows: Sequence[Sequence[Cell]]) -> int:
+    """How many of the first columns say which row is which. They end before the first figure with a unit."""
+    for count in range(1, min(_MOST_LABELS, len(rows[0]) - 1) + 1):
+        if any("%" in row[count - 1].text for row in rows):
+            break
+        if len({tuple(row[:count]) for row in rows}) == len(rows):
+            return count
+    return 1
 
 
 @dataclass(frozen=True)

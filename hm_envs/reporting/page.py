@@ -2,10 +2,24 @@
 
 import base64
 import html
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from hm_envs.reporting.blocks import Bars, Block, Cell, Chart, Curves, Document, DotChart, Exhibit, Grid, More, Note
+from hm_envs.reporting.blocks import (
+    Bars,
+    Block,
+    Cell,
+    Chart,
+    Curves,
+    Document,
+    DotChart,
+    Exhibit,
+    Grid,
+    More,
+    Note,
+    label_columns,
+)
 from hm_envs.reporting.wording import plain
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -24,7 +38,7 @@ def to_page(document: Document) -> str:
 def to_fragment(document: Document) -> str:
     """For a notebook: its styles touch nothing around it, and MathJax leaves its dollar signs alone."""
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-    header = _tag("h1", document.title) + _tag("p", document.subtitle) + _tag("p", document.answer, "answer")
+    header = _tag("h1", document.title) + _tag("p", document.subtitle) + _answer(document.answer)
     parts = [f"<header>{header}</header>"]
     for section in document.sections:
         if section.blocks:
@@ -43,6 +57,12 @@ def _escaped(text: str, lines: bool = False) -> str:
 def _tag(name: str, text: str, kind: str = "") -> str:
     attribute = f' class="{kind}"' if kind else ""
     return f"<{name}{attribute}>{_escaped(text, lines=name == 'pre')}</{name}>" if text else ""
+
+
+def _answer(answer: str) -> str:
+    """Only its first sentence stands out: on a phone, more than that is a wall of bold type."""
+    first, *rest = re.split(r"(?<=\.) (?=[A-Z])", answer, maxsplit=1)
+    return f'<p class="answer">{" ".join([_tag("strong", first), *map(_escaped, rest)])}</p>' if answer else ""
 
 
 def _blocks(blocks: Sequence[Block]) -> str:
@@ -84,18 +104,28 @@ def _scrolling(content: str) -> str:
 
 def _grid(grid: Grid) -> str:
     headings, right, cells = grid.shown()
-    lines = ["".join(_cell("th", Cell(heading), flag) for heading, flag in zip(headings, right, strict=True))]
-    lines += ["".join(_cell("td", cell, flag) for cell, flag in zip(row, right, strict=True)) for row in cells]
-    head, *body = (f"<tr>{line}</tr>\n" for line in lines)
-    return _scrolling(f"<table><thead>{head}</thead><tbody>\n{''.join(body)}</tbody></table>")
+    labels = label_columns(cells)
+
+    def line(name: str, row: Sequence[Cell], rest_of_label: str) -> str:
+        """The first cell stays in view. On a phone it takes in the other cells that say which row this is."""
+        first = _cell(name, row[0], right[0], inside=_tag("small", rest_of_label, "label"))
+        others = (_cell(name, row[i], right[i], "label" * (i < labels)) for i in range(1, len(row)))
+        return f"<tr>{first}{''.join(others)}</tr>\n"
+
+    def rest_of_label(row: Sequence[Cell]) -> str:
+        words = (f"{headings[i].lower()}\xa0" * right[i] + row[i].text for i in range(1, labels) if row[i].text)
+        return ", ".join(words)
+
+    head = line("th", [Cell(heading) for heading in headings], ", ".join(headings[1:labels]).lower())
+    body = "".join(line("td", row, rest_of_label(row)) for row in cells)
+    return _scrolling(f"<table><thead>{head}</thead><tbody>\n{body}</tbody></table>")
 
 
-def _cell(name: str, cell: Cell, right: bool) -> str:
-    attributes = ' class="number"' if right else ""
-    if name == "td" and not right:
-        # Left alone, a phone squeezes text to a word a line before it scrolls.
-        length = len(cell.text)
-        attributes = f' class="{"word" if length <= 14 else "phrase" if length <= 64 else "sentence"}"'
+def _cell(name: str, cell: Cell, right: bool, kind: str = "", inside: str = "") -> str:
+    # Left alone, a phone squeezes text to a word a line before it scrolls.
+    length = "word" if len(cell.text) <= 14 else "phrase" if len(cell.text) <= 64 else "sentence"
+    kinds = " ".join(filter(None, ("number" if right else length * (name == "td"), kind)))
+    attributes = f' class="{kinds}"' if kinds else ""
     if cell.shade is not None:
-        attributes += f' style="background:rgba(0,114,178,{0.04 + 0.46 * cell.shade:.2f})"'
-    return f"<{name}{attributes}>{_escaped(cell.text)}{_tag('small', cell.aside)}</{name}>"
+        attributes += f' style="box-shadow:inset 0 0 0 9em rgba(0,114,178,{0.04 + 0.46 * cell.shade:.2f})"'
+    return f"<{name}{attributes}>{_escaped(cell.text)}{_tag('small', cell.aside)}{inside}</{name}>"

@@ -6,21 +6,20 @@ from dataclasses import replace
 from hm_envs.benchmark.data import notes
 from hm_envs.benchmark.findings import Findings
 from hm_envs.benchmark.layout.answer import answer
+from hm_envs.benchmark.layout.mistakes import Seen, mistake_sections
 from hm_envs.benchmark.layout.statistics import differences, performance, verdict
 from hm_envs.benchmark.layout.talk import advice_section, together_section
 from hm_envs.benchmark.results import POSITIONS, UNLOADED, Row
 from hm_envs.benchmark.suite import CROSS_PLAY, SELF
 from hm_envs.benchmark.summaries import latest
-from hm_envs.evaluation.scores import FORFEIT, Interval, Mistake, Score
+from hm_envs.evaluation.scores import Interval, Score
 from hm_envs.reporting.blocks import Block, Cell, Document, Dot, DotChart, Exhibit, Grid, More, Note, Section
 from hm_envs.reporting.wording import NONE, between, changes, counted, listed, percent
 
-_POSITIONS = 5  # for each agent
 _UNSOLVED = (
     "These rules are too large to solve, so there is no ceiling and no share. The agent search shows what good play "
     "can win. Progress is how far the average game gets, with a win as 100%."
 )
-_COSTLIEST = {"move": "Costliest positions", "silence": "Costliest silences", "objection": "Costliest objections"}
 
 
 def document(findings: Findings) -> Document:
@@ -46,14 +45,16 @@ def document(findings: Findings) -> Document:
     sections = [section(findings) for section in (_failures, _pending, _positions, _alone, _partnered, advice_section)]
     sections += [together, _seeds(findings), differences(comparisons), performance(profiles)]
     sections += [_cross_play(findings), _tokens(findings)]
-    sections += [_costliest(findings, kind) for kind in _COSTLIEST]
+    sections += mistake_sections(_mistakes(findings))
     asked = [
         *_agents(findings),
         *(each.agent for each in findings.failures),
         *(each.agent for each in findings.pending),
     ]
     title = f"{listed(list(dict.fromkeys(asked)), 'agent')}, scored at {game.title}"
-    told = [each for each in comparisons if each.other == comparisons[0].other][-1:]
+    told = [each for each in comparisons if each.other == comparisons[0].other and each.rules == game.changed_rules][
+        -1:
+    ]
     subtitle = ", ".join(filter(None, about))
     return Document(title, subtitle, sections, footnotes, " ".join([answer(findings), *map(verdict, told)]))
 
@@ -288,42 +289,11 @@ def _cross_play(findings: Findings) -> Section:
     return Section(title, blocks if scores else [], explanation)
 
 
-def _costliest(findings: Findings, kind: str) -> Section:
-    found = [
-        (row.agent, _where(row.partner, row.players, _variant(findings, row.rules)), mistake)
-        for row in findings.rows
-        for mistake in row.score.mistakes
-    ]
-    found += [(score.agent, "", mistake) for score in findings.positions for mistake in score.mistakes]
-    found = [each for each in found if each[2].kind == kind]
-    blocks: list[Block] = []
-    agents = _agents(findings)
-    for agent in agents:
-        # The same slip shows up beside many partners, at each player count.
-        distinct: dict[tuple[bytes, str], Exhibit] = {}
-        for _, where, mistake in sorted((each for each in found if each[0] == agent), key=lambda each: -each[2].loss):
-            if len(distinct) < _POSITIONS:
-                key = mistake.state.observation()[1:].tobytes(), mistake.move
-                distinct.setdefault(key, _exhibit(agent, where, mistake))
-        if exhibits := list(distinct.values()):
-            shown = 2 if len(agents) == 1 else 1
-            blocks += [*exhibits[:shown], More(f"More from {agent}", exhibits[shown:])]
-    explanation = "A position's cost is how often play gets there, times the win probability given away there."
-    return Section(_COSTLIEST[kind], blocks, explanation if findings.rows else "")
-
-
-def _exhibit(agent: str, where: str, mistake: Mistake) -> Exhibit:
-    played = "gives no legal move" if mistake.move == FORFEIT else f"plays '{mistake.move}'"
-    better = f"'{mistake.better}'"
-    if mistake.proposal is not None and mistake.move != FORFEIT:
-        played = "lets" if mistake.kind == "silence" else f"advises '{mistake.move}' against"
-        played += f" '{mistake.proposal}'" + " pass" * (mistake.kind == "silence")
-        played += f" with {counted(mistake.advice_left, 'piece')} of advice left"
-        better = "silence" if mistake.better == mistake.proposal else f"advising {better}"
-    title = (
-        f"{agent} {played} (best chance {percent(mistake.move_value)}); "
-        f"{better} is better ({percent(mistake.better_value)})"
-    )
-    caption = f"Playing {where}, this comes up in {percent(mistake.reached)} of games. "
-    caption += f"It loses {percent(mistake.loss)} of all games."
-    return Exhibit(title, caption if where else "", str(mistake.state))
+def _mistakes(findings: Findings) -> dict[str, list[Seen]]:
+    seen: dict[str, list[Seen]] = {agent: [] for agent in _agents(findings)}
+    for row in findings.rows:
+        where = _where(row.partner, row.players, _variant(findings, row.rules))
+        seen[row.agent] += [Seen(where, kind) for kind in row.score.mistake_kinds]
+    for score in findings.positions:
+        seen[score.agent] += [Seen("", kind) for kind in score.mistake_kinds]
+    return seen

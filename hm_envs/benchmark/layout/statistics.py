@@ -6,7 +6,7 @@ from hm_envs.benchmark.comparisons import PROGRESS, Comparison, Profile
 from hm_envs.benchmark.results import POSITIONS
 from hm_envs.benchmark.suite import SELF
 from hm_envs.reporting.blocks import Cell, Curve, Curves, Grid, Section
-from hm_envs.reporting.wording import NONE, between, percent, shortened
+from hm_envs.reporting.wording import NONE, between, changes, percent, shortened
 
 _WHERE = {
     SELF: "In every seat",
@@ -48,22 +48,25 @@ def differences(comparisons: Sequence[Comparison]) -> Section:
             return Cell(NONE)
         return Cell(percent(each.probability_of_improvement, 0), between(each.improvement_interval, 0))
 
+    several_rules = len({changes(each.rules) for each in comparisons}) > 1
     rows: list[list[str | Cell]] = [
         [
-            *(each.agent, each.other, each.group, each.measure.replace("_", " ")),
+            *(each.agent, each.other, each.group, (changes(each.rules) or "published") * several_rules),
+            each.measure.replace("_", " "),
             Cell(_points(each.difference), _ends(each)),
             "exact" if each.interval is None else "yes" if each.beyond_chance else "no",
             improvement(each),
         ]
         for each in comparisons
     ]
-    columns = ("Agent", "Against", "Partners", "Measure", ">Difference (points)", "Beyond chance", ">P(improvement)")
+    columns = ("Agent", "Against", "Partners", "Rules", "Measure")
+    figures = (">Difference (points)", "Beyond chance", ">P(improvement)")
     explanation = (
         "Differences are in percentage points, beside the same partners. A 95% interval covers the luck of the deals "
         "and the training seeds, with no correction for multiple comparisons. P(improvement) is the chance that the "
         "agent scores higher, with a partner and training seeds drawn at random."
     )
-    return Section("Paired differences", [Grid(columns, rows)] if rows else [], explanation)
+    return Section("Paired differences", [Grid((*columns, *figures), rows)] if rows else [], explanation)
 
 
 def performance(profiles: Sequence[Profile]) -> Section:

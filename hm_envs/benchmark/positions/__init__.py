@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hm_envs.agents.checks import exact_probabilities
-from hm_envs.agents.interface import Decisions
+from hm_envs.agents.interface import NO_PROPOSAL, Decisions
 from hm_envs.agents.language.text import Forfeit
 from hm_envs.agents.simple import evenly
 from hm_envs.benchmark.entries import Entry
@@ -16,7 +16,8 @@ from hm_envs.engine.core import Array
 from hm_envs.engine.game import Game
 from hm_envs.engine.state import State
 from hm_envs.errors import SettingsError
-from hm_envs.evaluation.scores import mistake
+from hm_envs.evaluation.kinds import Slips, by_kind
+from hm_envs.evaluation.scores import Mistake, mistake
 from hm_envs.play.match import NO_MOVE
 from hm_envs.play.outside_game import OutsideGame
 from hm_envs.solver.kernels import TIE
@@ -68,9 +69,20 @@ def score(name: str, positions: Sequence[ScoredPosition], answers: Sequence[Arra
     losses = np.where(illegal, best, (chances * regrets).sum(axis=1))
     guesses = evenly(np.array([position.state.action_mask() for position in positions]))
     count, mistakes = len(positions), []
+
+    def costing(i: int, move: int, loss: float) -> Mistake:
+        state = positions[i].state
+        return mistake(state.game, state._rows[0], values[i], move, 1 / count, loss / count)
+
     for i in np.argsort(-losses, kind="stable")[: min(_MISTAKES, np.count_nonzero(losses))]:
-        state, move = positions[i].state, NO_MOVE if illegal[i] else int(np.argmax(chances[i] * regrets[i]))
-        mistakes.append(mistake(state.game, state._rows[0], values[i], move, 1 / count, float(losses[i]) / count))
+        mistakes.append(
+            costing(i, NO_MOVE if illegal[i] else int(np.argmax(chances[i] * regrets[i])), float(losses[i]))
+        )
+    costs = np.column_stack([chances * regrets, best * illegal])
+    its, moves = np.nonzero(costs)
+    costs, moves = costs[its, moves], np.where(illegal[its], NO_MOVE, moves)
+    slips = Slips(moves, np.full(len(its), NO_PROPOSAL), values.argmax(axis=1)[its], costs / count)
+    kinds = by_kind(positions[0].state.game, slips, lambda i: costing(its[i], int(moves[i]), float(costs[i])))
     return PositionScore(
         name,
         count,
@@ -81,4 +93,5 @@ def score(name: str, positions: Sequence[ScoredPosition], answers: Sequence[Arra
         random_value_lost=float((guesses * regrets).sum()) / count,
         losses=tuple(losses.tolist()),
         mistakes=tuple(mistakes),
+        mistake_kinds=kinds,
     )
