@@ -72,6 +72,7 @@ class Visitor:
         """Stop following any table, and return the faults so far."""
         self.context.set_offline(False)
         if self.page.url.startswith("http"):
+            self.page.evaluate("sessionStorage.clear()")  # what was typed and not sent
             self.page.goto("about:blank")
         faults, self.faults, self.expected = self.faults, [], []
         return faults

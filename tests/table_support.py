@@ -11,6 +11,8 @@ import hm_envs
 from hm_envs.playtest import journal
 from hm_envs.playtest import store as store_module
 from hm_envs.playtest import table as table_module
+from hm_envs.playtest.ai_seat import AiSeat
+from hm_envs.playtest.catalog import AgentCatalog
 
 # One window order solves in a moment, and all 120 don't.
 RULES = {"mountain": {}, "bridge": {"windows": "teaching"}}
@@ -81,6 +83,12 @@ def object_to_slips(seat, history, values, proposal, advice_left):
     """In place of `AiSeat.advise`: an adviser whose every word can be foreseen."""
     worth, names = values.of(history.state), history.game.action_names
     return proposal if worth[names[proposal]].best else names.index(next(iter(worth)))
+
+
+def let_every_ai_object(patch=setattr):
+    """Each then objects to every slip. A test passes `monkeypatch.setattr`."""
+    patch(AiSeat, "advise", object_to_slips)
+    patch(AgentCatalog, "objects", lambda *_: True)
 
 
 def play_out(table, spec, seed):

@@ -29,7 +29,10 @@ def play(
         int | None,
         typer.Option(min=0, max=25, metavar="N", help="How often each AI may object to a move. Default: never."),
     ] = None,
-    no_memory: Annotated[bool, typer.Option("--no-memory", help="adaptive meets everyone as a stranger.")] = False,
+    memory: Annotated[
+        bool | None,
+        typer.Option("--memory/--no-memory", help="Whether adaptive knows people from their earlier games."),
+    ] = None,
     resume: Annotated[str | None, typer.Option(metavar="ID", help="Go on with a stored game, or with 'last'.")] = None,
     again: Annotated[
         str | None, typer.Option(metavar="ID", help="A stored game's seats and deal again, with any --set.")
@@ -46,12 +49,13 @@ def play(
     if game is None and stored is None:
         raise SettingsError(f"say which game to play ({' or '.join(list_games())}), or go on with one: --resume last")
     if resume is not None and (
-        seats or again or rules or changes or printed or no_memory or {players, seed, advice} != {None}
+        seats or again or rules or changes or printed or {players, seed, advice, memory} != {None}
     ):
         raise SettingsError("--resume goes on with a game as it was set up: for other rules or seats, use --again")
     if again is not None and (printed or (players, seed) != (None, None)):
         raise SettingsError("--again keeps the deal and the way of sitting: it takes --set, --rules and --seats")
     from hm_envs.playtest.store import GameStore, SeatChoice
+    from hm_envs.playtest.terminal.console import say
     from hm_envs.playtest.terminal.printed import count_decks
     from hm_envs.playtest.terminal.typed import read_seats
 
@@ -75,12 +79,14 @@ def play(
             except EOFError:
                 return
             table = store.start(
-                new, seated, "printed" if printed else "screen", seed, advice=advice or 0, memory=not no_memory
+                new, seated, "printed" if printed else "screen", seed, advice=advice or 0, memory=memory is not False
             )
         elif resume is None:
-            table = store.again(old.id, chosen["rules"], seats=seated, advice=advice, memory=not no_memory)
+            table = store.again(old.id, chosen["rules"], seats=seated, advice=advice, memory=memory)
         else:
             table = old
+        if advice and not table.history.setup.advice:
+            say("No AI here ever objects, so --advice does nothing. Those that do are teammate, adaptive and search.")
         if hints and not table.over:
             table.allow_hints(True)
         sit(store, table, data, agents)
@@ -112,7 +118,9 @@ def sit(store: "GameStore", table: "Table", data: Path | None, agents: list[str]
         raise typer.Exit(130) from None
     finally:
         id, folder = short_id(loop.table.id), [] if data is None else ["--data", str(data)]
-        if loop.table.over:
+        if loop.deleted:
+            show(f"Game {id} was deleted, so nothing more can be played or saved.")
+        elif loop.table.over:
             show(f"Saved. To look back:  {command_line('hm-envs', 'review', id, *folder)}")
             show(f"For all your games:   {command_line('hm-envs', 'playtests', *folder)}")
         else:

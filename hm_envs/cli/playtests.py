@@ -35,6 +35,7 @@ def playtests(
     forget: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only make the AI forget this person, or 'everyone'.")
     ] = None,
+    remembered: Annotated[bool, typer.Option("--remembered", help="Only list whom the AI remembers.")] = False,
     as_json: options.Json = False,
     data: table_options.Data = None,
 ) -> None:
@@ -46,6 +47,7 @@ def playtests(
     from hm_envs.playtest.store import GameStore
     from hm_envs.playtest.terminal.console import show
     from hm_envs.reporting.terminal import to_text
+    from hm_envs.reporting.wording import counted
 
     name = None if game is None else named_game(game).name
     kinds = {plain_name(own): own for own in KINDS}
@@ -56,6 +58,8 @@ def playtests(
         raise SettingsError("--delete only deletes one game: leave out the other options")
     if forget is not None and more:
         raise SettingsError("--forget only makes the AI forget: leave out the other options")
+    if remembered and (more or delete is not None or forget is not None):
+        raise SettingsError("--remembered only lists whom the AI remembers: leave out the other options")
     if csv and notes_csv and csv.resolve() == notes_csv.resolve():
         raise SettingsError("--csv and --notes-csv need a file each")
     if export:
@@ -65,6 +69,9 @@ def playtests(
     if notes_csv:
         check_output(notes_csv, "our CSV of playtest notes", sheets.is_notes_csv)
     with GameStore(data) as store:
+        if remembered:
+            known = [f"{own['name']}, from {counted(own['games'], 'game')}" for own in store.known_people()]
+            return show("\n".join(known) or "The AI remembers nobody.")
         if forget is not None:
             store.forget(None if plain_name(forget) == "everyone" else forget)
             return show(f"The AI has forgotten {forget}. The games are kept.")

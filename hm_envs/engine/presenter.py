@@ -11,6 +11,7 @@ from hm_envs.engine.core import OUTCOME, Array
 from hm_envs.engine.layout import plain_data
 from hm_envs.engine.state import State, completed
 from hm_envs.errors import SettingsError
+from hm_envs.reporting.wording import dotted
 
 if TYPE_CHECKING:
     from hm_envs.engine.game import Game
@@ -114,6 +115,37 @@ class Presenter:
     def needs(self, row: Array) -> list[Need]:
         """What each goal still takes, the nearest first."""
         return []
+
+    def advantage(self, row: Array, action: int, other: int) -> str:
+        """A sentence on what one legal action has over another, from what everyone can see, if it has anything."""
+        return ""
+
+    def goal(self) -> str:
+        """How the game is won, to follow "Goal:"."""
+        return ""
+
+    def closing(self, row: Array) -> str:
+        """If the result is settled but the rules still ask for moves or draws, a sentence that says so."""
+        return ""
+
+    def deck_sizes(self) -> dict[str, int]:
+        """By each deck's name, how many of the published kinds of card it holds."""
+        return {}
+
+    def corrected(self, before: Array, after: Array) -> str:
+        """How a correction changed the position, in the words of its form."""
+        old, new = (dict(dotted(self.game.public_state(row))) for row in (before, after))
+
+        def shown(value: Any) -> str:
+            if isinstance(value, list):
+                return " ".join(str(part).capitalize().replace("_", "-") for part in value) or "none"
+            return ("no", "yes")[value] if isinstance(value, bool) else in_words(value)
+
+        def label(key: str) -> str:
+            return self.field_labels.get(key) or in_words(key.replace(".", " ")).capitalize()
+
+        changed = [key for key in old | new if key != "seat" and old.get(key) != new.get(key)]
+        return ", ".join(f"{label(key)} from {shown(old.get(key))} to {shown(new.get(key))}" for key in changed)
 
     def rules_as_played(self) -> tuple[dict[str, Any], str]:
         """The changed keys that play as another value than they were given, and a sentence that says why."""

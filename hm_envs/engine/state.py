@@ -195,7 +195,8 @@ def completed(start: str, kind: str, names: tuple[str, ...]) -> str:
 def whole(value: Any, key: str, most: int, least: int = 0) -> int:
     """A count from a table that a user brought."""
     if type(value) is not int or not least <= value <= most:
-        raise ValueError(f"{key} should be a whole number from {least} to {most}, not {reprlib.repr(value)}")
+        allowed = most if least == most else f"a whole number from {least} to {most}"
+        raise ValueError(f"{key} should be {allowed}, not {reprlib.repr(value)}")
     return value
 
 

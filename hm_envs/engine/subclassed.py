@@ -106,10 +106,25 @@ class SubclassedPresenter(Presenter):
         before, after = (shown.get("more", {}) for shown in (self.game.public_state(row), self.after(row, action)))
         return ", ".join([self._ours.usual_effect(row, action), *changes_between(before, after)])
 
+    @property
+    def _plays_as_ours(self) -> bool:
+        """Our words count what is left to do, which holds only while moves do what they did."""
+        return not self._changes("play", "after_each_step", "won", "lost") and self.game.keeps_moves
+
     def purpose(self, row: Array, action: int) -> str:
-        """Ours count what is left to do, which holds only while moves do what they did."""
-        same = not self._changes("play", "after_each_step", "won", "lost") and self.game.keeps_moves
-        return self._ours.purpose(row, action) if same else ""
+        return self._ours.purpose(row, action) if self._plays_as_ours else ""
+
+    def advantage(self, row: Array, action: int, other: int) -> str:
+        return self._ours.advantage(row, action, other) if self._plays_as_ours else ""
+
+    def closing(self, row: Array) -> str:
+        return self._ours.closing(row) if self._plays_as_ours else ""
+
+    def goal(self) -> str:
+        return "" if self._changes("won", "lost") else self._ours.goal()
+
+    def deck_sizes(self) -> dict[str, int]:
+        return self._ours.deck_sizes()
 
     def needs(self, row: Array) -> list[Need]:
         return []  # any change may open a shorter way

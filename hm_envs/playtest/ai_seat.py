@@ -1,6 +1,7 @@
 """The AI in one seat."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from hm_envs.agents.interface import NO_PROPOSAL
 from hm_envs.agents.partners.played_game import PlayedGame
@@ -9,7 +10,7 @@ from hm_envs.errors import AgentError, TooLargeError
 from hm_envs.evaluation.move_values import MoveValue
 from hm_envs.play.outside_game import OutsideGame
 from hm_envs.playtest import estimates
-from hm_envs.playtest.catalog import SEARCH, AgentCatalog
+from hm_envs.playtest.catalog import REMEMBERING, SEARCH, AgentCatalog
 from hm_envs.playtest.values import Values
 from hm_envs.records.events import Move
 from hm_envs.records.history import History, Step
@@ -22,7 +23,7 @@ class AiSeat:
     def __init__(
         self, catalog: AgentCatalog, label: str, seat: int, game: Game, earlier: Callable[[], list[PlayedGame]]
     ) -> None:
-        self.game, self._earlier = game, earlier
+        self.game, self._earlier = game, cache(earlier)
         self._catalog, self._label, self._seat = catalog, label, seat
         self.habits: list[str] = []  # of its partners, as it was sure of them at its latest decision
         self._told: tuple[Step, ...] = ()  # what the agent has seen, up to its latest decision
@@ -55,6 +56,8 @@ class AiSeat:
         return worth
 
     def _ask(self, history: History, values: Values, proposal: int, advice_left: int) -> int:
+        if self._label == REMEMBERING and not self._too_large:
+            self._earlier()  # each under limits of its own, so that these rules aren't blamed for another's size
         try:
             return values.bounded(lambda: self._decide(history, values, proposal, advice_left))
         except TooLargeError:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from hm_envs._settings import unknown
 from hm_envs.agents.interface import Agent
@@ -27,6 +27,7 @@ from hm_envs.solver.size import can_be_solved
 DEFAULT = "ai"  # asks for the default AI of the rules
 PERSON = "person"
 SEARCH = "search"  # it stands in for an AI that needs the solver, under rules that are too large for that
+REMEMBERING = "adaptive"  # the one AI that knows people from their earlier games
 _TRAINED = ("teammate", "ppo")
 
 
@@ -34,13 +35,21 @@ class Offer(NamedTuple):
     spec: str
     about: str
     games: tuple[str, ...] | None = None  # None for every game
+    objects: bool = False  # whether it ever speaks up against a person's move
+
+
+class OnOffer(TypedDict):
+    label: str
+    about: str
+    objects: bool
+    remembers: bool
 
 
 _BUILT_IN = {
-    "teammate": Offer("teammate", "trained to play beside partners who slip"),
-    "adaptive": Offer("adaptive", "learns how its partners play, under any rules that can be solved"),
+    "teammate": Offer("teammate", "trained to play beside partners who slip", objects=True),
+    "adaptive": Offer("adaptive", "learns how its partners play, under any rules that can be solved", objects=True),
     "perfect": Offer("perfect", "never errs, and expects the same of you"),
-    SEARCH: Offer("search", "looks ahead, in a game of any size"),
+    SEARCH: Offer("search", "looks ahead, in a game of any size", objects=True),
     "ppo": Offer("ppo", "trained to play every seat by itself"),
     "casual": Offer("noisy:0.25", "weaker: one move in four is random"),
     "beginner": Offer("noisy:0.5", "weaker still: every other move is random"),
@@ -86,7 +95,7 @@ class AgentCatalog:
                 )
             if label.lower() in (DEFAULT, PERSON, *map(str.lower, self._offers)):
                 raise SettingsError(f"--agent: the name {label!r} is taken")
-            self._offers[label] = Offer(spec, "the host's own", _games_played(spec))
+            self._offers[label] = _own_offer(spec)
 
     def estimate(self) -> Estimate | None:
         """For the longest game, if the host offers a text agent."""
@@ -102,11 +111,23 @@ class AgentCatalog:
     def close(self) -> None:
         self._files.close()
 
-    def offers(self, game: Game) -> list[dict[str, str]]:
-        """A `label` and an `about` for each AI that plays this game, the default first."""
+    def offers(self, game: Game) -> list[OnOffer]:
+        """Each AI that plays this game, the default first."""
         default = self.default(game)
         labels = sorted(self.labels(game), key=lambda label: label != default)
-        return [{"label": label, "about": self._offers[label].about} for label in labels]
+        return [
+            {
+                "label": label,
+                "about": self._offers[label].about,
+                "objects": self.objects(label, default == SEARCH),
+                "remembers": label == REMEMBERING and default != SEARCH,
+            }
+            for label in labels
+        ]
+
+    def objects(self, label: str, too_large: bool) -> bool:
+        """Whether it ever speaks up. `search` does, where the rules are so large that it stands in."""
+        return label in self._offers and (self._offers[label].objects or (too_large and self.needs_solver(label)))
 
     def labels(self, game: Game) -> list[str]:
         return [label for label, offer in self._offers.items() if _plays(offer, game)]
@@ -164,12 +185,12 @@ def playable_games() -> tuple[list[Game], list[str]]:
     return games, problems
 
 
-def _games_played(spec: str) -> tuple[str, ...]:
-    played, errors = [], []
+def _own_offer(spec: str) -> Offer:
+    played, errors, objects = [], [], False
     for game in playable_games()[0]:
         try:
             with warnings.catch_warnings(action="ignore", category=RulesWarning):  # a table's rules may well be its own
-                load(spec, game.with_deal(game.chance_names[0]) if game.deal_keys else game)
+                objects |= load(spec, game.with_deal(game.chance_names[0]) if game.deal_keys else game).advises
             played.append(game.name)
         except TooLargeError:  # `search` will stand in
             played.append(game.name)
@@ -177,4 +198,4 @@ def _games_played(spec: str) -> tuple[str, ...]:
             errors.append(error)
     if not played:
         raise errors[0]
-    return tuple(played)
+    return Offer(spec, "the host's own", tuple(played), objects)

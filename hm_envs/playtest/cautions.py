@@ -9,6 +9,7 @@ from hm_envs.playtest.catalog import rules_changed, too_large, untrained
 from hm_envs.playtest.values import values_for
 from hm_envs.records import limits
 from hm_envs.records.history import History, as_played, rules_given
+from hm_envs.reporting.wording import counted
 from hm_envs.solver.pauses import at_each_pause
 
 UNWINNABLE = "No play can win under these rules."
@@ -35,10 +36,21 @@ def cautions(history: History) -> list[str]:
     return [*filter(None, [rules_given(setup).presenter.rules_as_played()[1]]), *said]
 
 
-def before_starting(game: Game) -> list[str]:
+def odd_decks(game: Game, expected: Game | None = None) -> str:
+    """A sentence, if a deck has neither its published size nor the expected one. One count is then likely wrong."""
+    published = type(game)().presenter.deck_sizes()
+    before = expected.presenter.deck_sizes() if expected else published
+    return " ".join(
+        f"These counts make {counted(size, f'{deck} card')}, where the published game has {published[deck]}."
+        for deck, size in game.presenter.deck_sizes().items()
+        if size not in (published[deck], before[deck])
+    )
+
+
+def before_starting(game: Game, printed: bool = False) -> list[str]:
     """What a designer may not have meant by these rules. It may solve, for a few seconds."""
     solving = TOO_LARGE if too_large(played := as_played(game)) else unwinnable(played)
-    return [text for text in (game.presenter.rules_as_played()[1], solving) if text]
+    return [text for text in (odd_decks(game) * printed, game.presenter.rules_as_played()[1], solving) if text]
 
 
 def unwinnable(game: Game) -> str:

@@ -36,7 +36,7 @@ def _set_against(value: MoveValue, other: MoveValue, unit: str) -> str:
     return f"very slightly {'more' if value[:2] > other[:2] else 'less'}"
 
 
-def _slower(value: MoveValue, other: MoveValue, unit: str) -> bool:
+def slower(value: MoveValue, other: MoveValue, unit: str) -> bool:
     """Of two sure wins, and by enough to show."""
     return value.spare < other.spare - NOTICEABLE and amount(value.spare, unit) != amount(other.spare, unit)
 
@@ -52,7 +52,7 @@ def explain(move: str, values: Mapping[str, MoveValue], unit: str) -> str:
     start = f"With best play, it leaves {worth(own, unit)}"
     if own.win < best.win - TIE:
         return f"{start}; '{first}' would have left {_set_against(best, own, unit)}."
-    if own.win == 1 and _slower(own, best, unit):
+    if own.win == 1 and slower(own, best, unit):
         return f"{start}, against {amount(best.spare, unit)} after '{first}'."
     worse = [name for name, value in values.items() if value.win < own.win - TIE]
     if len(worse) == len(values) - 1 and values[worse[0]].win == 0:
@@ -60,7 +60,7 @@ def explain(move: str, values: Mapping[str, MoveValue], unit: str) -> str:
     if worse:
         return f"{start}, where '{worse[0]}' would leave {_set_against(values[worse[0]], own, unit)}."
     name, slowest = min(values.items(), key=lambda item: item[1].spare)
-    if own.win == 1 and _slower(slowest, own, unit):
+    if own.win == 1 and slower(slowest, own, unit):
         return f"{start}, against {amount(slowest.spare, unit)} after '{name}'."
     if own.win == 1 and best.spare - slowest.spare > TIE:
         return f"{start}, and any other move would leave about the same."

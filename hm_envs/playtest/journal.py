@@ -38,6 +38,33 @@ class Journal:
                     self.history = new
                     return
 
+    def append_once(self, version: int, events: Callable[[History], Sequence[e.Event]]) -> None:
+        """As `append`, but a request that was stored already, and whose answer was lost, succeeds again."""
+        try:
+            self.append(version, events)
+        except StaleError:
+            history = self.history
+            if not 0 <= version <= history.version:
+                raise
+            asked = list(events(History.begin(history.setup).then(history.events[:version])))
+            since = [
+                own.model_copy(update={"at": 0.0}) for own in history.events[version:] if isinstance(own, e.Change)
+            ]
+            if not asked or since[: len(asked)] != asked:
+                raise
+
+    def append_past_ais(self, version: int, events: Callable[[History], Sequence[e.Event]]) -> None:
+        """As `append`, but the AIs' own moves since then, and the draws that came with them, make nothing stale."""
+
+        def checked(history: History) -> Sequence[e.Event]:
+            since = (event for event in history.events[version:] if isinstance(event, e.Change))
+            by_ais = all(isinstance(event, e.Move | e.Draw) and not history.by_person(event) for event in since)
+            if not (by_ais and 0 <= version <= history.version):
+                self.at(version)
+            return events(history)
+
+        self.append(None, checked)
+
     def _catch_up(self) -> None:
         old = self.history
         revision, events = self._database.events(old.setup.id, old.version, old.revision)

@@ -27,6 +27,14 @@ def advisers(history: History) -> list[tuple[int, int]]:
     return sorted(seats, key=lambda item: (item[0] - (history.deciding or 0)) % history.game.players)
 
 
+def yet_to_rate(history: History) -> list[int]:
+    """The people who haven't rated this ending, in the order in which one screen asks them."""
+    if history.status == "playing":
+        return []
+    rated = {rating.seat for rating in history.latest_ratings(history.endings)}
+    return [place for place, seat in enumerate(history.setup.seats) if not seat.agent and place not in rated]
+
+
 def take_back_to(history: History, by: int | None) -> int | None:
     """How many steps would stand after a take-back by this seat. None if it can't take anything back."""
     for place in reversed(range(history.copied, len(history.steps))):

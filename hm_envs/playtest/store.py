@@ -16,8 +16,8 @@ from hm_envs.agents.language.transcript import new_folder_in
 from hm_envs.engine.game import Game
 from hm_envs.errors import HmEnvsError, UnknownGameError
 from hm_envs.playtest.analysis.findings import PlaytestReport, kind_of, playtests
-from hm_envs.playtest.catalog import DEFAULT, AgentCatalog
-from hm_envs.playtest.earlier_games import with_memory
+from hm_envs.playtest.catalog import DEFAULT, AgentCatalog, too_large
+from hm_envs.playtest.earlier_games import KnownPerson, known_people, with_memory
 from hm_envs.playtest.journal import extended
 from hm_envs.playtest.table import Table
 from hm_envs.records import events as e
@@ -86,20 +86,32 @@ class GameStore:
         again_of: str | None = None,
         advice: int = 0,
         memory: bool = True,
+        new_id: str | None = None,
     ) -> Table:
-        """A new game, dealt unless it is printed. By default one person sits with default AIs, which never speak up."""
+        """A new game, dealt unless it is printed. By default one person sits with default AIs, which never speak up.
+
+        Asked again with the same `new_id`, it gives the game that it started the first time.
+        """
         seed = secrets.randbits(48) if seed is None else seed
-        setup = self._setup(game, seats, advice, way=way, seed=seed, hints=hints, again_of=again_of)
+        setup = self._setup(game, seats, advice, memory, new_id, way=way, seed=seed, hints=hints, again_of=again_of)
         if self._deal_reviewed(game, setup):
             setup = setup.model_copy(update={"reviewed_deal": True})
-        return self._begin(History.begin(with_memory(setup, self.database) if memory else setup))
+        return self._begin(History.begin(with_memory(setup, self.database)))
 
     def forget(self, name: str | None = None) -> None:
         """From now on, the AIs know nothing of this person's games so far, or of anyone's. The games are kept."""
         people = {seat["name"] for game in self.games(None) for seat in game["seats"] if not seat["agent"]}
+        people |= {person["name"] for person in self.known_people()}  # without the numbers of those that look alike
         if name is not None and same_name(name) not in map(same_name, people):
             raise TableError(unknown("player", name, sorted(people)))
         self.database.forget("" if name is None else same_name(name))
+        with self._lock:
+            tables = list(self._open.values())
+        for table in tables:
+            table.recall()
+
+    def known_people(self) -> list[KnownPerson]:
+        return known_people(self.database)
 
     def _deal_reviewed(self, game: Game, setup: e.Setup) -> bool:
         """Where the rules fix the deal, the seed says nothing, and only playing a game again shows who has seen it."""
@@ -118,7 +130,7 @@ class GameStore:
         same_deal: bool = True,
         seats: Seats | None = None,
         advice: int | None = None,
-        memory: bool = True,
+        memory: bool | None = None,
     ) -> Table:
         """The same seats, AIs included, with `rules` laid over that game's. The view's `cautions` say if an AI wasn't
         trained for them. The same deal is the same order in each deck, as far as its counts allow."""
@@ -126,17 +138,22 @@ class GameStore:
         setup = old.setup
         seats = _choices(setup) if seats is None else seats
         advice = (setup.advice or 0) if advice is None else advice
+        memory = not setup.no_memory if memory is None else memory
         game = old.game.variant(len(seats), rules)
         return self.start(game, seats, setup.way, setup.seed if same_deal else None, old.hints, id, advice, memory)
 
-    def play_on(self, id: str, steps: int, seats: Seats | None = None, take_seat: bool = False) -> Table:
+    def play_on(
+        self, id: str, steps: int, seats: Seats | None = None, take_seat: bool = False, new_id: str | None = None
+    ) -> Table:
         """A new game from the position of a review's frame, given its `steps`. The same cards are still to come.
 
         With `take_seat`, a person takes the deciding seat. The default AI replaces any that this computer lacks.
         """
-        return self.play_on_from(self.table(id).history, steps, seats, take_seat)
+        return self.play_on_from(self.table(id).history, steps, seats, take_seat, new_id)
 
-    def play_on_from(self, old: History, steps: int, seats: Seats | None = None, take_seat: bool = False) -> Table:
+    def play_on_from(
+        self, old: History, steps: int, seats: Seats | None = None, take_seat: bool = False, new_id: str | None = None
+    ) -> Table:
         setup = old.setup
         if type(steps) is not int or not 0 <= steps <= len(old.steps):
             raise TableError(f"that game has positions from 0 to {len(old.steps)}")
@@ -164,6 +181,8 @@ class GameStore:
             old.game,
             seats,
             setup.advice or 0,
+            not setup.no_memory,
+            new_id,
             way="screen" if setup.way == "printed" else setup.way,  # the printed game has moved on
             seed=setup.seed,
             hints=old.hints,
@@ -171,24 +190,29 @@ class GameStore:
         )
         return self._begin(History.begin(new).then(copied))
 
-    def _setup(self, game: Game, seats: Seats | None, advice: int, **more: object) -> e.Setup:
+    def _setup(
+        self, game: Game, seats: Seats | None, advice: int, memory: bool, id: str | None, **more: object
+    ) -> e.Setup:
         seated = self.seats_for(game, seats)
-        people = sum(seat.agent is None for seat in seated)
+        ais = [seat.agent for seat in seated if seat.agent]
+        advised = advice and len(ais) < len(seated) and any(self.catalog.objects(ai, too_large(game)) for ai in ais)
         return e.make(
             e.Setup,
-            id=secrets.token_hex(8),
+            id=secrets.token_hex(8) if id is None else id,
             at=round(time.time(), 2),
             game=game.name,
             game_file=game.file and game.file.name,
             rules=game.changed_rules,
             seats=seated,
-            advice=advice if advice and 0 < people < len(seated) else None,
+            advice=advice if advised else None,
+            no_memory=None if memory else True,
             **more,
         )
 
     def _begin(self, history: History) -> Table:
         history = extended(history, [])
-        self.database.save(history, None)
+        if not self.database.save(history, None):
+            return self.table(history.setup.id)
         return self._keep(Table(self.database, self.catalog, history))
 
     def seats_for(self, game: Game, seats: Seats | None) -> list[e.SetupSeat]:

@@ -14,6 +14,7 @@ from hm_envs.playtest.analysis import review
 from hm_envs.playtest.analysis.frames import Review
 from hm_envs.playtest.catalog import AgentCatalog
 from hm_envs.playtest.cautions import TOO_LARGE, UNWINNABLE
+from hm_envs.playtest.earlier_games import known_players, remembered
 from hm_envs.playtest.journal import Journal
 from hm_envs.playtest.seats import WATCHER, ai_to_move, deciding_person, take_back_to
 from hm_envs.records import events as e
@@ -40,6 +41,7 @@ class Table:
     def __init__(self, database: Database, catalog: AgentCatalog, history: History) -> None:
         self.id, self._database = history.setup.id, database
         self._journal, self._ais = Journal(database, history), AiPlayers(database, catalog)
+        self._catalog, self.memory = catalog, remembered(history.setup, database)
         self._thinking = threading.Lock()  # held while an AI is asked
         self._shown: tuple[History, view.View] | None = None
         self._unwinnable: Game | None = None  # the dealt rules, once `prepare` has found them so
@@ -79,6 +81,11 @@ class Table:
         # The host of a table on separate devices moves for nobody, but may take back for anybody.
         kept = None if history.abandoned else take_back_to(history, None if by == WATCHER else by)
         seen["can_take_back"], seen["take_back"] = kept is not None, [] if kept is None else seen["log"][kept:]
+        seen["known_players"] = known_players(history.setup, self.memory)
+        if history.setup.advice:
+            seats, left = history.setup.seats, history.advice_left()
+            speaking = (place for place in left if self._catalog.objects(str(seats[place].agent), self.too_large))
+            seen["advice_left"] = sum(left[place] for place in speaking)
         if not seen["can_move"]:
             seen["hint"] = seen["advice"] = None
         if by not in (None, WATCHER):
@@ -94,6 +101,11 @@ class Table:
     def refresh(self) -> None:
         """Catch up with what other processes have stored."""
         self._journal.refresh()
+        self.recall()
+
+    def recall(self) -> None:
+        """Catch up with whom the AIs have been told to forget."""
+        self.memory = remembered(self.history.setup, self._database)
 
     # Quick requests.
 
@@ -127,24 +139,30 @@ class Table:
         if history.objection or name not in legal or len(legal) == 1:
             return None
         with self._thinking:
-            return self._ais.objection(history, name)
+            return self._ais.objection(history, name, self.memory)
 
     def enter(self, version: int, text: str) -> None:
         """What was drawn in the printed game, by name or as typed. If only the counts rule it out, the error's
         `rule` is `deck`: offer `recount`, and enter it again."""
         self._journal.append(version, lambda history: edits.draw(history, text))
 
-    def recount(self, version: int, counts: Mapping[str, int]) -> None:
-        """Correct some of `game.deck_keys`, as of the start of the game."""
-        self._journal.append(version, lambda _: [e.make(e.Recount, counts=counts)])
+    def recount(self, version: int, counts: Mapping[str, int], sure: bool = False) -> None:
+        """Correct some of `game.deck_keys`, as of the start of the game.
+
+        Unless people are `sure`, counts that give a deck another size raise DoubtError.
+        """
+        self._journal.append_once(version, lambda history: edits.recount(history, counts, sure))
 
     def correct(self, version: int, table: Mapping[str, Any]) -> None:
-        """Replace the position with a `public_state()`. For the host alone."""
-        self._journal.append(version, lambda history: edits.correction(history, table))
+        """Replace the position with a `public_state()`. For the host alone.
+
+        If only the deal changes, any of the AIs' latest moves that it forbids are taken back.
+        """
+        self._journal.append_once(version, lambda history: edits.correction(history, table))
 
     def take_back(self, version: int, by: int | None = None) -> None:
         """Undo the last thing that a person played or entered, and all after it. A seat can't undo another's move."""
-        self._journal.append(version, lambda history: edits.take_back(history, by))
+        self._journal.append_past_ais(version, lambda history: edits.take_back(history, by))
 
     def abandon(self, version: int | None = None) -> None:
         self._journal.append(version, lambda _: [e.Abandon()])
@@ -153,12 +171,15 @@ class Table:
         self._journal.append(None, lambda history: [] if on is history.hints else [e.make(e.Hints, on=on)])
 
     def note(self, text: str, by: int | None = None, move: int | None = None, version: int | None = None) -> None:
-        """A note on the move that had this number at that version, or else on the latest. It stays with that move."""
+        """A note on the move that had this number at that version, which it stays with.
+
+        Without a number it is on the person's move that was just taken back, or else on the latest.
+        """
         self._journal.append(None, lambda history: edits.note(history, text, by, move, version))
 
     def rate(self, score: int, text: str = "", by: int | None = None) -> None:
         """From 1 to 5, once the game is over. A seat's later rating replaces its earlier one."""
-        self._journal.append(None, lambda _: [e.make(e.Rating, seat=by, score=score, text=text.strip())])
+        self._journal.append(None, lambda history: edits.rating(history, score, text, by))
 
     def resume(self) -> None:
         """People are back, so the time since the last event was neither thinking nor playing."""
@@ -183,7 +204,8 @@ class Table:
             history = self.history
             if history.deciding is None or not ai_to_move(history) or history.dealt_game is None:
                 return False
-            move = self._ais.move(history, history.deciding)
+            self.recall()
+            move = self._ais.move(history, history.deciding, self.memory)
             try:
                 self._journal.append(history.version, lambda _: [move])
             except StaleError:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
+from hm_envs.engine.presenter import in_words
 from hm_envs.engine.state import State
 from hm_envs.playtest.cautions import cautions
-from hm_envs.playtest.earlier_games import known_players
+from hm_envs.playtest.seats import yet_to_rate
 from hm_envs.records import events as e
-from hm_envs.records.history import History, Status, Step
+from hm_envs.records.history import History, Status, Step, Undone
 from hm_envs.records.summary import SeatEntry, seat_entries
 
 
@@ -46,6 +47,13 @@ class Dispute(TypedDict):
     text: str
 
 
+class Withdrawn(Dispute):
+    """An objection whose move is not in the log."""
+
+    number: int  # that the move had, or would have had
+    played: str | None  # and then taken back; None if nothing was decided
+
+
 class AdviceLine(TypedDict):
     at: float
     proposal: str | None
@@ -61,11 +69,14 @@ class LogLine(TypedDict):
     effect: str
     explanation: str | None
     objection: Dispute | None
+    mends_deal: bool  # a correction that moved no piece
 
 
 class UndoneLines(TypedDict):
     seat: int | None
     lines: list[LogLine]
+    version: int  # by which a note names one of these moves
+    ruled_out: bool  # by a corrected deal
 
 
 class Choice(TypedDict):
@@ -94,6 +105,8 @@ class GameHeader(TypedDict):
     played_on: str | None
     ending: str | None
     epilogue: str | None
+    goal: str
+    withdrawn: list[Withdrawn]
     notes: list[NoteLine]
     ratings: list[RatingLine]  # of the ending on show
     log: list[LogLine]
@@ -114,10 +127,14 @@ class View(GameHeader, Board):
     advice: AdviceLine | None
     advice_needs_proposal: bool
     objection: Dispute | None
-    advice_left: int | None  # of all AIs together; None if they may never speak up
     deck_keys: list[str]
     corrections: int
+    recounted: str | None  # a sentence, until a person next moves
+    closing: str | None  # a sentence, while a printed game's result is settled and its round is not
+    to_rate: list[int]  # the people who haven't rated the ending on show
     cautions: list[str]
+    # These depend on the AIs.
+    advice_left: int | None  # of all that ever object; None if they may never speak up
     known_players: str | None  # whom the AI knows from earlier games
     # These depend on who is looking.
     can_move: bool
@@ -149,6 +166,15 @@ def about(history: History) -> GameHeader:
         "played_on": setup.played_on.id if setup.played_on else None,
         "ending": game.presenter.ending(history.state.row) if history.state.outcome else None,
         "epilogue": game.presenter.epilogue if history.state.outcome else None,
+        "goal": game.presenter.goal(),
+        "withdrawn": [
+            {
+                **_dispute(own.proposal, own.objection),
+                "number": own.number,
+                "played": history.played[own.serial - 1].move if own.serial else None,
+            }
+            for own in history.withdrawn
+        ],
         "notes": [_note(history, note) for note in history.notes],
         "ratings": [
             {"kind": own.kind, "at": own.at, "seat": own.seat, "score": own.score, "text": own.text}
@@ -194,7 +220,7 @@ def view(history: History) -> View:
         "choices": [] if seat is None else choices(state),
         "chance": {"outcomes": list(state.chance_outcomes())} if state.is_chance and not history.abandoned else None,
         "dealt": history.dealt_game is not None,
-        "undone": [{"seat": own.seat, "lines": log(own.steps, own.moves_before)} for own in history.undone],
+        "undone": [undone_lines(own) for own in history.undone],
         "kept": next(take_backs).steps if history.undone else 0,
         "hints": history.hints,
         "hint": hint.text if history.hints and isinstance(hint, e.Hint) else None,
@@ -203,15 +229,33 @@ def view(history: History) -> View:
         else {"at": advice.at, "proposal": advice.proposal, "move": advice.move, "text": advice.text},
         "advice_needs_proposal": game.presenter.advice_needs_proposal,
         "objection": _dispute(history.proposal, history.objection) if history.proposal and history.objection else None,
-        "advice_left": sum(history.advice_left().values()) if history.setup.advice else None,
+        "advice_left": None,
         "deck_keys": list(game.deck_keys),
         "corrections": sum(isinstance(event, e.Correction | e.Recount) for event in history.events),
         "cautions": cautions(history),
-        "known_players": known_players(history.setup),
+        "recounted": _recounted(history),
+        "closing": game.presenter.closing(state.row) or None
+        if history.setup.way == "printed" and history.status == "playing"
+        else None,
+        "to_rate": yet_to_rate(history),
+        "known_players": None,
         "can_move": False,
         "can_take_back": False,
         "take_back": [],
     }
+
+
+def undone_lines(undone: Undone) -> UndoneLines:
+    lines = log(undone.steps, undone.moves_before)
+    return {"seat": undone.seat, "lines": lines, "version": undone.version, "ruled_out": undone.ruled_out}
+
+
+def _recounted(history: History) -> str | None:
+    if (old := history.before_recount) is None:
+        return None
+    counts = ((card, old.rule(key), history.game.rule(key)) for card, key in old.card_keys.items())
+    changed = [f"{in_words(card).capitalize()} from {was} to {now}" for card, was, now in counts if was != now]
+    return f"The host corrected the decks: {', '.join(changed)}." if changed else None
 
 
 def for_seat(history: History, seat: int) -> History:
@@ -240,7 +284,16 @@ def log(steps: Sequence[Step], number: int = 0) -> list[LogLine]:
     lines = []
     for step in steps:
         number += isinstance(event := step.event, e.Move)
-        line = LogLine(kind=event.kind, number=number, seat=None, move="", effect="", explanation=None, objection=None)
+        line = LogLine(
+            kind=event.kind,
+            number=number,
+            seat=None,
+            move="",
+            effect="",
+            explanation=None,
+            objection=None,
+            mends_deal=step.mends_deal,
+        )
         if isinstance(event, e.Move):
             line["seat"], line["move"], line["explanation"] = event.seat, event.move, event.explanation
             line["effect"] = "ruled out by a later correction" if step.void else step.effect
@@ -249,6 +302,14 @@ def log(steps: Sequence[Step], number: int = 0) -> list[LogLine]:
             line["move"] = event.outcome
         else:
             line["move"] = "correction"
-            line["effect"] = f"the host corrected the {'deal' if step.mends_deal else 'position'}"
+            what = "deal" if step.mends_deal else "position"
+            line["effect"] = f"the host corrected the {what}" + f": {step.changes}" * bool(step.changes)
         lines.append(line)
+    void = [line for line, step in zip(lines, steps, strict=True) if step.void and line["kind"] == "move"]
+    if void and (corrections := [line for line in lines if line["kind"] == "correction"]):
+        named = ", ".join(f"move {line['number']} ('{line['move']}')" for line in void)
+        corrections[-1]["explanation"] = (
+            f"As corrected, the game rules out {named}. The position stays as the host gave it, and what is ruled "
+            "out is not judged."
+        )
     return lines

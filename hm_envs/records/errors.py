@@ -23,6 +23,12 @@ class SeatError(TableError):
     """The decision belongs to another seat."""
 
 
+class DoubtError(TableError):
+    """The request is possible, but more likely a slip. Ask, and if people are sure, send it again and say so."""
+
+    rule = "doubt"
+
+
 class RecordError(TableError):
     """A record is damaged, edited, too large or too new."""
 

@@ -56,6 +56,7 @@ class Setup(Stored):
     remembers: Annotated[list[Id], Field(max_length=limits.REMEMBERED_GAMES)] | None = None  # games, the oldest first
     knows: Annotated[list[Count], Field(max_length=64)] | None = None  # the seats of the people who played in them
     reviewed_deal: Literal[True] | None = None  # these cards were shown in an earlier game's review
+    no_memory: Literal[True] | None = None  # the AIs were to meet everyone as a stranger
 
 
 class Happening(Stored):
@@ -111,6 +112,7 @@ class TakeBack(Happening):
     kind: Literal["take_back"] = "take_back"
     seat: Count | None = None
     steps: Count  # how many still stand
+    ruled_out: Literal[True] | None = None  # nobody asked for it: the corrected deal that follows forbids an AI's move
 
 
 class Abandon(Happening):

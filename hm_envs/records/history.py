@@ -16,8 +16,9 @@ from hm_envs.engine.game import Game
 from hm_envs.engine.registry import game_type
 from hm_envs.engine.state import State
 from hm_envs.errors import HmEnvsError, UnknownGameError
+from hm_envs.records import attempts, limits
 from hm_envs.records import events as e
-from hm_envs.records import limits
+from hm_envs.records.attempts import Refused
 from hm_envs.records.errors import TableError
 from hm_envs.records.steps import Step, StepEvent, played, recounted, redealt
 
@@ -39,6 +40,17 @@ class Undone(NamedTuple):
     seat: int | None
     moves_before: int
     steps: tuple[Step, ...]
+    version: int  # at which they still stood
+    ruled_out: bool
+
+
+class Raised(NamedTuple):
+    """An objection, whether or not the move that decided it still stands."""
+
+    proposal: e.Proposal
+    objection: e.Objection
+    number: int  # of the move that it was about
+    serial: int | None = None  # of that move, once it is played
 
 
 @lru_cache(maxsize=256)  # every event makes a new History, and building a game costs more than playing a move
@@ -85,6 +97,9 @@ class History:
     undone: tuple[Undone, ...] = ()  # since a person last played or entered anything
     proposal: e.Proposal | None = None
     objection: e.Objection | None = None  # to the proposal; while there is one, its owner has to decide
+    raised: tuple[Raised, ...] = ()
+    refused: tuple[Refused, ...] = ()
+    before_recount: Game | None = None  # if the decks were recounted since a person last moved
     notes: tuple[e.TesterNote, ...] = ()  # each with its serial
     ratings: tuple[tuple[int, e.Rating], ...] = ()  # each with the ending that it is of, from 1
     endings: int = 0  # a take-back or a correction can reopen a game
@@ -159,6 +174,18 @@ class History:
         if self.setup.way == "printed" and self.entered and self.entered[0].event is first.entered[0].event:
             first = replace(first, steps=redealt(first.entered, self.state))
         return first
+
+    def rules_broken(self, until: "History") -> list[str]:
+        """One for each illegal attempt up to then. A move that only a mistyped card or deal forbade is none."""
+        if self.setup.way != "printed":
+            return [own.event.rule for own in until.refused]
+        return list(attempts.rules_broken(until.refused, self.state))
+
+    @property
+    def withdrawn(self) -> list[Raised]:
+        """The objections whose move was taken back, or that a correction or the game's end left undecided."""
+        closed = self.raised[:-1] if self.objection else self.raised
+        return [own for own in closed if own.serial is None or not self.stands(own.serial)]
 
     @property
     def decks_counted(self) -> bool:
@@ -261,9 +288,12 @@ class History:
                     raise TableError("an objection answers a proposal, and comes from an AI that may still speak up")
                 if event.move == self.proposal.move or event.move not in self.state.legal_moves():
                     raise TableError("an objection names another legal move")
-                return replace(self, objection=event)
+                raised = Raised(self.proposal, event, self.moves + 1)
+                return replace(self, objection=event, raised=(*self.raised, raised))
+            case e.Attempt():
+                return replace(self, refused=(*self.refused, Refused(event, self.moves, self.state)))
             case e.Recount():
-                return self._recounted(event.counts)
+                return replace(self._recounted(event.counts), before_recount=self.before_recount or self.game)
             case e.TakeBack():
                 return self._taken_back(event)
             case e.Abandon():
@@ -283,14 +313,29 @@ class History:
     def _stepped(self, event: StepEvent) -> "History":
         if isinstance(event, e.Correction):
             self.check_dealt()
-        step, moves = Step(event, self.state, played(self.state, event)), self.played
+        step, after = Step(event, self.state, played(self.state, event)), self
         if isinstance(event, e.Move):
-            moves = (*moves, PlayedMove(self.version + 1, self.moves + 1, event.move))
-            step = replace(step, serial=len(moves), dispute=self._decided(event))
+            step = replace(step, serial=len(self.played) + 1, dispute=self._decided(event))
+            after = self._moved(event, step.serial)
+        elif isinstance(event, e.Correction):
+            step = replace(step, changes=self.game.presenter.corrected(step.before.row, step.after.row))
         entered = (*self.entered, step)
         steps = redealt(entered, step.after) if isinstance(event, e.Correction) else (*self.steps, step)
-        undone = () if self.by_person(event) else self.undone
-        return replace(self, entered=entered, steps=steps, played=moves, undone=undone, proposal=None, objection=None)
+        # What a correction rules out has still to be undone on the board.
+        last = next(reversed(self.events), None)
+        undone = () if self.by_person(event) and not (isinstance(last, e.TakeBack) and last.ruled_out) else self.undone
+        refused = after.refused and attempts.mended(after.refused, self.moves + isinstance(event, e.Move), step.after)
+        return replace(
+            after, entered=entered, steps=steps, undone=undone, refused=refused, proposal=None, objection=None
+        )
+
+    def _moved(self, move: e.Move, serial: int) -> "History":
+        after = replace(self, played=(*self.played, PlayedMove(self.version + 1, self.moves + 1, move.move)))
+        if self.objection:
+            after = replace(after, raised=(*self.raised[:-1], self.raised[-1]._replace(serial=serial)))
+        if self.by_person(move):
+            after = replace(after, refused=attempts.settled(self.refused), before_recount=None)
+        return after
 
     def _decided(self, move: e.Move) -> tuple[e.Proposal, e.Objection] | None:
         if not (self.proposal and self.objection):
@@ -308,8 +353,18 @@ class History:
         if entered and entered[-1].void:
             raise TableError("that correction has to stay: the cards before it don't fit the decks' counts")
         steps = redealt(entered, entered[-1].after) if entered else ()
-        undone = (*self.undone, Undone(event.seat, self.moves_within(event.steps), self.steps[event.steps :]))
-        return replace(self, entered=entered, steps=steps, undone=undone, proposal=None, objection=None)
+        gone = self.steps[event.steps :]
+        undone = Undone(event.seat, self.moves_within(event.steps), gone, self.version, bool(event.ruled_out))
+        after = replace(
+            self, entered=entered, steps=steps, undone=(*self.undone, undone), proposal=None, objection=None
+        )
+        if any(isinstance(step.event, e.Move) and self.by_person(step.event) for step in gone):
+            if event.ruled_out:
+                raise TableError("a correction takes back no move of a person's")
+            return replace(after, refused=attempts.settled(self.refused))
+        if event.ruled_out and self.status != "playing":  # an ending that the true deal forbids never was
+            return replace(after, endings=self.endings - 1, first=self.first if self.endings > 1 else None)
+        return replace(after, refused=attempts.mended(self.refused, after.moves, after.state))
 
     def _anchored(self, note: e.TesterNote) -> e.TesterNote:
         if note.serial is None:

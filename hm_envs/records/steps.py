@@ -24,6 +24,7 @@ class Step:
     dispute: tuple[e.Proposal, e.Objection] | None = None  # what a move decided
     void: bool = False  # it can't have happened so, as a later correction showed
     mends_deal: bool = False  # a correction that changed nothing but the deal
+    changes: str = ""  # what a correction changed when it was made, in words
 
     @cached_property
     def role(self) -> str:
@@ -79,19 +80,24 @@ def recounted(steps: Sequence[Step], game: Game) -> tuple[Step, ...]:
     return tuple(done)
 
 
+def with_deal_of(now: State, state: State) -> State:
+    """The same position under the deal that `now` shows."""
+    deal, own = (each.game.presenter.deal_shown(each.row) for each in (now, state))
+    if deal is None or own in (None, deal):
+        return state
+    return position(now.game, state.public_state() | {key: now.public_state()[key] for key in now.game.deal_keys})
+
+
 def redealt(steps: Sequence[Step], now: State) -> tuple[Step, ...]:
     """The steps as they went under the deal that `now` shows, which a correction may have changed."""
-    game, deal = now.game, now.game.presenter.deal_shown(now.row)
-    if deal is None or all(step.event.outcome == deal for step in steps if isinstance(step.event, e.Draw)):
+    shown = now.game.presenter.deal_shown
+    deal = shown(now.row)
+    # Even where this is the deal that was first entered, some steps may have been played under another.
+    if deal is None or all(shown(step.after.row) == deal for step in steps if not isinstance(step.event, e.Move)):
         return tuple(steps)
-    dealt = {key: now.public_state()[key] for key in game.deal_keys}
-
-    def mended(state: State) -> State:
-        return state if state.is_chance else position(game, state.public_state() | dealt)
-
     done = []
     for step in steps:
-        before, after, event = mended(step.before), mended(step.after), step.event
+        before, after, event = with_deal_of(now, step.before), with_deal_of(now, step.after), step.event
         if isinstance(event, e.Draw):
             event = event.model_copy(update={"outcome": deal})
         elif isinstance(event, e.Correction):

@@ -157,7 +157,7 @@ def summarise(history: History) -> GameSummary:
         "heeded": decisions[True],
         "kept": decisions[False],
         "thinking": thinking,
-        "illegal": Counter(event.rule for event in events if isinstance(event, e.Attempt)),
+        "illegal": Counter(history.rules_broken(counted)),
     }
 
 

@@ -16,7 +16,7 @@ from table_support import (
     best,
     flowed,
     idle,
-    object_to_slips,
+    let_every_ai_object,
     play,
     solution,
     start,
@@ -26,7 +26,6 @@ from table_support import (
 
 import hm_envs
 from hm_envs.errors import HmEnvsError, UnknownMoveError
-from hm_envs.playtest.ai_seat import AiSeat
 from hm_envs.playtest.analysis.review import review as review_of
 from hm_envs.playtest.analysis.sheets import notes_csv
 from hm_envs.playtest.store import GameStore
@@ -362,7 +361,7 @@ class Evening:
         elif pick([True, False]):
             table.correct(table.version, view["table"] | {"preparation": pick(range(9))})
         else:
-            table.recount(table.version, {"rest_cards": pick([4, 2])})
+            table.recount(table.version, {"rest_cards": pick([4, 2])}, sure=True)
 
     def travel(self, table, view, pick):
         """Older and newer records arrive in any order, there and back."""
@@ -394,7 +393,7 @@ class Evening:
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_board_the_log_the_review_and_the_report_agree_after_every_step(store, other, monkeypatch, seed):
-    monkeypatch.setattr(AiSeat, "advise", object_to_slips)
+    let_every_ai_object(monkeypatch.setattr)
     clock, evening = stop_the_clock(monkeypatch), Evening((store, other), seed)
     for _ in range(70):
         clock.now += 1

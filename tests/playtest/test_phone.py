@@ -16,9 +16,8 @@ ENTRY_POINTS = "[hm_envs.games]\nford = ford:Ford\nharbour = outside_games:Harbo
 PREPARE = """
 import sys
 sys.path += {paths!r}
-from table_support import object_to_slips
-from hm_envs.playtest.ai_seat import AiSeat
-AiSeat.advise = object_to_slips
+from table_support import let_every_ai_object
+let_every_ai_object()
 """
 
 

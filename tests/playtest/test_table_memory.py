@@ -70,6 +70,6 @@ def test_a_designer_asks_what_if(phone):
     phone.button("Predict").tap()
     phone.sees("Actions per day")
     phone.page.get_by_text("What the AI remembers").tap()
-    phone.button("Make it forget").tap()
+    phone.button("Forget everyone").tap()
     phone.page.get_by_role("dialog").get_by_role("button", name="Forget").tap()
     phone.sees("The AI has forgotten everyone.")

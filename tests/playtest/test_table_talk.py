@@ -6,11 +6,22 @@ import re
 
 import pytest
 from support import output
-from table_support import PERFECT, PERSON, best, flowed, idle, object_to_slips, play, solution, start, stored, type_in
+from table_support import (
+    PERFECT,
+    PERSON,
+    best,
+    flowed,
+    idle,
+    let_every_ai_object,
+    play,
+    solution,
+    start,
+    stored,
+    type_in,
+)
 
 import hm_envs
 from hm_envs.playtest import reasons
-from hm_envs.playtest.ai_seat import AiSeat
 from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.values import values_for
 from hm_envs.records.errors import RecordError, SeatError, StaleError, TableError
@@ -26,7 +37,7 @@ def store(tmp_path, monkeypatch):
 
 @pytest.fixture
 def strict(monkeypatch):
-    monkeypatch.setattr(AiSeat, "advise", object_to_slips)
+    let_every_ai_object(monkeypatch.setattr)
 
 
 def kinds(store, table):

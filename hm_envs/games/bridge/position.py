@@ -41,6 +41,11 @@ def position_from(book: BridgeToLanka, table: Mapping[str, Any]) -> Position:
     spans = table["spans"]
     if not isinstance(spans, list) or len(spans) > rules.spans:
         raise ValueError(f"spans should list the methods of at most {rules.spans} built spans")
+    checked, convoy = (whole(table[key], key, rules.spans) for key in ("checked", "convoy"))
+    if checked > len(spans):
+        raise ValueError(f"checked is {checked}, but spans is only {len(spans)}: a span is built before it is checked")
+    if convoy > checked:
+        raise ValueError(f"convoy is {convoy}, but checked is only {checked}: it enters only spans that are checked")
     position = Position(
         turn=day,
         phase=taken - day * rules.actions_per_day + 1,
@@ -52,8 +57,8 @@ def position_from(book: BridgeToLanka, table: Mapping[str, Any]) -> Position:
         methods=[
             MATERIALS[one_of(method, "a span", MATERIALS)] for method in spans + ["stone"] * (rules.spans - len(spans))
         ],
-        checked=whole(table["checked"], "checked", len(spans)),
-        convoy=whole(table["convoy"], "convoy", table["checked"]),
+        checked=checked,
+        convoy=convoy,
         provisions_used=whole(table["provisions_used"], "provisions_used", rules.timber),
     )
     rest = {kind: max(0, totals[kind] - _outside_the_reserve(book, position, kind)) for kind in MATERIALS}
@@ -75,7 +80,7 @@ def check(book: BridgeToLanka, table: Mapping[str, Any], position: Position) -> 
             raise ValueError(f"the {area} holds at most {capacity} materials, not {held}")
     for kind in MATERIALS:
         if (found := position.reserve[kind] + _outside_the_reserve(book, position, kind)) != getattr(rules, kind):
-            raise ValueError(f"it accounts for {found} {kind}, and the game has {getattr(rules, kind)}")
+            raise ValueError(f"the pieces add up to {found} {kind}, and the game has {getattr(rules, kind)}")
     if book.won(position) != (table["outcome"] == "won"):
         raise ValueError(f"a game is won when the convoy reaches {rules.spans}, and only then")
     if convoy < max(book.due[:day], default=0):

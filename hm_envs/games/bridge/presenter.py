@@ -96,12 +96,18 @@ class BridgePresenter(Presenter):
     def needs(self, row: Array) -> list[Need]:
         return counting.needs(self.game.public_state(row), self._book)
 
+    def goal(self) -> str:
+        *early, last = (f"space {space} by day {day}" for day, space in enumerate(self._book.due, 1) if space)
+        on_the_way = f" On the way it must reach {' and '.join(early)}." if early else ""
+        return f"build and check the spans, and bring the convoy to Lanka, at {last}.{on_the_way}"
+
     def rules_as_played(self) -> tuple[dict[str, Any], str]:
         rules = self.game.rules
-        if "commitments" not in self.game.changed_rules or rules.commitments == self._book.due:
+        if rules.commitments == self._book.due:
             return {}, ""
         given, played = (", ".join(map(str, spaces)) for spaces in (rules.commitments, self._book.due))
-        return {"commitments": list(self._book.due)}, (
+        # Those that nobody changed stay so, and follow the spans if the game is played again with more.
+        return {"commitments": list(self._book.due)} if "commitments" in self.game.changed_rules else {}, (
             f"The commitments {given} are played as {played}: the bridge ends at space {rules.spans}, and the last day "
             "always asks for the whole of it."
         )

@@ -7,7 +7,8 @@ from typing import Any
 from hm_envs.engine.core import OUTCOMES
 from hm_envs.engine.position import Position
 from hm_envs.engine.state import counts, one_of, whole
-from hm_envs.games.mountain.rulebook import DEALS, ROLES, HealingMountain
+from hm_envs.games.mountain.rulebook import DEALS, ROLES, HealingMountain, title
+from hm_envs.reporting.wording import counted
 
 _SET_UP = {"hand": "deal hand", "supply": "deal supply", "forecast": "deal forecast"}
 
@@ -54,7 +55,9 @@ def position_from(book: HealingMountain, table: Mapping[str, Any]) -> Position:
     position.dealt = sum(table[table["drawing"]].values()) if position.phase in _SET_UP.values() else 0
     # In a subclass, the distance may depend on the parts of the position that it adds.
     distance = book.distance(Position(**{**vars(position), **table.get("more", {})}))
-    space = whole(table["position"], "position", distance if carrying else distance - 1)
+    space = whole(table["position"], "position", distance)
+    if space == distance and not carrying:
+        raise ValueError(f"position is {space}, which is the Mountain, so carrying should be yes")
     position.edges_left = space if carrying else distance - space
     return position
 
@@ -63,7 +66,7 @@ def _stock(deck: dict[str, int], table: Mapping[str, Any], discards: str, *piles
     gone = (counts(table, discards, deck), *piles)
     left = {card: count - sum(pile.get(card, 0) for pile in gone) for card, count in deck.items()}
     if left[card := min(left, key=left.__getitem__)] < 0:
-        raise ValueError(f"it shows more than the deck's {deck[card]} {card} cards")
+        raise ValueError(f"the piles hold more than the deck's {counted(deck[card], f'{title(card)} card')}")
     return left
 
 
@@ -101,7 +104,9 @@ def _check_piles(book: HealingMountain, table: Mapping[str, Any], position: Posi
     closed = position.turn + (phase in ("refill forecast", "ending"))
     played = closed + (phase in ("steward", "refill supply"))
     if size.action_discards > played:
-        raise ValueError(f"action_discards holds {size.action_discards} cards, but at most {played} were played")
+        raise ValueError(
+            f"action_discards should hold at most {counted(played, 'card')} by now, not {size.action_discards}"
+        )
 
     if phase in _SET_UP.values():
         dealt = size.hand + size.supply + size.forecast
@@ -127,7 +132,7 @@ def _check_piles(book: HealingMountain, table: Mapping[str, Any], position: Posi
         }
     for key, count in {**wanted, "weather_discards": closed}.items():
         if getattr(size, key) != count:
-            raise ValueError(f"{key} should hold {count} cards at this point, not {getattr(size, key)}")
+            raise ValueError(f"{key} should hold {counted(count, 'card')} at this point, not {getattr(size, key)}")
     needed = "supply" if phase == "steward" else DEALS[phase][0] if phase in DEALS else None
     if needed and not any(getattr(position, needed).values()):
         raise ValueError("the pile that the next card should come from is empty")

@@ -252,6 +252,6 @@ def _remarks(game: JudgedSummary) -> list[Remark]:
                 text=own["text"],
             )
             for own in ratings
-            if own["text"]
+            if own["text"] or later  # no mean holds a later one, so it shows even without words
         ]
     return found

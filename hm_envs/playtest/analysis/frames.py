@@ -35,6 +35,7 @@ class Frame(Figures):
     effect: str | None
     explanation: str | None
     objection: view.Dispute | None
+    withdrawn: list[view.Withdrawn]  # those that were raised at the position after it
     seconds: float | None
     draws: list[str]
     notes: list[view.NoteLine]

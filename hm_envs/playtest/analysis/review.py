@@ -23,7 +23,6 @@ _HELP = {
     "take-back": e.TakeBack,
     "position correction": e.Correction,
     "deck recount": e.Recount,
-    "illegal attempt": e.Attempt,
 }
 
 
@@ -36,6 +35,9 @@ def review(history: History) -> Review:
         # One on a move that was taken back stands at the position in which that move was made.
         number = min(note["move"] - note["taken_back"], history.moves)
         next(frame for frame in frames if frame["number"] == number)["notes"].append(note)
+    for dispute in about["withdrawn"]:
+        number = min(dispute["number"] - 1, history.moves)
+        next(frame for frame in frames if frame["number"] == number)["withdrawn"].append(dispute)
     unjudged = [frame for frame in frames if frame["decision"] is None]
     lost = [i for i, frame in enumerate(frames) if frame["chance"] == 0 and frame["before"]]
     costliest = min(range(len(frames)), key=lambda i: frames[i]["decision"] or 0)
@@ -46,7 +48,7 @@ def review(history: History) -> Review:
         "solved": not refusal,
         "estimated": estimated,
         "caveat": "The decks are as the group counted them." if history.decks_counted else history.game.caveat,
-        "help": {noun: sum(isinstance(event, kind) for event in history.events) for noun, kind in _HELP.items()},
+        "help": _help(history),
         "totals": {
             "decision": sum(frame["decision"] or 0 for frame in frames),
             "luck": sum(frame["luck"] or 0 for frame in frames),
@@ -61,7 +63,7 @@ def review(history: History) -> Review:
         found["verdict"] += estimated_review.verdict(found)
     else:
         found["verdict"] += [f"There are no figures: {refusal}."] if refusal else _verdict(found)
-    found["verdict"] += filter(None, (_heeding(frames), about["first_ending"]))
+    found["verdict"] += filter(None, (_heeding(history), about["first_ending"]))
     return found
 
 
@@ -93,6 +95,7 @@ def _frame(
         "effect": None,
         "explanation": None,
         "objection": None,
+        "withdrawn": [],
         "seconds": None,
         "draws": [line["move"] for line in lines if line["kind"] == "draw"],
         "notes": [],
@@ -192,8 +195,14 @@ def _comment(frame: Frame, step: Step | None, unit: str) -> str:
     return said
 
 
-def _heeding(frames: list[Frame]) -> str:
-    taken = [frame["move"] == frame["objection"]["move"] for frame in frames if frame["objection"]]
+def _help(history: History) -> dict[str, int]:
+    asked_for = [event for event in history.events if not (isinstance(event, e.TakeBack) and event.ruled_out)]
+    counts = {noun: sum(isinstance(event, kind) for event in asked_for) for noun, kind in _HELP.items()}
+    return counts | {"illegal attempt": len(history.rules_broken(history))}
+
+
+def _heeding(history: History) -> str:
+    taken = [event.heeded for event in history.events if isinstance(event, e.Move) and event.heeded is not None]
     return f"The AI's advice was taken at {sum(taken)} of {counted(len(taken), 'objection')}." if taken else ""
 
 

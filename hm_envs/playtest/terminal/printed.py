@@ -5,9 +5,11 @@ from contextlib import suppress
 
 from hm_envs.engine.game import Game
 from hm_envs.errors import HmEnvsError, IllegalMoveError, UnknownMoveError
+from hm_envs.playtest.cautions import odd_decks
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.terminal import typed
 from hm_envs.playtest.terminal.console import ask, say
+from hm_envs.records.errors import DoubtError, TableError
 
 
 def counts_text(game: Game) -> str:
@@ -15,10 +17,22 @@ def counts_text(game: Game) -> str:
 
 
 def counted_text(game: Game) -> str:
+    return f"The decks hold: {counts_text(game)}."
+
+
+def _confirm(doubt: str) -> None:
     """Someone who types only the kind that there is more of has probably left a mistake in another."""
-    held, usual = (sum(map(own.rule, own.deck_keys)) for own in (game, type(game)()))
-    differs = f" That makes {held} cards, where the published game has {usual}: 'deck' corrects a count."
-    return f"The decks hold: {counts_text(game)}.{differs * (held != usual)}"
+    say(doubt)
+    if not ask("Is that right? (y/N) ").lower().startswith("y"):
+        raise TableError("The counts stay as they were. Give every count that differs.")
+
+
+def recount(table: Table, version: int, counts: dict[str, int]) -> None:
+    try:
+        table.recount(version, counts)
+    except DoubtError as doubt:
+        _confirm(str(doubt))
+        table.recount(version, counts, sure=True)
 
 
 def count_decks(game: Game) -> Game:
@@ -26,7 +40,10 @@ def count_decks(game: Game) -> Game:
 
     def use(counts: dict[str, int]) -> None:
         nonlocal game
-        game = game.variant(rules=counts)
+        counted = game.variant(rules=counts)
+        if doubt := odd_decks(counted, game):
+            _confirm(doubt)
+        game = counted
 
     if game.deck_keys:
         say(f"{game.caveat} Please count your cards. We expect: {counts_text(game)}.")
@@ -49,13 +66,15 @@ def enter(table: Table, text: str) -> None:
         table.enter(table.version, _read_deal(table.game, text))
         return
     cards = [card for part in text[:1000].split(",") for card in _read_cards(table.game, part.split())]
-    while cards and table.history.state.is_chance:
-        card = next(filter(table.history.could_draw, cards), cards[0])
-        if not _enter_card(table, card):
-            break
-        cards.remove(card)
-    if cards:
-        say(f"! Not entered: {', '.join(card.partition(' ')[2] for card in cards)}.")
+    try:
+        while cards and table.history.state.is_chance:
+            card = next(filter(table.history.could_draw, cards), cards[0])
+            if not _enter_card(table, card):
+                break
+            cards.remove(card)
+    finally:
+        if cards:
+            say(f"! Not entered: {', '.join(card.partition(' ')[2] for card in cards)}.")
 
 
 def _read_cards(game: Game, words: list[str]) -> Iterator[str]:
@@ -92,7 +111,7 @@ def _enter_card(table: Table, card: str) -> bool:
                 return False
         say(f"The counts are: {counts_text(table.game)}.")
         question = "If your deck differs, type its right counts. If it was a slip, press Enter: "
-        if not _ask_counts(question, table.game, lambda counts: table.recount(table.version, counts)):
+        if not _ask_counts(question, table.game, lambda counts: recount(table, table.version, counts)):
             return False
         say(counted_text(table.game))
 

@@ -12,9 +12,9 @@ from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.terminal import printed, review_text, screen, typed
 from hm_envs.playtest.terminal.console import ask, say, show
-from hm_envs.playtest.view import log
-from hm_envs.records.errors import StaleError, TableError
-from hm_envs.records.history import History
+from hm_envs.playtest.view import undone_lines
+from hm_envs.records.errors import NoSuchGameError, StaleError, TableError
+from hm_envs.records.history import History, Undone
 from hm_envs.records.record_file import save_record
 
 _HELP = """\
@@ -23,16 +23,18 @@ _HELP = """\
   advice [MOVE]       ask the AI what it thinks; you still decide
   hint                what the best moves are worth, after 'hints on'
   undo                take back the last move or card that a person entered
-  note TEXT           add a note for the designer, on the latest move
+  note TEXT           add a note for the designer, on the latest move or undo
   note #3 NAME: TEXT  the same on the log's move 3, or by another person
   fix FIELD=VALUE     correct the position; 'fix' lists the fields
   deck KIND COUNT     correct the printed decks' counts
-  rate 1-5 [TEXT]     rate a finished game
+  rate 1-5 [TEXT]     rate a finished game; 'rate NAME: 4' says who does
   review              step through the game, and play on from any position
   again [KEY=VALUE]   the same seats again; with changed rules, the same deal
   export [FILE]       save the game's record
   abandon, quit       give this game up, or leave it to resume later
-Hints, advice, take-backs and corrections are recorded."""
+A hint, advice, taking back a move or correcting the position makes the game
+count as assisted."""
+_ASSISTED = "A hint makes the game count as assisted."
 _ALIASES = {"?": "help", "q": "quit", "exit": "quit", "back": "undo", "advise": "advice", "correct": "fix"}
 
 
@@ -47,6 +49,7 @@ class PromptLoop:
         """`waiting` shows the progress of any solve inside it."""
         self.store, self._waiting = store, waiting
         self._typed_ahead = ""  # a command that was given in place of a rating
+        self.deleted = False  # the game was, from elsewhere
         self._commands: dict[str, Callable[[str], None]] = {
             "help": self._help,
             "rules": lambda _: show(self.table.game.explain_rules()),
@@ -73,9 +76,12 @@ class PromptLoop:
         self._told: History = table.history
         self._arrived = table.version
         self._cautions: list[str] = []
+        self._recounted: str | None = None
         self._asked_rating = table.over
         show()
         screen.show_title(table.view())
+        if table.history.hints and not table.over:
+            say(_ASSISTED)
         if not table.over:
             with self._waiting():
                 warning = TOO_LARGE if too_large(table.game) else unwinnable(table.game)
@@ -87,6 +93,12 @@ class PromptLoop:
     def run(self) -> None:
         """Until `quit`. The end of input and Ctrl-C pass through, since everything is stored already."""
         say("Type a move, 'rules' to learn the game, or 'help'. Every move is saved as it is made.")
+        try:
+            self._take_commands()
+        except NoSuchGameError:
+            self.deleted = True
+
+    def _take_commands(self) -> None:
         while True:
             self._catch_up()
             line, self._typed_ahead = self._typed_ahead or ask(self._prompt()), ""
@@ -98,6 +110,8 @@ class PromptLoop:
                     self._commands[word](rest)
                 elif line:
                     self._play(line)
+            except NoSuchGameError:
+                raise
             except StaleError:
                 say("! This game has moved on elsewhere, so that was not played.")
             except HmEnvsError as error:
@@ -143,18 +157,26 @@ class PromptLoop:
         pairs = zip(self._told.entered, now.entered, strict=False)
         known = next((i for i, (old, new) in enumerate(pairs) if old.event != new.event), len(self._told.entered))
         if gone := self._told.steps[(known := min(known, len(now.steps))) :]:
-            seat = now.undone[-1].seat if now.undone else None
-            screen.show_undone(view, {"seat": seat, "lines": log(gone, self._told.moves_within(known))})
+            seat, ruled_out = (now.undone[-1].seat, now.undone[-1].ruled_out) if now.undone else (None, False)
+            undone = Undone(seat, self._told.moves_within(known), gone, self._told.version, ruled_out)
+            screen.show_undone(view, undone_lines(undone))
+        if view["recounted"] and view["recounted"] != self._recounted:
+            say(f"* {view['recounted']}")
+        self._recounted = view["recounted"]
         screen.show_log(view, view["log"][known:])
         self._told = now
 
     def _log(self, _: str) -> None:
         screen.show_log(view := self.table.view(), view["log"], with_numbers=True)
+        for gone in view["withdrawn"]:
+            say(screen.withdrawn_text(view, gone))
         for note in view["notes"]:
             screen.show_remark(screen.note_text(view, note))
 
     def _show_position(self, whole: bool = False) -> None:
         view, state = self.table.view(), self.table.history.state
+        if view["closing"]:
+            say(view["closing"])
         if view["chance"]:
             if whole:
                 show("\n".join(["", *str(state).splitlines()[:-1]]))
@@ -178,8 +200,8 @@ class PromptLoop:
             table.judge()
         if not self._asked_rating:
             self._asked_rating = True
-            for seat, person in enumerate(table.history.setup.seats):
-                if person.agent is None and not self._typed_ahead:
+            for seat in view["to_rate"]:
+                if not self._typed_ahead:
                     self._ask_rating(seat, table.history.names[seat])
         if not self._typed_ahead:
             show()
@@ -248,7 +270,7 @@ class PromptLoop:
         if text.lower() not in ("on", "off"):
             raise TableError("type 'hints on' or 'hints off'")
         self.table.allow_hints(text.lower() == "on")
-        say("Hints are on: type 'hint' for one." if self.table.history.hints else "Hints are off.")
+        say(f"Hints are on: type 'hint' for one. {_ASSISTED}" if self.table.history.hints else "Hints are off.")
 
     def _undo(self, _: str) -> None:
         self.table.take_back(self._shown)
@@ -272,10 +294,17 @@ class PromptLoop:
         say(f"Noted. {screen.note_text(view, view['notes'][-1]).partition(': ')[0]}.")
 
     def _rate(self, text: str, seat: int | None = None) -> None:
+        """It is of the person that it names, or else of the one who was asked, or the next who hasn't rated."""
+        _, named, text = typed.read_note(text, people := self._people())
+        text, waiting = text.strip(), self.table.view()["to_rate"]
+        seat = next((own for own in (named, seat, *waiting) if own is not None), self._only_person())
+        if seat is None and people and self.table.over:
+            raise TableError(f"everyone has rated. To change a rating, type 'rate {next(iter(people.values()))}: 4'")
         if not (found := re.fullmatch(r"([1-5])(?:\s*/\s*5)?(?![.,]?\d)[\s,.:-]*(.*)", text)):
             raise TableError("a rating starts with a whole number from 1 to 5, as in '4 tense to the end'")
-        self.table.rate(int(found[1]), found[2], self._only_person() if seat is None else seat)
-        say("Thank you.")
+        self.table.rate(int(found[1]), found[2], seat)
+        apart = " Playtests lists it apart, since the game was reopened." * self.table.history.reopened
+        say(f"Thank you{'' if seat is None else f', {people[seat]}'}.{apart}")
 
     def _fix(self, text: str) -> None:
         shown = self.table.history.state.public_state()
@@ -289,7 +318,7 @@ class PromptLoop:
         if not self.table.game.deck_keys:
             raise TableError(f"{self.table.game.title} has no deck to count")
         if text:
-            self.table.recount(self._shown, typed.read_counts(text, self.table.game))
+            printed.recount(self.table, self._shown, typed.read_counts(text, self.table.game))
         say(printed.counted_text(self.table.game))
 
     def _review(self, _: str) -> None:

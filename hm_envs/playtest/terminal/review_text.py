@@ -80,6 +80,8 @@ def show_review(review: Review) -> None:
     for frame in review["frames"]:
         if dispute := frame["objection"]:
             say(f"Move {frame['number']}: {screen.objection_text(review, dispute)} '{frame['move']}' was played.")
+    for gone in review["withdrawn"]:
+        say(screen.withdrawn_text(review, gone))
     for note in review["notes"]:
         screen.show_remark(screen.note_text(review, note))
     for rating in review["ratings"]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hm_envs.engine.state import State
 from hm_envs.playtest.terminal.console import say, show
 from hm_envs.playtest.terminal.typed import numbered
-from hm_envs.playtest.view import Choice, Dispute, GameHeader, LogLine, NoteLine, UndoneLines
+from hm_envs.playtest.view import Choice, Dispute, GameHeader, LogLine, NoteLine, UndoneLines, Withdrawn
 from hm_envs.reporting.wording import changes, plain
 
 
@@ -22,6 +22,8 @@ def seat_name(view: GameHeader, seat: int) -> str:
 def show_title(view: GameHeader) -> None:
     say(f"{view['title']}, {changes(view['changed_rules']) or 'published rules'}. Game {short_id(view['id'])}.")
     say(f"Seats: {', '.join(seat_name(view, seat) for seat in range(view['players']))}.")
+    if view["goal"] and view["status"] == "playing":
+        say(f"Goal: {view['goal']}")
 
 
 def show_board(view: GameHeader, state: State) -> None:
@@ -71,7 +73,9 @@ def show_log(view: GameHeader, lines: Sequence[LogLine], with_numbers: bool = Fa
             say(f"Drawn: {', '.join(drawn)}.", "    ")
             drawn = []
         if line and line["kind"] == "correction":
-            say(f"* {line['effect'].capitalize()}.")
+            say(f"* {line['effect'][0].upper()}{line['effect'][1:]}.")
+            if line["explanation"]:
+                say(line["explanation"], "    ")
         elif line and line["seat"] is not None:
             number = f"#{line['number']} " * with_numbers
             say(f"{number}* {seat_name(view, line['seat'])}: {line['move']} ({line['effect']}).")
@@ -86,9 +90,15 @@ def objection_text(view: GameHeader, dispute: Dispute) -> str:
     return f"{seat_name(view, dispute['seat'])} objected to '{dispute['proposal']}': \"{dispute['text']}\""
 
 
+def withdrawn_text(view: GameHeader, gone: Withdrawn) -> str:
+    outcome = f"'{gone['played']}' was played, and taken back." if gone["played"] else "Nothing was decided."
+    return f"At move {gone['number']}: {objection_text(view, gone)} {outcome}"
+
+
 def show_undone(view: GameHeader, undone: UndoneLines) -> None:
     """The latest first, which is the order in which to undo them."""
     who = "" if undone["seat"] is None else f" by {seat_name(view, undone['seat'])}"
+    who += ", since the corrected deal rules it out" * undone["ruled_out"]
     say(f"* Taken back{who}{'. Undo these on the board' * (view['way'] == 'printed')}:")
     for line in reversed(undone["lines"]):
         if line["seat"] is not None:

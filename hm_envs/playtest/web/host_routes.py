@@ -12,7 +12,7 @@ from hm_envs.engine.game import Game
 from hm_envs.engine.rule_keys import Key, NewCards
 from hm_envs.playtest.analysis import layout, sheets
 from hm_envs.playtest.analysis.findings import PlaytestReport
-from hm_envs.playtest.catalog import playable_games, too_large
+from hm_envs.playtest.catalog import OnOffer, playable_games, too_large
 from hm_envs.playtest.cautions import TOO_LARGE, before_starting
 from hm_envs.playtest.table import Table
 from hm_envs.playtest.web.guard import read_body, read_json
@@ -44,7 +44,7 @@ class GameForm(TypedDict):
     deck_keys: tuple[str, ...]
     caveat: str
     too_large: str  # what to say, if its usual rules can't be solved
-    agents: list[dict[str, str]]
+    agents: list[OnOffer]
     offered: Offered | None
 
 
@@ -92,7 +92,7 @@ async def setup(request: Request) -> Response:
     """For playing again: how the game was set up, with its decks as last counted."""
     site, _ = admit(request)
     history = (await quickly(site.store.table, request.path_params["id"])).history
-    chosen = history.setup.model_dump(include={"game", "way", "seats", "advice"})
+    chosen = history.setup.model_dump(include={"game", "way", "seats", "advice", "no_memory"})
     return JSONResponse(chosen | {"rules": history.game.changed_rules, "hints": history.hints})
 
 
@@ -112,15 +112,16 @@ async def start(request: Request) -> Response:
 async def check(request: Request) -> Response:
     """What to tell the host before starting a game with this set-up."""
     admit(request)
-    game = await quickly(StartRequest.read(await read_json(request), "the set-up").chosen_game)
-    return JSONResponse({"warnings": await slowly(before_starting, game)})
+    asked = StartRequest.read(await read_json(request), "the set-up")
+    game = await quickly(asked.chosen_game)
+    return JSONResponse({"warnings": await slowly(before_starting, game, asked.way == "printed")})
 
 
 async def play_on(request: Request) -> Response:
     site, _ = admit(request)
     asked = PlayOnRequest.read(await read_json(request), "play on")
     id = request.path_params["id"]
-    return _opened(site, await quickly(site.store.play_on, id, asked.steps, None, asked.take_seat))
+    return _opened(site, await quickly(site.store.play_on, id, asked.steps, None, asked.take_seat, asked.id))
 
 
 async def delete(request: Request) -> Response:
@@ -175,7 +176,13 @@ async def forget(request: Request) -> Response:
     site, _ = admit(request)
     asked = ForgetRequest.read(await read_json(request), "whom to forget")
     await slowly(site.store.forget, asked.name)
+    site.rooms.tell_all()
     return JSONResponse({"name": asked.name})
+
+
+async def remembered(request: Request) -> Response:
+    site, _ = admit(request)
+    return JSONResponse(await slowly(site.store.known_people))
 
 
 async def playtests_csv(request: Request) -> Response:
@@ -198,6 +205,7 @@ ROUTES = [
     Route("/api/records", import_record, methods=["POST"]),
     Route("/api/playtests", playtests, methods=["GET"]),
     Route("/api/what-if", what_if, methods=["POST"]),
+    Route("/api/remembered", remembered, methods=["GET"]),
     Route("/api/forget", forget, methods=["POST"]),
     Route("/api/playtests.csv", playtests_csv, methods=["GET"]),
     Route("/api/notes.csv", notes_csv, methods=["GET"]),

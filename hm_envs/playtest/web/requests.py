@@ -40,6 +40,7 @@ class StartRequest(Settings):
     same_deal: bool = False
     advice: Whole = 0
     memory: bool = True
+    id: str | None = None  # for the new game, so that a request that is sent again starts no second one
 
     def chosen_game(self) -> Game:
         with in_form_words(game_type(self.game).rules_type.model_fields, {}):
@@ -51,12 +52,13 @@ class StartRequest(Settings):
             earlier = store.database.setup(self.again_of)
             seed = earlier.seed if self.same_deal else seed
         seats = [SeatChoice(name=seat.name, agent=seat.agent) for seat in self.seats]
-        return store.start(game, seats, self.way, seed, self.hints, self.again_of, self.advice, self.memory)
+        return store.start(game, seats, self.way, seed, self.hints, self.again_of, self.advice, self.memory, self.id)
 
 
 class PlayOnRequest(Settings):
     steps: Whole
     take_seat: bool = False
+    id: str | None = None  # as in a StartRequest
 
 
 class ForgetRequest(Settings):
@@ -162,10 +164,11 @@ class DrawRequest(AtPosition):
 class RecountRequest(AtPosition):
     for_seats = False
     counts: dict[str, Whole]
+    sure: bool = False
 
     def run(self, table: Table, viewer: Viewer) -> None:
         with in_form_words(table.game.rules_type.model_fields, {}):
-            table.recount(self.version, self.counts)
+            table.recount(self.version, self.counts, self.sure)
 
 
 class CorrectionRequest(AtPosition):

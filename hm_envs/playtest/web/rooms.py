@@ -36,7 +36,8 @@ class Room:
         """It changes whenever a page should."""
         table, history = self.table, self.table.history
         flags = "p" * bool(self.problem) + "u" * table.unwinnable + "l" * table.too_large
-        return f"{history.revision}.{history.version}{flags}"
+        known = "".join(f"k{len(seats)}" for seats in table.memory.values())
+        return f"{history.revision}.{history.version}{flags}{known}"
 
     def stir(self) -> None:
         """Call it after anything that may have changed the table."""
@@ -51,14 +52,14 @@ class Room:
         elif not table.over and self._prepared != history.dealt_game:
             self._prepared = history.dealt_game
             self._start("prepare", self._prepare)
-        self._tell()
+        self.tell()
 
     def retry(self) -> None:
         """A person asks for it. An agent's call may cost money, so a page that is merely open repeats none."""
         self.problem = self._failed_at = None
         self.stir()
 
-    def _tell(self) -> None:
+    def tell(self) -> None:
         if self._told != (stamp := self.stamp):
             self._told = stamp
             self.wake()
@@ -84,7 +85,7 @@ class Room:
 
     async def _prepare(self) -> None:
         await self._in_background(self.table.prepare)
-        self._tell()
+        self.tell()
 
     async def _play_ai(self) -> None:
         while self.table.ai_to_move and not self.closed:
@@ -95,7 +96,7 @@ class Room:
             except HmEnvsError as error:
                 self.problem = error  # after any but an agent's, the next request from a page tries again
                 self._failed_at = position if isinstance(error, AgentError) else None
-                self._tell()
+                self.tell()
                 return
             self.problem = None
             self.stir()
@@ -144,6 +145,10 @@ class Rooms:
     def stir(self, id: str) -> None:
         if id in self._open:
             self._open[id].stir()
+
+    def tell_all(self) -> None:
+        for room in self._open.values():
+            room.tell()
 
     def remove(self, id: str) -> None:
         if room := self._open.pop(id, None):

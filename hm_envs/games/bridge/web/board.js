@@ -4,7 +4,7 @@ import { picture, windowPicture, worksite } from "./art.js";
 import { stocks } from "./choices.js";
 import { MATERIALS, windowBonus, windowName } from "./windows.js";
 import { h, plural, range, spoken, titled, total } from "../../dom.js";
-import { group, lastDecision, lastMove, seatName } from "../../board/parts.js";
+import { goal, group, lastDecision, lastMove, seatName } from "../../board/parts.js";
 
 export { drawChoices } from "./choices.js";
 export { drawCorrection } from "./form.js";
@@ -111,6 +111,7 @@ export function drawBoard(view) {
   return group(
     "game board bridge",
     "The board",
+    goal(view),
     worksite(view, changed.spans),
     h(
       "div",

@@ -2,7 +2,7 @@
 
 import { h, plural, range, spoken, titled, total } from "../../dom.js";
 import { card, cardBack, emblem, legText, route, signed } from "./art.js";
-import { choiceButton, group, lastDecision, lastMove, plays, seatName } from "../../board/parts.js";
+import { choiceButton, goal, group, lastDecision, lastMove, plays, seatName } from "../../board/parts.js";
 
 export { drawCorrection } from "./form.js";
 
@@ -98,15 +98,13 @@ function deck(name, stock, discards) {
   );
 }
 
-const goal = (rules) => `reach the Mountain and bring it back to Camp by the end of round ${rules.rounds}.`;
-
 export function drawBoard(view) {
   const { table, rules, facts } = view;
   const navigated = ROLES.navigator.verbs.includes(lastDecision(view)?.move.split(" ")[0]);
   return group(
     "game board mountain",
     "The board",
-    h("p", { class: "goal" }, h("b", {}, "Goal: "), goal(rules)),
+    goal(view),
     route(view),
     h(
       "div",

@@ -58,9 +58,9 @@ export function drawCorrection(view, submit) {
         step,
         menu(
           "fix-carrying",
-          "Heading",
+          "Heading home",
           form.carrying ? "home" : "out",
-          { out: "Out", home: "Home" },
+          { out: "No", home: "Yes" },
           set(form, "carrying", (leg) => leg === "home"),
         ),
         menu(

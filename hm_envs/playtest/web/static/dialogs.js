@@ -1,6 +1,8 @@
 // What is one tap away from the table.
 import { attempt, button, dialog, field, h, link, problemLine, redraw, select, speak } from "./dom.js";
 import { dotted, ruleName } from "./rules.js";
+import { saving } from "./saving.js";
+import { unsent } from "./unsent.js";
 
 // The rules come as wrapped plain text, in which a paragraph opens with words in capitals.
 function paragraph(text) {
@@ -17,19 +19,16 @@ export async function openRules(page) {
   dialog("Rules", text.split("\n\n").map(paragraph), caveat && h("p.quiet", null, caveat));
 }
 
-// A dialog that closes once `save` has succeeded, and otherwise says why it didn't.
-function ask(title, fields, label, save) {
-  const problem = problemLine();
-  let saving = false;
-  const onsubmit = async (event) => {
+// A dialog that closes once `send` has succeeded, and otherwise says why it didn't.
+function ask(title, fields, label, send) {
+  const { lines, save } = saving();
+  const onsubmit = (event) => {
     event.preventDefault();
-    if (saving) return;
-    saving = true;
-    await attempt(problem, () => save().then(() => box.close()));
-    saving = false;
+    save(() => send().then(() => box.close()));
   };
   const submit = h("button.plain.main", { "data-key": "save" }, label);
-  const box = dialog(title, h("form.stack", { onsubmit }, fields, problem, h("div.actions", null, submit)));
+  const box = dialog(title, h("form.stack", { onsubmit }, fields, lines, h("div.actions", null, submit)));
+  return box;
 }
 
 // Those who share this device, as options. A seat's own link needs none.
@@ -38,26 +37,54 @@ export function authors(view) {
   return shared ? view.seats.flatMap((seat, place) => (seat.agent ? [] : [[String(place), seat.name]])) : [];
 }
 
-// Without a `number`, it starts at the writer's own last move, unless another person has moved since.
+const unsentNote = (view) => unsent("note", view.id, view.viewer.seat);
+
+// What a note can be about, the latest first. A move's number and a version at which it stood name it for good.
+function subjects(view) {
+  const moves = (lines, version, mark) =>
+    lines
+      .filter(({ kind }) => kind === "move")
+      .map(({ number, seat, move }) => ({ move: number, version, seat, key: `${number}${mark}`, label: `${number}. ${view.seats[seat].name}: ${move}${mark}` }));
+  const undone = view.undone?.at(-1);
+  const gone = undone ? moves(undone.lines, undone.version, " (taken back)") : [];
+  return [...gone.reverse(), ...moves(view.log, view.version, "").reverse(), { move: 0, version: view.version, key: "0", label: "The deal" }];
+}
+
+// Without a `number`, it starts at the writer's own last move, even one that was just taken back, unless another person has moved since.
 export function openNote(view, number, save) {
-  const moves = view.log.filter((entry) => entry.kind === "move");
-  const last = moves.findLast((entry) => !view.seats[entry.seat].agent);
-  const own = last && [null, last.seat].includes(view.viewer.seat) ? last : moves.at(-1);
+  const all = subjects(view);
+  const last = all.find(({ seat }) => view.seats[seat]?.agent === null);
+  const own = last && [null, last.seat].includes(view.viewer.seat) ? last : all[0];
   const people = authors(view);
   const writer = people.find(([seat]) => Number(seat) === last?.seat) ?? people[0];
-  const note = { move: number ?? own?.number ?? 0, seat: writer ? Number(writer[0]) : null, version: view.version };
-  const about = moves.map((entry) => [String(entry.number), `${entry.number}. ${view.seats[entry.seat].name}: ${entry.move}`]).reverse();
-  const text = h("textarea", { rows: 4, maxlength: 1000, required: true, autofocus: true, "data-key": "note-text" });
-  const choose = (key, options) => select(`note-${key}`, options, String(note[key]), (value) => (note[key] = Number(value)));
+  writeNote(view, { about: all.find(({ key }) => key === String(number)) ?? own, seat: writer ? Number(writer[0]) : null, text: "" }, save);
+}
+
+// The note that was being written when the page was left, if there was one.
+export function reopenNote(view, save) {
+  const note = unsentNote(view).read();
+  if (note) writeNote(view, note, save);
+}
+
+function writeNote(view, note, save) {
+  const [kept, people, all] = [unsentNote(view), authors(view), subjects(view)];
+  const options = all.some(({ label }) => label === note.about.label) ? all : [{ ...note.about, key: "earlier" }, ...all];
+  const change = (part) => (Object.assign(note, part).text.trim() ? kept.keep(note) : kept.drop());
+  const oninput = (event) => change({ text: event.target.value });
+  const about = select("note-move", options.map(({ key, label }) => [key, label]), options.find(({ label }) => label === note.about.label).key, (chosen) =>
+    change({ about: options.find(({ key }) => key === chosen) }),
+  );
   const fields = [
-    field("About which move?", choose("move", [...about, ["0", "The deal"]])),
-    people.length > 1 && field("Who is writing?", choose("seat", people)),
-    field("What should the designer know?", text),
+    field("About which move?", about),
+    people.length > 1 && field("Who is writing?", select("note-seat", people, String(note.seat), (seat) => change({ seat: Number(seat) }))),
+    field("What should the designer know?", h("textarea", { rows: 4, maxlength: 1000, required: true, autofocus: true, "data-key": "note-text", oninput }, note.text)),
   ];
-  ask("A note", fields, "Save note", async () => {
-    await save({ ...note, text: text.value });
+  const box = ask("A note", fields, "Save note", async () => {
+    await save({ move: note.about.move, version: note.about.version, seat: note.seat, text: note.text });
+    kept.drop();
     speak("The note is saved.");
   });
+  box.addEventListener("close", () => box.returnValue === "discarded" && kept.drop());
 }
 
 // `outcome` is a draw that the counts rule out. It is entered again once they are corrected.
@@ -66,27 +93,39 @@ export function askForCounts(page, outcome) {
   const input = (key) => h("input", { type: "number", inputmode: "numeric", min: 0, required: true, value: rules[key], "data-key": `count-${key}` });
   const inputs = keys.map(input);
   const reason = outcome && `By our count there is no ${outcome.split(" ").at(-1)} left to draw. If that was a slip of the finger, close this. `;
+  // Only a tick of its own confirms a doubtful total, so that pressing the button twice does not.
+  const [doubt, sure] = [h("div"), h("input", { type: "checkbox", "data-key": "sure" })];
+  const oninput = () => ((sure.checked = false), doubt.replaceChildren());
   const fields = [
     h("p", null, reason, "Give the counts of the whole printed decks, with the cards already drawn. The record keeps the change."),
-    h("div.counts", null, keys.map((key, place) => field(ruleName(key), inputs[place]))),
+    h("div.counts", { oninput }, keys.map((key, place) => field(ruleName(key), inputs[place]))),
+    doubt,
   ];
   ask("Correct the decks?", fields, outcome ? "Correct them and draw it" : "Correct them", async () => {
     const counts = Object.fromEntries(keys.map((key, place) => [key, Number(inputs[place].value)]));
-    if (keys.some((key) => counts[key] !== dotted(page.view.rules)[key])) await page.send("recount", { version: page.view.version, counts });
+    try {
+      if (keys.some((key) => counts[key] !== dotted(page.view.rules)[key])) await page.send("recount", { version: page.view.version, counts, sure: sure.checked });
+    } catch (error) {
+      if (error.status === 409) await page.refresh();
+      if (error.details?.rule !== "doubt") throw error;
+      doubt.replaceChildren(h("label.option", null, sure, "Our decks really hold that many"));
+      throw new Error(`${error.message} Correct the other counts, or tick the box.`);
+    }
     if (outcome) page.act("draw", { outcome });
   });
 }
 
 function openCorrection(page) {
-  const [problem, form] = [problemLine(), h("div")];
+  const [{ lines, save }, form] = [saving(), h("div")];
   const fill = () => {
     const { version } = page.view;
-    redraw(form, page.board.drawCorrection(page.view, (table) => attempt(problem, () => submit(version, table))));
+    redraw(form, page.board.drawCorrection(page.view, (table) => save(() => submit(version, table))));
   };
   async function submit(version, table) {
     try {
       await page.send("correction", { version, table });
       box.close();
+      page.showTurn();
     } catch (error) {
       if (error.status !== 409) throw error;
       await page.refresh();
@@ -95,13 +134,16 @@ function openCorrection(page) {
     }
   }
   fill();
-  const about = h("p", null, "Make this match the board. The record will say that the position was corrected.");
-  const box = dialog("Correct the position", about, form, problem);
+  const about = h("p", null, "Make this match the board. Every seat is told what you changed, and the record keeps it.");
+  const box = dialog("Correct the position", h("div", null, about, form, lines));
 }
 
 function openAbandon(page) {
   const about = h("p", null, "It will end here, and the reports will count it apart. To finish it another day, just leave: every move is saved.");
-  ask("Abandon this game?", about, "Abandon it", () => page.send("abandon"));
+  ask("Abandon this game?", about, "Abandon it", async () => {
+    await page.refresh(); // an earlier try may have lost only its answer
+    if (page.view.status !== "abandoned") await page.send("abandon");
+  });
 }
 
 export async function seatLinks(page) {

@@ -131,7 +131,7 @@ export function dialog(title, ...children) {
     const typed = [...box.querySelectorAll("textarea")].find((area) => area.value.trim());
     if (!typed) return box.close();
     const keep = button("Keep writing", "keep-writing", () => (question.replaceChildren(), typed.focus()), ".main");
-    question.replaceChildren(h("p", null, "This is not saved yet."), h("div.actions", null, keep, button("Discard it", "discard", () => box.close())));
+    question.replaceChildren(h("p", null, "This is not saved yet."), h("div.actions", null, keep, button("Discard it", "discard", () => box.close("discarded"))));
     keep.focus();
   };
   const listeners = { oncancel: leave, onkeydown: (event) => event.key === "Escape" && leave(event) };

@@ -3,7 +3,11 @@ import { showOffline } from "./api.js";
 
 const RETRY = 1000;
 
-// Calls `show(view)` with each new view until `signal` fires. The server holds each request until it has news.
+// Whether the game was deleted or the link no longer opens it, so that asking again is no use.
+export const isGone = (error) => [401, 404].includes(error.status);
+
+// Calls `show(view)` with each new view until `signal` fires, or throws once the game is gone. The server holds each
+// request until it has news.
 export async function follow(api, path, stamp, show, signal) {
   let round = new AbortController();
   const askAfresh = () => round.abort();
@@ -21,7 +25,7 @@ export async function follow(api, path, stamp, show, signal) {
       showOffline(false);
       show(view);
     } catch (error) {
-      if (error.status === undefined) throw error;
+      if (error.status === undefined || isGone(error)) throw error;
       [stamp, failed] = [null, !round.signal.aborted && !signal.aborted];
       if (failed) showOffline(true, error.status ? error.message : undefined);
     }

@@ -1,6 +1,6 @@
-// What is learnt from the stored games: a group's prospects under another rule, and the AI's memory of people.
+// What is learnt from the stored games: a group's prospects under another rule.
 import { SLOW } from "./api.js";
-import { attempt, button, confirmed, dataTable, field, h, percent, plural, problemLine, redraw, select } from "./dom.js";
+import { attempt, dataTable, field, h, percent, plural, problemLine, redraw, select } from "./dom.js";
 import { dotted, readRule, ruleName, rulesText, ruleText } from "./rules.js";
 
 function drawPrediction({ games, fewest_games: fewest, before, after, deal, findings }, changes) {
@@ -46,15 +46,4 @@ export function whatIf(api, group, form, key) {
     h("summary", null, "What if a rule changed?"),
     h("form.stack", { onsubmit }, fields, h("div.actions", null, h("button.plain", null, "Predict")), problem, result),
   );
-}
-
-export function forgetting(api) {
-  const [name, said, problem] = [h("input", { "data-key": "forget-name", maxlength: 40 }), h("p", { role: "status" }), problemLine()];
-  async function forget() {
-    const [person, whom] = [name.value.trim() || null, name.value.trim() || "everyone"];
-    if (!(await confirmed(`Forget ${whom}?`, ["The games stay in Playtests, but the AI will learn nothing more from them."], "Forget"))) return;
-    said.textContent = (await attempt(problem, () => api.post("forget", { name: person }))) ? `The AI has forgotten ${whom}.` : "";
-  }
-  const controls = [field("Name", name, "Leave it empty for everyone."), h("div.actions", null, button("Make it forget", "forget", forget))];
-  return h("details.panel", null, h("summary", null, "What the AI remembers"), h("div.stack", null, h("p", null, "The adaptive AI knows people by name from their earlier games."), controls, problem, said));
 }

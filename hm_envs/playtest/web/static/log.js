@@ -33,6 +33,7 @@ export function drawUndone(view) {
     { role: "status" },
     h("p.caption", null, view.way === "printed" ? "Taken back: undo this on the board" : `Taken back${by}`),
     h("ol", null, last.lines.toReversed().map((entry) => h("li", null, line(entry)))),
+    last.ruled_out && h("p.why", null, "The corrected deal rules this out, so the AI chooses again."),
     earlier.length > 0 && h("p.why", null, `And before that: ${earlier.map(undoneName).join(", ")}.`),
   );
 }
@@ -42,8 +43,13 @@ export function objectionLine(view, { seat, proposal, move, text }, played) {
   return h("p.why.disputed", null, who(view.seats[seat]), ` objected to “${proposal}”: `, h("q", null, text), ` ${decision}`);
 }
 
+export function withdrawnLine(view, { seat, proposal, text, played }) {
+  const outcome = played ? `“${played}” was played, and taken back.` : "Nothing was decided.";
+  return h("p.why.disputed", null, who(view.seats[seat]), ` objected to “${proposal}”: `, h("q", null, text), ` ${outcome}`);
+}
+
 export function entryText(view, { kind, seat, move, effect, explanation }) {
-  if (kind !== "move") return kind === "draw" ? drawnText([move]) : sentence(effect);
+  if (kind !== "move") return kind === "draw" ? drawnText([move]) : [sentence(effect), explanation].filter(Boolean).join(" ");
   return `${view.seats[seat].name}: ${move}, ${sentence(effect)} ${explanation ?? ""}`;
 }
 
@@ -57,14 +63,24 @@ function moveLine(view, { seat, move, effect, explanation, objection }) {
   ];
 }
 
+const isOwn = (view, seat) => (view.way === "devices" ? seat === view.viewer.seat : !view.seats[seat].agent);
+
+// What the host has corrected since this viewer last moved.
+export function drawCorrected(view) {
+  const since = view.log.slice(view.log.findLastIndex(({ kind, seat }) => kind === "move" && (isOwn(view, seat) || (view.viewer.seat === null && !view.seats[seat].agent))) + 1);
+  const said = [...since.filter(({ kind }) => kind === "correction").map((entry) => entryText(view, entry)), view.recounted].filter(Boolean);
+  return said.length > 0 && h("div.notice.corrected", null, said.map((text) => h("p", null, text)));
+}
+
 // The moves that this viewer didn't make, since their last. They stay up, so that nobody has to catch them in time.
 export function drawRecent(view) {
-  const isOwn = (seat) => (view.way === "devices" ? seat === view.viewer.seat : !view.seats[seat].agent);
   const [recent, printed] = [[], view.way === "printed"];
-  for (const entry of view.log.slice(view.kept).toReversed()) {
+  // What a corrected deal leaves standing may not have been carried out yet.
+  for (const entry of view.log.slice(view.undone.at(-1)?.ruled_out ? 0 : view.kept).toReversed()) {
+    if (entry.mends_deal) continue;
     // Whoever entered a draw has carried out the moves before it. They stay until the last card, to keep the buttons still.
     const carriedOut = printed && (recent.length > 0 || !view.chance);
-    if (entry.kind === "move" ? isOwn(entry.seat) : entry.kind !== "draw" || carriedOut) break;
+    if (entry.kind === "move" ? isOwn(view, entry.seat) : entry.kind !== "draw" || carriedOut) break;
     if (entry.kind === "move") recent.unshift(entry);
   }
   if (!recent.length) return null;
@@ -94,8 +110,9 @@ export function drawLog(view, sought) {
     else items.at(-1).lines.push(h("p.drawn", null, entryText(view, entry)));
   }
   for (const { lines, drawn } of items) lines.push(drawn.length > 0 && h("p.drawn", null, drawnText(drawn)));
-  // A note on a move that was taken back gets a line of its own, where that move was.
+  // A note or an objection on a move that was taken back gets a line of its own, where that move was.
   const gone = items.map(() => []);
+  for (const each of view.withdrawn) gone[Math.min(each.number, items.length) - 1].push(withdrawnLine(view, each));
   for (const note of view.notes) {
     const place = Math.min(note.move - note.taken_back, items.length - 1);
     (note.taken_back ? gone[place] : items[place].lines).push(noteLine(view, note));

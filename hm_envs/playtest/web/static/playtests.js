@@ -3,7 +3,8 @@ import { SLOW } from "./api.js";
 import { attempt, button, capital, dataTable, field, h, heading, plural, problemLine, redraw, select, svg } from "./dom.js";
 import { rulesText } from "./rules.js";
 import { importFiles, importResults, importsDone } from "./importing.js";
-import { forgetting, whatIf } from "./learning.js";
+import { whatIf } from "./learning.js";
+import { forgetting } from "./memory.js";
 import { damagedGames } from "./tables.js";
 
 const FILTERS = {

@@ -1,11 +1,12 @@
 // Stepping through a game.
 import { loadBoard, SLOW } from "./api.js";
 import { drawChart } from "./chart.js";
-import { exportButton, openNote } from "./dialogs.js";
+import { exportButton, openNote, reopenNote } from "./dialogs.js";
 import { attempt, button, capital, confirmed, credit, h, heading, link, percent, problemLine, redraw } from "./dom.js";
 import { rulesText } from "./rules.js";
-import { drawnText, noteLine, objectionLine, who } from "./log.js";
+import { drawnText, noteLine, objectionLine, who, withdrawnLine } from "./log.js";
 import { statusTag } from "./tables.js";
+import { startGame } from "./unsent.js";
 
 function describe(review, frame) {
   const titles = { deal: "The deal", correction: "A correction" };
@@ -17,6 +18,7 @@ function describe(review, frame) {
     frame.explanation && h("p.why", null, `The AI said: ${frame.explanation}`),
     frame.objection && objectionLine(review, frame.objection, frame.move),
     frame.draws.length > 0 && h("p.quiet", null, drawnText(frame.draws)),
+    frame.withdrawn.map((gone) => withdrawnLine(review, gone)),
     frame.notes.map((note) => noteLine(review, note)),
   ];
 }
@@ -40,7 +42,7 @@ export async function showReview({ api, id, address, move, signal }) {
     const hopeless = ["No play can win from this position. To try for a win, go back to an earlier move."];
     if (starting || (review.solved && frames[place].chance === 0 && !(await confirmed("This position is lost", hopeless, "Play on anyway")))) return;
     starting = true;
-    const table = await attempt(problem, () => api.post(`${path}/play-on`, { steps: frames[place].steps, take_seat: takeSeat }));
+    const table = await attempt(problem, () => startGame(api, `${path}/play-on`, { steps: frames[place].steps, take_seat: takeSeat }));
     if (table) location.hash = `#/table/${table.id}`;
     else starting = false;
   }
@@ -80,6 +82,7 @@ export async function showReview({ api, id, address, move, signal }) {
   // The verdict starts with the costliest move, where that cost more than was left at the end.
   const turned = review.slipped && review.costliest && -frames[review.costliest].decision > (frames[review.slipped].after_move || frames[review.slipped].before);
   go(number ? firstOf(Number(number)) + Number(further) : turned ? review.costliest : (review.slipped ?? review.costliest ?? spent.indexOf(Math.max(...spent))));
+  if (!signal.aborted) reopenNote(review, saveNote);
   return h(
     "div.play.review",
     null,

@@ -1,68 +1,125 @@
-// A move, a card or a take-back on its way over a connection that may be slow, or lose the answer.
+// Moves, cards and take-backs on their way over a connection that may be slow, or lose the answer.
 import { SLOW } from "./api.js";
 import { askForCounts } from "./dialogs.js";
-import { showProblem } from "./dom.js";
-import { drawnNames } from "./log.js";
+import { sentence, showProblem } from "./dom.js";
+import { drawnNames, undoneName } from "./log.js";
 
 const NOTICED = 400; // milliseconds
 const RETRY = 1000;
 
-function hasArrived({ action, data, before }, view) {
-  if (view.changed <= before.changed) return false;
-  if (action === "takeback") return view.undone.length > before.undone.length;
-  const name = data.move ?? data.outcome;
-  return view.log[before.log.length]?.move === name || view.objection?.proposal === name;
+const playedBy = ({ data }) => data.move ?? data.outcome;
+const isTakeBack = ({ action }) => action === "takeback";
+const entryOf = (request) => ({ kind: request.action, move: playedBy(request) });
+
+function named(request) {
+  if (isTakeBack(request)) return "the take-back";
+  return request.action === "draw" ? drawnNames([playedBy(request)]) : playedBy(request);
 }
 
-export class Sender {
-  #request = null;
-  #cards = []; // tapped while another was on its way
+function hasArrived(request, view) {
+  const { before } = request;
+  if (view.changed <= before.changed) return false;
+  if (isTakeBack(request)) return view.undone.length > before.undone.length;
+  return view.log[before.log.length]?.move === playedBy(request) || view.objection?.proposal === playedBy(request);
+}
 
-  // `showWait(text)` says what is being waited for, and with no text that nothing is.
+// What a failure leaves undone, from the request that failed to the last that waited behind it.
+function leftOut(requests) {
+  const cards = requests.filter(({ action }) => action === "draw").map(playedBy);
+  return [requests.some(isTakeBack) && "Nothing was taken back.", cards.length > 0 && `Not entered: ${drawnNames(cards)}.`].filter(Boolean);
+}
+
+// Every tap is sent, waits its turn, or is refused in words.
+export class Sender {
+  #queue = []; // the first is on its way
+
+  // `showWait(text, takesCards)` says what is being waited for, and with no text that nothing is.
   constructor(page, showWait) {
     Object.assign(this, { page, showWait });
   }
 
+  // The latest move or card that the view doesn't show yet, which is the one that Take back now means.
+  get unseen() {
+    const last = this.#queue.at(-1);
+    return last && !isTakeBack(last) && !(last.before && hasArrived(last, this.page.view)) ? entryOf(last) : null;
+  }
+
+  get takingBack() {
+    return this.#queue.length > 0 && isTakeBack(this.#queue.at(-1));
+  }
+
   // The page's news can come before the answer.
   notice(view) {
-    if (this.#request && hasArrived(this.#request, view)) this.#request.arrived();
+    const [request] = this.#queue;
+    if (request && hasArrived(request, view)) request.arrived();
   }
 
   async send(action, data) {
-    const { page } = this;
-    if (this.#request) {
-      // Until the deal is known there is only one thing to enter.
-      if (action === "draw" && this.#request.action === "draw" && page.view.dealt) this.#cards.push(data.outcome);
-      return this.#sayWaiting();
+    const request = { action, data };
+    if (this.#queue.length) return this.#wait(request);
+    this.#queue.push(request);
+    showProblem(this.page.problem, null);
+    while (this.#queue.length) {
+      const error = await this.#deliver(this.#queue[0]);
+      if (error) return this.#fail(error);
+      this.#queue.shift();
     }
-    const request = (this.#request = { action, data, before: page.view });
+    this.showWait("");
+    showProblem(this.page.problem, this.#refusal);
+    this.#refusal = null;
+    this.page.showTurn();
+  }
+
+  #refusal = null; // of a tap that came meanwhile. It outlasts the wait
+
+  #wait(request) {
+    const [queue, last] = [this.#queue, this.#queue.at(-1)];
+    // Until the deal is known there is only one thing to enter.
+    const isCard = request.action === "draw" && this.page.view.dealt && last.action !== "move";
+    if (isTakeBack(request) && !isTakeBack(last)) {
+      if (queue.length > 1) queue.pop();
+      else queue.push({ ...request, undoes: entryOf(last) });
+    } else if (isCard) {
+      queue.push(request);
+    } else if (isTakeBack(request) || playedBy(request) !== playedBy(last)) {
+      const what = isTakeBack(request) ? "A second take-back" : `“${named(request)}”`;
+      this.#refusal = { message: `${what} was not sent, since ${named(last)} was still on its way.` };
+      showProblem(this.page.problem, this.#refusal);
+    }
+    this.#sayWaiting();
+  }
+
+  // Why it failed, if it did.
+  async #deliver(request) {
+    const { page } = this;
+    const [next] = page.view.objection ? [] : page.view.take_back;
+    if (request.undoes && next?.move !== request.undoes.move) return { message: `${undoneName(request.undoes)} is not the last thing played` };
+    request.before = page.view;
     const arrival = new Promise((done) => (request.arrived = done));
     const timer = setTimeout(() => this.#sayWaiting(), NOTICED);
-    showProblem(page.problem, null);
-    const sent = page.send(action, { version: page.view.version, ...data }, page.view.advice_left ? SLOW : {});
+    page.drawTakeBack();
+    const sent = page.send(request.action, { version: page.view.version, ...request.data }, page.view.advice_left ? SLOW : {});
     let error = await Promise.race([sent, arrival]).then(() => null, (refusal) => refusal);
     if (error?.status === 0) error = await this.#findOut(request);
     if (error?.status === 409) await page.refresh().catch(() => {});
     clearTimeout(timer);
-    this.#request = null;
+    return error;
+  }
+
+  #fail(error) {
+    const { page } = this;
+    const requests = this.#queue.splice(0);
+    this.#refusal = null;
     this.showWait("");
-    if (!error) {
-      showProblem(page.problem, null);
-      return this.#cards.length ? this.send("draw", { outcome: this.#cards.shift() }) : page.showTurn();
-    }
-    const dropped = this.#cards.splice(0);
-    const rest = dropped.length ? `Not entered: ${drawnNames(dropped)}.` : "";
-    if (error.details?.rule === "deck" && page.view.deck_keys.length) {
-      showProblem(page.problem, rest ? { message: rest } : null);
-      return askForCounts(page, data.outcome);
-    }
-    showProblem(page.problem, { message: rest ? `${error.message.replace(/\.$/, "")}. ${rest}` : error.message });
+    // The counts' form offers to enter the card that they refused.
+    const recounts = error.details?.rule === "deck" && page.view.deck_keys.length > 0;
+    const said = recounts ? leftOut(requests.slice(1)) : [sentence(error.message), ...leftOut(requests)];
+    showProblem(page.problem, said.length ? { message: said.join(" ") } : null);
+    if (recounts) askForCounts(page, playedBy(requests[0]));
   }
 
   #sayWaiting() {
-    const { action, data } = this.#request;
-    const what = action === "draw" ? drawnNames([data.outcome, ...this.#cards]) : (data.move ?? "the take-back");
-    this.showWait(`Sending ${what}…`, action === "draw");
+    this.showWait(`Sending ${this.#queue.map(named).join(", ")}…`, this.#queue.at(-1).action !== "move" && Boolean(this.page.view.chance));
   }
 
   // The request may have arrived though its answer didn't, so trying again has to wait until the server can say.

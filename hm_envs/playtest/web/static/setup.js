@@ -1,7 +1,8 @@
 // Starting a game. Every choice has a default, so Start alone is enough.
 import { loadBoard, SLOW } from "./api.js";
-import { attempt, confirmed, credit, field, h, heading, plural, problemLine, radios, redraw, select, titled } from "./dom.js";
+import { attempt, button, confirmed, credit, field, h, heading, plural, problemLine, radios, redraw, select, titled } from "./dom.js";
 import { dotted, newCards, ruleInput, ruleName, ruleText, same, setRule } from "./rules.js";
+import { startGame, unsent } from "./unsent.js";
 
 export const WAYS = [
   ["screen", "Round one screen", "Everyone plays on this device."],
@@ -17,20 +18,33 @@ export async function showSetup(api, earlierId) {
   // Each game keeps what was typed for it while another is looked at.
   const drafts = new Map(games.map((each) => [each, { players: (each.offered ?? each).players, rules: { ...each.rules, ...each.offered?.rules }, typed: {} }]));
   if (earlier) drafts.set(game, { players: earlier.seats.length, rules: { ...game.rules, ...earlier.rules }, typed: {} });
-  let { rules, typed } = drafts.get(game);
   const players = () => drafts.get(game).players;
-  const choices = { way: earlier?.way ?? "screen", hints: earlier?.hints ?? false, advice: earlier?.advice ?? 0, memory: true, same_deal: Boolean(earlier) };
+  const choices = { way: earlier?.way ?? "screen", hints: earlier?.hints ?? false, advice: earlier?.advice ?? 0, memory: !earlier?.no_memory, same_deal: Boolean(earlier) };
   // A name that the table made up would be wrong once another kind of player has the seat.
   const ownName = ({ name, agent }, place) => ({ agent, name: name === `${agent ? "AI" : "Player"} ${place + 1}` ? "" : name });
   const seats = earlier?.seats.map(ownName) ?? [{ name: "", agent: null }];
   const [fields, problem] = [h("div.stack"), problemLine()];
   let rulesOpen = Boolean(earlier);
 
+  // The form outlasts leaving the page until a game is started, and after that is still there for Back.
+  const [unstarted, offer] = [unsent("set-up", earlierId), JSON.stringify(games)];
+  const filledIn = () => ({ offer, game: game.name, drafts: [...drafts.values()], choices, seats, rulesOpen });
+  const left = [unstarted.read(), history.state?.setup].find((each) => each?.offer === offer);
+  if (left) {
+    game = games.find(({ name }) => name === left.game);
+    games.forEach((each, place) => drafts.set(each, left.drafts[place]));
+    Object.assign(choices, left.choices);
+    seats.splice(0, seats.length, ...left.seats);
+    ({ rulesOpen } = left);
+  }
+  let { rules, typed } = drafts.get(game);
+
   const changedRules = () => Object.entries(rules).filter(([key, value]) => !same(value, game.rules[key]));
   // To play again, the rules are what one came to change.
   const parts = earlier ? [ruleChoice, wayChoice, seatChoice] : [gameChoice, wayChoice, seatChoice, ruleChoice];
   const draw = () => {
     redraw(fields, parts.map((part) => part()));
+    showWhatTheAisCanDo();
     credit(game.author);
   };
 
@@ -67,6 +81,18 @@ export async function showSetup(api, earlierId) {
 
   const agentOf = ({ agent }) => (agent === null || game.agents.some(({ label }) => label === agent) ? agent : "ai");
 
+  // The recommended AI always objects. It is `adaptive`, which also remembers, as soon as a rule is changed.
+  function aisCan(ability) {
+    const changed = changedRules().some(([key]) => !game.deal_keys.includes(key));
+    const agents = seats.slice(0, players()).map(agentOf);
+    const labels = agents.map((agent) => (agent !== "ai" ? agent : changed ? "adaptive" : game.agents[0].label));
+    return agents.includes(null) && game.agents.some((offered) => offered[ability] && labels.includes(offered.label));
+  }
+
+  function showWhatTheAisCanDo() {
+    for (const part of fields.querySelectorAll("[data-needs]")) part.hidden = !aisCan(part.dataset.needs);
+  }
+
   function seatRow(place) {
     const seat = (seats[place] ??= { name: "", agent: "ai" });
     const offered = game.agents.map(({ label, about }) => [label, `AI ${label}: ${about}`]);
@@ -94,7 +120,6 @@ export async function showSetup(api, earlierId) {
     };
     const options = game.player_counts.map((number) => [number, plural(number, "seat")]);
     const rows = Array.from({ length: players() }, (_, place) => seatRow(place));
-    const mixed = new Set(seats.slice(0, players()).map(({ agent }) => agent === null)).size > 1;
     const often = [...new Set([0, 1, 2, 3, 5, 10, 25, choices.advice])].map((times) => [String(times), times ? `${plural(times, "time")} a game` : "Never"]);
     const speaking = select("speak-up", often, String(choices.advice), (times) => (choices.advice = Number(times)));
     return h(
@@ -102,8 +127,8 @@ export async function showSetup(api, earlierId) {
       null,
       radios("players", "Who plays", options, players(), choose),
       h("div.seat-rows", null, rows),
-      mixed && field("Each AI may speak up", speaking, "It may object to a person's move, with a reason. The person still decides."),
-      mixed && tick("memory", "Let the AI remember people", "The adaptive AI learns from earlier games of those whose names you type."),
+      h("div", { "data-needs": "objects" }, field("Each AI may speak up", speaking, "It may object to a person's move, with a reason. The person still decides.")),
+      h("div", { "data-needs": "remembers" }, tick("memory", "Let the AI remember people", "The adaptive AI learns from earlier games of those whose names you type.")),
     );
   }
 
@@ -148,7 +173,7 @@ export async function showSetup(api, earlierId) {
       h("h2", null, "Rules and deal"),
       dealt && game.deal_keys.length > 0 && boards.get(game.name).drawDeal(rules, (change) => Object.assign(rules, change)),
       dealt && earlier && tick("same_deal", "The same shuffle as last time", "So that only the rules differ. After a review of that game, this one counts as assisted."),
-      tick("hints", "Allow hints", "A hint shows what the best moves are worth. Each one is recorded."),
+      tick("hints", "Allow hints", "A hint shows what the best moves are worth. A game in which one is used counts as assisted."),
       details,
     );
   }
@@ -162,7 +187,7 @@ export async function showSetup(api, earlierId) {
     // A printed game's deal is whatever lies on the table.
     const kept = changedRules().filter(([key]) => choices.way !== "printed" || !game.deal_keys.includes(key));
     const seated = seats.slice(0, players()).map((seat) => ({ name: seat.name, agent: agentOf(seat) }));
-    const setup = { ...choices, game: game.name, seats: seated, rules: Object.fromEntries(kept), again_of: earlierId };
+    const setup = { ...choices, advice: aisCan("objects") ? choices.advice : 0, game: game.name, seats: seated, rules: Object.fromEntries(kept), again_of: earlierId };
     const table = await attempt(problem, async () => {
       const unfinished = choices.way !== "printed" && boards.get(game.name).dealProblem?.(rules);
       if (unfinished) throw new Error(unfinished);
@@ -170,21 +195,46 @@ export async function showSetup(api, earlierId) {
       const { warnings } = kept.length ? await api.post("check", setup, SLOW).finally(() => (checking.hidden = true)) : { warnings: [] };
       const news = warnings.filter((warning) => earlier || warning !== game.too_large); // the form says that already
       if (news.length && !(await confirmed("Are these the rules you meant?", news, "Start anyway"))) return null;
-      return api.post("tables", setup);
+      return startGame(api, "tables", setup);
     });
-    if (table) location.hash = `#/table/${table.id}`;
-    else starting = false;
+    starting = Boolean(table);
+    if (!table) return;
+    unstarted.drop();
+    history.replaceState({ setup: filledIn() }, "");
+    location.hash = `#/table/${table.id}`;
+  }
+
+  // On a phone's keyboard Enter means "done with this field", so only the button starts the game.
+  function onkeydown(event) {
+    if (event.key !== "Enter" || !event.target.matches("input") || event.isComposing || event.defaultPrevented) return;
+    event.preventDefault();
+    const names = [...fields.querySelectorAll(".seat-row input")];
+    if (names.includes(event.target)) (names[names.indexOf(event.target) + 1] ?? form.querySelector("[data-key=start]")).focus();
+  }
+
+  function onchange(event) {
+    if (starting || (event.type === "click" && !event.target.closest("button[type=button]"))) return;
+    showWhatTheAisCanDo();
+    unstarted.keep(filledIn());
+  }
+
+  function startAfresh() {
+    unstarted.drop();
+    history.replaceState(null, "");
+    location.reload();
   }
 
   draw();
   const form = h(
     "form.narrow.stack",
-    { onsubmit: start },
+    { onsubmit: start, onkeydown },
     heading(earlier ? `Play ${game.title} again` : "New game"),
     earlier && h("p.notice", null, "The same AIs keep their seats, so that the two games can be compared."),
+    left && h("div.notice.top", null, "This is as you left it.", button("Start afresh", "afresh", startAfresh)),
     fields,
     h("div.start", null, problem, checking, h("button.plain.main.large", { "data-key": "start" }, "Start the game")),
   );
+  for (const type of ["input", "change", "click"]) fields.addEventListener(type, onchange);
   // The browser can't point at a wrong number while it is folded away.
   form.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);
   return form;

@@ -1,14 +1,14 @@
 // The table's page: its parts, and how requests and news reach them.
-import { loadBoard, SLOW } from "./api.js";
-import { attempt, button, credit, h, heading, problemLine, redraw, showProblem, speak } from "./dom.js";
+import { loadBoard, showOffline, SLOW } from "./api.js";
+import { attempt, button, credit, h, heading, link, problemLine, redraw, sentence, showProblem, speak } from "./dom.js";
 import { rulesText } from "./rules.js";
-import { openMenu, openNote, openRules, seatLinks } from "./dialogs.js";
+import { openMenu, openNote, openRules, reopenNote, seatLinks } from "./dialogs.js";
 import { drawEnding } from "./ending.js";
-import { follow } from "./follow.js";
-import { drawLog, drawRecent, drawUndone, entryText, undoneText } from "./log.js";
+import { follow, isGone } from "./follow.js";
+import { drawCorrected, drawLog, drawRecent, drawUndone, entryText, undoneText } from "./log.js";
 import { Sender } from "./sending.js";
 import { wayName } from "./tables.js";
-import { drawDecision, headline } from "./turn.js";
+import { drawDecision, drawTakeBack, headline } from "./turn.js";
 
 const SLOW_AI = 4000; // milliseconds
 
@@ -17,12 +17,14 @@ export async function showTable(place) {
   const page = new TablePage(place, view, await loadBoard(view.game, view.own_board));
   credit(view.author);
   const links = view.viewer.host && view.way === "devices" && view.status === "playing" && (await seatLinks(page));
-  follow(place.api, page.path, view.stamp, (news) => page.show(news), place.signal);
+  follow(place.api, page.path, view.stamp, (news) => page.show(news), place.signal).catch((error) => page.lose(error));
+  if (!place.signal.aborted) reopenNote(view, (note) => page.send("note", note));
   return page.build(links);
 }
 
 class TablePage {
   proposing = false; // the next choice is a proposal for the AI to weigh, not a move
+  onRatings; // the rating form's
   #sender = new Sender(this, (text, takesMore) => this.#showSending(text, takesMore));
   #drawn = new Map();
   #slowTimer;
@@ -31,6 +33,7 @@ class TablePage {
     Object.assign(this, place, { view, board, path: `tables/${place.id}`, problem: problemLine() });
     this.parts = {
       about: h("p.quiet"),
+      takeBack: h("div.take-back"),
       recent: h("div"),
       headline: h("h2", { tabindex: -1 }),
       standing: h("p.standing"),
@@ -48,9 +51,9 @@ class TablePage {
   }
 
   build(links) {
-    const { about, recent, headline, standing, waiting, sending, decision, cautions, board, log } = this.parts;
+    const { about, takeBack, recent, headline, standing, waiting, sending, decision, cautions, board, log } = this.parts;
     const invite = links && h("div.invite", null, h("h3", null, "Invite the players"), links);
-    const parts = [recent, headline, standing, this.problem, waiting, decision, sending, cautions, invite];
+    const parts = [takeBack, recent, headline, standing, this.problem, waiting, decision, sending, cautions, invite];
     const turn = (this.turn = h("section.panel.turn", { "aria-label": "This turn" }, parts));
     const tools = h(
       "div.actions",
@@ -79,12 +82,23 @@ class TablePage {
       showProblem(this.problem, null);
       const undone = view.undone.slice(old.undone.length).map((each) => undoneText(view, each));
       const news = view.log.slice(undone.length ? view.kept : old.log.length).map((entry) => entryText(view, entry));
-      speak([...undone, ...news, `${headline(view)}.`, view.objection?.text].filter(Boolean).join(" "));
+      const recounted = view.recounted !== old.recounted && view.recounted;
+      speak([...undone, ...news, recounted, view.closing, `${headline(view)}.`, view.objection?.text].filter(Boolean).join(" "));
     }
     this.#sender.notice(view);
     this.draw();
+    if (view.status !== "playing" && JSON.stringify(view.ratings) !== JSON.stringify(old.ratings)) this.onRatings();
     if (view.hint && view.hint !== old.hint) this.#pointOut(".hint", view.hint);
     if (view.advice && view.advice.text !== old.advice?.text) this.#pointOut(".advice", view.advice.text);
+  }
+
+  // Once the game is gone, none of its buttons could work. Any other error is thrown again.
+  lose(error) {
+    if (!isGone(error)) throw error;
+    document.querySelector("dialog[open]")?.close();
+    showOffline(false);
+    const [title, text] = error.status === 404 ? ["This game was deleted", "Nothing more can be played or saved here."] : ["This link no longer works", sentence(error.message)];
+    this.root.replaceChildren(heading(title), h("p", { role: "alert" }, text), this.view.viewer.host ? h("div.actions", null, link("Tables", "#/tables", ".main")) : "");
   }
 
   // Advice or a long list of choices may have scrolled the next turn out of sight.
@@ -96,6 +110,12 @@ class TablePage {
   #showSending(text, takesMore) {
     this.parts.sending.textContent = text;
     this.parts.decision.classList.toggle("held", Boolean(text) && !takesMore);
+    this.drawTakeBack();
+  }
+
+  drawTakeBack() {
+    const [{ unseen, takingBack }, { take_back: lines, objection, status, changed }] = [this.#sender, this.view];
+    this.#update("takeBack", [unseen, takingBack, lines, objection, status, changed], () => drawTakeBack(this, { unseen, takingBack }));
   }
 
   #pointOut(selector, text) {
@@ -113,21 +133,22 @@ class TablePage {
 
   draw() {
     const { view } = this;
-    const { version, stamp, notes, ratings, cautions, ...position } = view;
+    const { version, stamp, notes, ratings, to_rate, cautions, ...position } = view;
     const seat = view.seats[view.viewer.seat];
     const about = [seat ? `You are ${seat.name}` : wayName(view.way), rulesText(view.changed_rules), view.played_on && "Played on"];
     this.#update("about", about, () => about.filter(Boolean).join(" · "));
     this.#update("headline", headline(view), () => headline(view));
     const standing = view.status === "playing" && this.board.standing(view);
     this.#update("standing", standing, () => standing);
-    this.#update("recent", [view.log, view.chance, view.undone], () => [drawUndone(view), drawRecent(view)]);
+    this.drawTakeBack();
+    this.#update("recent", [view.log, view.chance, view.undone, view.recounted], () => [drawCorrected(view), drawUndone(view), drawRecent(view)]);
     const warnings = view.status === "playing" ? [view.first_ending, ...cautions].filter(Boolean) : [];
-    this.#update("cautions", warnings, () => [
+    this.#update("cautions", [warnings, view.known_players], () => [
       view.known_players && h("p.quiet", null, view.known_players),
       warnings.map((text) => h("p.quiet", null, h("b", null, "Caution: "), text)),
     ]);
     this.#update("board", [view.table, view.log, view.rules, view.deciding], () => this.board.drawBoard(view));
-    this.#update("log", [view.log, notes], () => drawLog(view, Number(this.move)));
+    this.#update("log", [view.log, notes, view.withdrawn], () => drawLog(view, Number(this.move)));
     this.#update("decision", [position, this.proposing], () => (view.status === "playing" ? drawDecision(this) : drawEnding(this)));
     this.root.classList.toggle("yours", view.can_move || Boolean(view.chance));
     Object.assign(this.root.dataset, { steps: view.log.length, status: view.status });
@@ -144,7 +165,12 @@ class TablePage {
   }
 
   async send(action, data, options) {
-    this.show(await this.api.post(`${this.path}/${action}`, data, options));
+    try {
+      this.show(await this.api.post(`${this.path}/${action}`, data, options));
+    } catch (error) {
+      if (isGone(error)) this.lose(error);
+      throw error;
+    }
   }
 
   async refresh() {

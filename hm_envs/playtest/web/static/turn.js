@@ -37,7 +37,9 @@ function objection(page) {
   const { seat, proposal, move, text } = page.view.objection;
   const play = (label, name) => button(`${label}: ${name}`, `decide-${name}`, () => page.act("move", { move: name }));
   const said = h("p", null, h("b", null, h("bdi", null, page.view.seats[seat].name), " objects: "), text);
-  return h("div.notice.advice.objection", null, said, h("div.actions", null, play("Keep mine", proposal), play("Take the advice", move)));
+  const { can_move: decides, seats, deciding } = page.view;
+  const proposed = !decides && h("p", null, h("bdi", null, seats[deciding].name), ` proposed “${proposal}”.`);
+  return h("div.notice.advice.objection", null, proposed, said, decides && h("div.actions", null, play("Keep mine", proposal), play("Take the advice", move)));
 }
 
 function hint(text) {
@@ -45,35 +47,40 @@ function hint(text) {
   return h("div.notice.hint", null, h("p", null, h("b", null, "Hint: "), lead), moves.length > 0 && h("ul", null, moves.map((line) => h("li", null, line))));
 }
 
+// It keeps its place above all that changes, even with nothing to undo, so that a second tap can land on nothing else.
 // It says what it will undo. A correction takes a form to make again, so that asks first.
-export function takeBack(page) {
+export function drawTakeBack(page, { unseen, takingBack }) {
   const { view } = page;
-  if (!view.can_take_back || view.objection) return null;
-  const [first, ...rest] = view.take_back;
+  const [first, ...rest] = unseen ? [unseen] : view.objection ? [] : view.take_back;
   const replies = rest.filter((entry) => entry.kind === "move").length;
-  const label = `Take back ${undoneName(first)}${replies ? ` and ${plural(replies, "AI move")}` : ""}`;
+  const what = first ? ` ${undoneName(first)}${replies ? ` and ${plural(replies, "AI move")}` : ""}` : "";
   const sure = () => confirmed("Take back the correction?", ["The position will be as it was before it was corrected."], "Take it back");
-  const take = async () => (first.kind !== "correction" || (await sure())) && page.view.changed === view.changed && page.act("takeback");
-  return button(label, "take-back", take);
+  const take = async () => {
+    if (takingBack || (first && (first.kind !== "correction" || ((await sure()) && page.view.changed === view.changed)))) page.act("takeback");
+  };
+  const control = button(h("span", null, takingBack ? "Taking back…" : `Take back${what}`), "take-back", take);
+  control.setAttribute("aria-disabled", String(!first && !takingBack));
+  return view.status !== "abandoned" && view.seats.some(({ agent }) => !agent) && control;
 }
 
 function help(page) {
   const { view } = page;
   const ask = () => (view.advice_needs_proposal ? propose(page, !page.proposing) : page.act("advice"));
   const buttons = [
-    view.can_move && button(page.proposing ? "Cancel" : "Ask for advice", "advice", ask),
-    view.can_move && view.hints && button("Hint", "hint", () => page.act("hint")),
-    takeBack(page),
+    button(page.proposing ? "Cancel" : "Ask for advice", "advice", ask),
+    view.hints && button("Hint", "hint", () => page.act("hint")),
   ];
-  return buttons.some(Boolean) && h("div.actions.help", null, buttons);
+  const cost = `${view.hints ? "A hint, advice" : "Advice"} or taking back a move makes this game count as assisted.`;
+  return view.can_move && [h("div.actions.help", null, buttons), h("p.quiet.cost", null, cost)];
 }
 
 export function drawDecision(page) {
   const { view } = page;
-  if (view.objection) return view.can_move && objection(page);
+  if (view.objection) return objection(page);
   const retry = () => attempt(page.problem, () => page.send("retry", {}));
   return [
     view.problem && h("p.problem", { role: "alert" }, `The AI can't move. ${sentence(view.problem)} `, button("Try again", "retry", retry)),
+    view.closing && h("p.notice.closing", null, view.closing),
     view.chance && page.board.drawChance(view, (outcome) => page.act("draw", { outcome })),
     view.can_move && choices(page),
     drawEntered(view),

@@ -5,12 +5,18 @@ import { at, over, path } from "./drawing.js";
 
 export const lastDecision = (view) => view.log.findLast((entry) => entry.seat !== null);
 
+export const goal = (view) => view.goal && h("p", { class: "goal" }, h("b", {}, "Goal: "), view.goal);
+
+/** A board has room for only the start of a name, so names that start alike get their seat's number in front. */
 export function seatName(view, seat) {
   const { name, agent } = view.seats[seat];
+  const start = (text) => (/^(Player|AI) \d+$/.test(text) ? text : text.slice(0, 3).toLowerCase());
+  const alike = view.seats.some((other, place) => place !== seat && start(other.name) === start(name));
   return h(
     "span",
     { class: "who" },
-    h("bdi", {}, name),
+    alike && h("span", { class: "seat-number" }, spoken("Seat "), seat + 1, spoken(", ")),
+    h("bdi", {}, name.replace(` (seat ${seat + 1})`, "")),
     agent && !/^AI\b/.test(name) && h("span", { class: "ai" }, spoken(", "), "AI"),
   );
 }
