@@ -129,7 +129,7 @@ def test_a_bridge_position_may_leave_out_the_reserve() -> None:
     for state in (state for state in positions(game, 0, next(iter(game.styles))) if not state.is_chance):
         table = {key: value for key, value in state.public_state().items() if key != "reserve"}
         assert game.state_from(table) == state
-    with pytest.raises(PositionError, match=r"accounts for \d+ timber, and the game has 16"):
+    with pytest.raises(PositionError, match=r"add up to \d+ timber, and the game has 16"):
         game.state_from(table | {"provisions_used": 16})
 
 

@@ -313,7 +313,7 @@ def test_an_impossible_draw_offers_to_correct_the_printed_decks(host):
             "bridge",
             TEACHING,
             "convoy",
-            "“Convoy at” should be",
+            "“Spans checked” is only 0",
             "depot-stone",
             {"reserve": {"stone": 14, "timber": 13}},
         ),

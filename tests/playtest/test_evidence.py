@@ -382,6 +382,7 @@ class Evening:
             assert review["frames"][0]["before"] + parts == pytest.approx(review["frames"][-1]["chance"], abs=1e-6)
         report = store.report()
         remarks = report["unfinished_notes"] + [note for group in report["groups"] for note in group["notes"]]
+        remarks = [note for note in remarks if note["score"] is None]
         notes = sorted((text, about, not stands) for text, (about, stands) in self.notes)
         for shown in (view["notes"], remarks, [note for frame in review["frames"] for note in frame["notes"]]):
             assert sorted((note["text"], note["about"], note["taken_back"]) for note in shown) == notes

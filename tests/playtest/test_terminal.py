@@ -201,7 +201,7 @@ def test_a_newcomer_is_shown_the_rules_the_moves_and_why_not(store, sit):
 def test_help_notes_and_corrections_are_typed_and_recorded(store, sit):
     lines = ("hint", "hints on", "hint", "advice", "pass", "pass", "note too easy", "undo")
     shown = sit(BRIDGE, *lines, "fix depot.stone=4", "fix depot.stone=4 reserve.stone=12", "abandon", "y")
-    assert "hints are off" in shown and "Advice comes after a proposal" in shown and "accounts for 17 stone" in shown
+    assert "hints are off" in shown and "Advice comes after a proposal" in shown and "add up to 17 stone" in shown
     kinds = [event.kind for event in stored(store, store.find("last"))]
     assert kinds == ["draw", "hints", "hint", "advice", "move", "note", "take_back", "correction", "abandon"]
 

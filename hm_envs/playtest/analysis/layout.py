@@ -173,7 +173,8 @@ def _notes(notes: Sequence[Remark]) -> list[Block]:
             f"({note['name'] or 'the table'}, game {note['id'][:8]}, {_place(note)})",
             note["text"].splitlines(),
         )
-        blocks.append(Exhibit(source, "", "\n".join(lines)) if len(lines) > 1 else Note(f'"{note["text"]}" {source}'))
+        quoted = f'"{note["text"]}" {source}' if lines else source
+        blocks.append(Exhibit(source, "", "\n".join(lines)) if len(lines) > 1 else Note(quoted))
     if len(notes) > _LATEST_NOTES:
         blocks.append(Note(f"--notes-csv has these and {counted(len(notes) - _LATEST_NOTES, 'earlier note')}."))
     return blocks

@@ -31,7 +31,7 @@ function notes(list, most) {
   const item = ({ id, in_play: inPlay, name, move, taken_back: takenBack, score, text, place }) => {
     // The review of a game in play would count as a hint, so that link leads to the table's own list of moves.
     const part = score === null ? `/${inPlay ? "move" : "review"}/${move - takenBack}` : "";
-    return h("li", null, h("q", null, h("bdi", null, text)), " ", h("a.quiet", { href: `#/table/${id}${part}` }, h("bdi", null, name ?? "The table"), `, ${place}`));
+    return h("li", null, text && h("q", null, h("bdi", null, text)), " ", h("a.quiet", { href: `#/table/${id}${part}` }, h("bdi", null, name ?? "The table"), `, ${place}`));
   };
   const more = list.length > most && h("p.quiet", null, `These are the latest. The notes' CSV has all ${list.length}.`);
   return list.length > 0 && h("div", null, h("ul.notes", { "aria-label": "Notes" }, list.slice(0, most).map(item)), more);

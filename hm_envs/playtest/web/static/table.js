@@ -151,7 +151,7 @@ class TablePage {
     this.#update("log", [view.log, notes, view.withdrawn], () => drawLog(view, Number(this.move)));
     this.#update("decision", [position, this.proposing], () => (view.status === "playing" ? drawDecision(this) : drawEnding(this)));
     this.root.classList.toggle("yours", view.can_move || Boolean(view.chance));
-    Object.assign(this.root.dataset, { steps: view.log.length, status: view.status });
+    Object.assign(this.root.dataset, { steps: view.log.length, changed: view.changed, status: view.status });
     document.title = `${headline(view)} · ${view.title}`;
     this.#waitFor(view.ai_to_move && !view.problem, SLOW_AI);
   }
