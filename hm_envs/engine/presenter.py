@@ -138,7 +138,7 @@ class Presenter:
 
         def shown(value: Any) -> str:
             if isinstance(value, list):
-                return " ".join(str(part).capitalize().replace("_", "-") for part in value) or "none"
+                return f"({', '.join(in_words(part).capitalize() for part in value)})" if value else "none"
             return ("no", "yes")[value] if isinstance(value, bool) else in_words(value)
 
         def label(key: str) -> str:

@@ -86,7 +86,7 @@ def _against(state: State, proposal: str, advice: str, judge: Judge) -> str:
         return f"{stake} {fact}".rstrip()
     if need and not fact:
         after_mine = f"it takes at least {own_need.least}" if own_need else "it is reached"
-        fact = f"{count}, which leaves {_spare(need) or 'none'} to spare. After mine, {after_mine}."
+        fact = f"{count}, with time for {need.left}. After mine, {after_mine}."
     if values:
         return f"{_stake(state, proposal, advice, judge)} {fact}".rstrip()
     return f"{estimates.comparison(state, proposal, advice) or 'That is my own judgement.'} {fact}".rstrip()

@@ -289,6 +289,7 @@ def test_an_impossible_draw_offers_to_correct_the_printed_decks(host):
     host.page.get_by_text("Change the rules").click()
     host.page.locator("[data-key=rule-rounds]").fill("2")
     host.button("Start the game").click()
+    host.sees("These counts make 9 action cards, where the published game has 12.", "dialog")
     host.button("Start anyway").click()
     table = host.table()
     host.play("draw rest")

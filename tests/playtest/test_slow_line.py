@@ -272,6 +272,8 @@ def test_the_set_up_outlasts_a_reload_and_offers_only_what_its_ais_can_do(server
     assert table.view()["changed_rules"] == TEACHING | {"spans": 1}
     phone.page.go_back()
     expect(label("Name of seat 1")).to_have_value("Cleo")
+    phone.press("Start afresh")
+    expect(label("Name of seat 1")).to_have_value("")
     phone.open(f"#/new/{table.id}")
     expect(remembers).not_to_be_checked()
 

@@ -78,7 +78,7 @@ def test_a_forbidden_move_that_stays_is_named(store, sit):
     table = printed(store)
     table.move(table.version, "collect 2 stone")
     shown = sit("play --resume last", f"fix windows={','.join(GROVE)}")
-    assert "Windows from Quarry Grove Carrying Measuring Open-road to Grove Quarry" in shown
+    assert "Windows from (Quarry, Grove, Carrying, Measuring, Open road) to (Grove, Quarry," in shown
     assert "the game rules out move 1 ('collect 2 stone')" in shown
 
 
@@ -176,7 +176,7 @@ def test_an_objection_says_what_is_at_stake_and_never_only_lists_effects(game, r
             said = reasons.for_objection(state, proposal, advice, values_for(game).of)
             final = bool(re.search("time for only|No play can win|the game is over", said))
             assert "Yours:" not in said and (final == (values[proposal] == 0) or "wins the game" in said), said
-            assert not (final and "to spare" in said)
+            assert not (final and "with time for" in said)
             if values[advice] > values[proposal] + 1e-6 and not final:
                 assert "With best play, it keeps a chance" in said or "wins the game" in said
             certain += final

@@ -45,7 +45,7 @@ def position_from(book: BridgeToLanka, table: Mapping[str, Any]) -> Position:
     if checked > len(spans):
         raise ValueError(f"checked is {checked}, but spans is only {len(spans)}: a span is built before it is checked")
     if convoy > checked:
-        raise ValueError(f"convoy is {convoy}, but checked is only {checked}: it enters only spans that are checked")
+        raise ValueError(f"convoy is {convoy}, but checked is only {checked}: the convoy enters only checked spans")
     position = Position(
         turn=day,
         phase=taken - day * rules.actions_per_day + 1,

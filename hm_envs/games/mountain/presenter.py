@@ -154,10 +154,10 @@ class MountainPresenter(Presenter):
             return held if hand[card] < hand[rival] and not self._is_last_round(row) else ""
         edges, rival_edges = (sum(self._legs(self.row_after(row, own))) for own in (action, other))
         if edges < rival_edges:
-            return f"It leaves {counted(edges, 'edge')} to go, and yours {rival_edges}."
+            return f"Mine leaves {counted(edges, 'edge')} to go, and yours {rival_edges}."
         kept, rival_kept = (self.after(row, own)["preparation"] for own in (action, other))
         if kept > rival_kept:
-            return f"It leaves {kept} preparation for the flights to come, and yours {rival_kept}."
+            return f"Mine leaves {kept} preparation for the flights to come, and yours {rival_kept}."
         return f"It keeps our only {title(rival)} for later." if hand.get(rival) == 1 else ""
 
     def goal(self) -> str:
