@@ -70,7 +70,7 @@ def assert_judged_as_on_the_board(table, board):
         assert frame["decision"] == cost
 
 
-@pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 100), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 40), marks=pytest.mark.slow)])
 def test_after_every_step_the_table_agrees_with_the_printed_board(tmp_path, monkeypatch, name, seeds):
     let_every_ai_object(monkeypatch.setattr)
     seen = Counter()

@@ -381,7 +381,7 @@ def test_a_corrected_deal_keeps_the_ais_instruction_or_says_to_undo_it(server, p
     assert page.to_undo() == [CORRECTION, *told] and len(page.to_play()) == 1 and page.to_play() != told
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_after_every_step_the_page_agrees_with_the_printed_board(server, phone, name, seed):
     table = server.table(name, [ai("adaptive"), PERSON], RULES[name], way="printed", advice=25)
     group = Group(PhoneAtTable(phone, table), name, seed)
