@@ -70,6 +70,7 @@ class LogLine(TypedDict):
     explanation: str | None
     objection: Dispute | None
     mends_deal: bool  # a correction that moved no piece
+    changes: str  # what a correction changed
 
 
 class UndoneLines(TypedDict):
@@ -293,6 +294,7 @@ def log(steps: Sequence[Step], number: int = 0) -> list[LogLine]:
             explanation=None,
             objection=None,
             mends_deal=step.mends_deal,
+            changes=step.changes,
         )
         if isinstance(event, e.Move):
             line["seat"], line["move"], line["explanation"] = event.seat, event.move, event.explanation
@@ -302,8 +304,7 @@ def log(steps: Sequence[Step], number: int = 0) -> list[LogLine]:
             line["move"] = event.outcome
         else:
             line["move"] = "correction"
-            what = "deal" if step.mends_deal else "position"
-            line["effect"] = f"the host corrected the {what}" + f": {step.changes}" * bool(step.changes)
+            line["effect"] = f"the host corrected the {'deal' if step.mends_deal else 'position'}"
         lines.append(line)
     void = [line for line, step in zip(lines, steps, strict=True) if step.void and line["kind"] == "move"]
     if void and (corrections := [line for line in lines if line["kind"] == "correction"]):

@@ -73,7 +73,7 @@ def show_log(view: GameHeader, lines: Sequence[LogLine], with_numbers: bool = Fa
             say(f"Drawn: {', '.join(drawn)}.", "    ")
             drawn = []
         if line and line["kind"] == "correction":
-            say(f"* {line['effect'][0].upper()}{line['effect'][1:]}.")
+            say(f"* {': '.join(filter(None, (line['effect'].capitalize(), line['changes'])))}.")
             if line["explanation"]:
                 say(line["explanation"], "    ")
         elif line and line["seat"] is not None:

@@ -48,8 +48,8 @@ export function withdrawnLine(view, { seat, proposal, text, played }) {
   return h("p.why.disputed", null, who(view.seats[seat]), ` objected to “${proposal}”: `, h("q", null, text), ` ${outcome}`);
 }
 
-export function entryText(view, { kind, seat, move, effect, explanation }) {
-  if (kind !== "move") return kind === "draw" ? drawnText([move]) : [sentence(effect), explanation].filter(Boolean).join(" ");
+export function entryText(view, { kind, seat, move, effect, changes, explanation }) {
+  if (kind !== "move") return kind === "draw" ? drawnText([move]) : [sentence(changes ? `${effect}: ${changes}` : effect), explanation].filter(Boolean).join(" ");
   return `${view.seats[seat].name}: ${move}, ${sentence(effect)} ${explanation ?? ""}`;
 }
 
