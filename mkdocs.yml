@@ -21,6 +21,8 @@ nav:
       - environments.md
       - training.md
       - libraries.md
+      - jax.md
+      - training-language-models.md
       - sweeps.md
       - datasets.md
   - Agents:

@@ -5,6 +5,7 @@ python3 start.py install     add every extra, PyTorch included, and the tools th
 python3 start.py test        run the linters, the type checker and the tests, and build the manual into site/
 python3 start.py oldest      run the main jobs in .venv-oldest, with the oldest libraries that pyproject.toml allows
 python3 start.py libraries   try TorchRL, Tianshou, Minari and the examples in train/, in .venv-libraries
+python3 start.py research    try TRL, Inspect and JaxMARL, in .venv-research. It downloads a small language model
 
 Further arguments go to `hm-envs train` or to pytest.
 """
@@ -23,6 +24,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 OLDEST_VENV = ROOT / ".venv-oldest"
 LIBRARIES_VENV = ROOT / ".venv-libraries"
+RESEARCH_VENV = ROOT / ".venv-research"
 LIBRARIES = ("torchrl==0.15.0", "tianshou==2.1.0", "minari[create]==0.6.0", "pytest")
 IN_VENV = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 PYTHON = VENV / IN_VENV
@@ -142,11 +144,16 @@ def libraries(arguments):
     return run("-m", "pytest", "-rP", "tests/libraries.py", *arguments, python=LIBRARIES_VENV / IN_VENV)
 
 
+def research(arguments):
+    set_up(("-c", "constraints.txt", "pytest", "-e", ".[jaxmarl,trl,inspect]"), RESEARCH_VENV)
+    return run("-m", "pytest", "tests/research.py", *arguments, python=RESEARCH_VENV / IN_VENV)
+
+
 def main(arguments):
     if not OLDEST <= sys.version_info[:2] <= NEWEST:
         oldest_name, newest_name, found = ("{}.{}".format(*each[:2]) for each in (OLDEST, NEWEST, sys.version_info))
         sys.exit(f"hm-envs needs Python {oldest_name} to {newest_name}, not {found}. Run start.py with one of those.")
-    commands = {"demo": demo, "install": install, "test": test, "oldest": oldest, "libraries": libraries}
+    commands = {each.__name__: each for each in (demo, install, test, oldest, libraries, research)}
     command = commands.get(arguments[0] if arguments else "")
     if command is None:
         print(__doc__)

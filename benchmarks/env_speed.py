@@ -1,6 +1,6 @@
 """Steps a second, beside pgx's tic-tac-toe and Gymnasium's Taxi, in one run on the same cores.
 
-    pip install pgx
+    pip install "hm-envs[jax]"
     python benchmarks/env_speed.py
 
 Each side plays random legal actions. They are chosen in a rehearsal and replayed from the same seed, so that the clock
@@ -11,7 +11,10 @@ import statistics
 import time
 
 import gymnasium as gym
+import jax
 import numpy as np
+import pgx
+from pgx.experimental import auto_reset
 
 IDS = {"mountain": "hm_envs:hm_envs/HealingMountain-v0", "bridge": "hm_envs:hm_envs/BridgeToLanka-v0"}
 REPEATS = 9
@@ -42,12 +45,7 @@ def our_batch(env_id, size, steps, **options):
     return run
 
 
-def pgx_batch(size, steps):
-    import jax
-    import pgx
-    from pgx.experimental import auto_reset
-
-    env = pgx.make("tic_tac_toe")
+def pgx_batch(env, size, steps):
     step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     first = state = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), size))
     script = []
@@ -105,7 +103,7 @@ def compare(title, peer_name, peer, ours):
 def main():
     for size, steps in ((4096, 400), (65536, 60)):
         ours = {name: our_batch(env_id, size, steps) for name, env_id in IDS.items()}
-        compare(f"Batch of {size:,}", "pgx tic-tac-toe", pgx_batch(size, steps), ours)
+        compare(f"Batch of {size:,}", "pgx tic-tac-toe", pgx_batch(pgx.make("tic_tac_toe"), size, steps), ours)
     taxi = max(name for name in gym.registry if name.startswith("Taxi-"))
     ours = {name: single(env_id, 30_000) for name, env_id in IDS.items()}
     compare("One game through gym.make", taxi, single(taxi, 30_000), ours)

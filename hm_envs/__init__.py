@@ -36,9 +36,13 @@ if TYPE_CHECKING:
     from hm_envs.engine.rulebook import Rulebook, rule
     from hm_envs.engine.state import State
     from hm_envs.envs.aec import make_aec
+    from hm_envs.envs.jax import make_jax, make_jaxmarl
     from hm_envs.evaluation.solution import Solution, solve
     from hm_envs.games.bridge.rulebook import BridgeToLanka
     from hm_envs.games.mountain.rulebook import HealingMountain
+    from hm_envs.llm.problems import problems
+    from hm_envs.llm.rewards import make_reward, make_tool_env, read_move
+    from hm_envs.llm.text_env import make_text_env
     from hm_envs.modelling.run import fit
     from hm_envs.records.dataset import dataset
     from hm_envs.records.from_moves import make_record
@@ -82,9 +86,16 @@ __all__ = [
     "load_agent",
     "make_aec",
     "make_game",
+    "make_jax",
+    "make_jaxmarl",
     "make_record",
+    "make_reward",
     "make_sb3_vec_env",
+    "make_text_env",
+    "make_tool_env",
+    "problems",
     "read_games",
+    "read_move",
     "register_game",
     "rule",
     "save_policy",
@@ -119,8 +130,15 @@ _LAZY = {
     "read_games": "records.reading",
     "load_agent": "agents.loading",
     "make_aec": "envs.aec",
+    "make_jax": "envs.jax",
+    "make_jaxmarl": "envs.jax",
     "make_record": "records.from_moves",
     "make_sb3_vec_env": "training",
+    "make_reward": "llm.rewards",
+    "make_text_env": "llm.text_env",
+    "make_tool_env": "llm.rewards",
+    "problems": "llm.problems",
+    "read_move": "llm.rewards",
     "rule": "engine.rulebook",
     "save_policy": "agents.networks.saving",
     "solve": "evaluation.solution",

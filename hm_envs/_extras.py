@@ -11,6 +11,8 @@ _MODULES = {
     "onnx": ("onnx", "onnxruntime"),
     "chat": ("openai",),
     "data": ("pandas", "minari", "h5py"),
+    "jax": ("jax", "pgx"),
+    "jaxmarl": ("jax", "pgx", "jaxmarl"),
 }
 
 

@@ -53,9 +53,9 @@ class Entries:
         method: str,
         folder: Path | None,
         resume: bool,
-        prompt: str,
+        advice: bool,
     ) -> None:
-        self._prompt = prompt
+        self._advice = advice
         self._game, self._trust, self._method, self._folder, self._resume = game, trust, method, folder, resume
         self.transcripts: list[Transcript] = []
         self.agents: dict[str, Entry] = {}
@@ -82,7 +82,7 @@ class Entries:
             raise AgentError(f"{name} can't be scored exactly: that takes probabilities() and no memory")
         entry = Entry(name, spec, self._trust, {self._game: agent})
         if isinstance(agent, TextAgent):
-            entry.transcript = Transcript(name, agent, self._folder, self._resume, self._prompt)
+            entry.transcript = Transcript(name, agent, self._folder, self._resume, self._advice)
             self.transcripts.append(entry.transcript)
         return entry
 

@@ -9,7 +9,6 @@ from typing import Any
 from hm_envs._settings import check_number, unknown
 from hm_envs.agents.interface import HEED
 from hm_envs.agents.language.answers import READER
-from hm_envs.agents.language.text import ADVICE_PROMPT, PROMPT
 from hm_envs.agents.language.transcript import Transcript
 from hm_envs.agents.networks.policy import Policy
 from hm_envs.benchmark.entries import Entries, listed, name_agents
@@ -107,11 +106,10 @@ def bench(
     specs, families = name_agents(agents)
     where = Where(cluster, workers, None if results is None else Path(results).expanduser())
     options = Options(method, games, seed, concurrency, on_progress or (lambda *_: None), talk, together, where)
-    prompt = ADVICE_PROMPT if advice else PROMPT
 
     with reporting(on_progress), ExitStack() as stack:
         entries = Entries(
-            chosen, specs, trust, method, None if transcripts is None else Path(transcripts), resume, prompt
+            chosen, specs, trust, method, None if transcripts is None else Path(transcripts), resume, bool(advice)
         )
         scoring: AtTables | OnPositions
         if positions:
@@ -148,7 +146,7 @@ def bench(
         gaps=found.gaps,
         pending=found.pending,
         positions=found.positions,
-        prompt=prompt if entries.transcripts else None,
+        prompt=" and ".join(dict.fromkeys(transcript.prompt for transcript in entries.transcripts)) or None,
         tokens=[_tokens_used(transcript) for transcript in entries.transcripts if transcript.tokens],
         reader=READER if entries.transcripts else None,
         specs={name: str(spec) for name, spec in specs.items() if isinstance(spec, str | os.PathLike)},

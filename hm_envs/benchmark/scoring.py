@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import cycle
 
-from hm_envs.agents.language.text import RETRIES
+from hm_envs.agents.language.prompts import RETRIES
 from hm_envs.benchmark import calls, games, positions, searched
 from hm_envs.benchmark.calls import Result, Unfinished
 from hm_envs.benchmark.entries import Entries, Entry

@@ -64,13 +64,12 @@ def _paid_for(spec: str, game: "Game", seed: int, yes: bool) -> Iterator[object]
     if not Spec.parse(spec).is_text:
         yield spec
         return
-    from hm_envs.agents.language.text import PROMPT
     from hm_envs.agents.language.transcript import Transcript, new_folder_in
     from hm_envs.agents.loading import load_text_agent
     from hm_envs.play.paid import for_games
     from hm_envs.records.database import default_folder
 
-    transcript = Transcript(spec, load_text_agent(spec, game), folder := new_folder_in(default_folder()), False, PROMPT)
+    transcript = Transcript(spec, load_text_agent(spec, game), folder := new_folder_in(default_folder()), resume=False)
     paying.confirm(for_games(game), yes, folder)
     with transcript.recording():
         yield transcript.agent(game, {"game": game.name, "rules": game.changed_rules, "seed": seed})

@@ -131,7 +131,7 @@ class Questions:
             row = self.layout.row(position)
         except LayoutError as error:
             raise self.broken(f"{cause} {error}") from None
-        row[OUTCOME] = self._ending(Trace(self.layout, bytes(row))) or (
+        row[OUTCOME] = self.ending(Trace(self.layout, bytes(row))) or (
             LOST if row[TURN] == self.layout.turns else PLAYING
         )
         return bytes(row)
@@ -151,10 +151,10 @@ class Questions:
         if SEAT_AMONG < question <= SEAT_AMONG + MOST_PLAYERS:
             return [], self._seat(row, question - SEAT_AMONG)
         trace = Trace(self.layout, row)
-        answer = self._ask_about(question, trace)
+        answer = self.answer(question, trace)
         return trace.numbers.reads, answer
 
-    def _ask_about(self, question: int, trace: Trace) -> Any:
+    def answer(self, question: int, trace: Trace) -> Any:
         book, position = self.rulebook, trace.position
         if question >= self.first_step:
             return self._play(question - self.first_step, trace)
@@ -167,20 +167,26 @@ class Questions:
             return self._follow_up(trace)
         if question == CHANCES:
             return self._chances(trace)
-        return self._progress(position) if question == PROGRESS_MADE else self._ending(trace)
+        return self._progress(position) if question == PROGRESS_MADE else self.ending(trace)
 
     def _play(self, step: int, trace: Trace) -> Effect:
         """What follows a step is a question of its own, which all share. Dealing a card reads too little for that."""
-        if step >= self.first_card:
-            trace.numbers.add(self._card_fields[step - self.first_card], -1)
-        effect = self._effect(trace, self.rulebook.play, trace.position, self.steps[step])
+        effect = self.own_effect(step, trace)
         return effect if step < self.first_card else trace.then(effect, self._follow_up)
 
-    def _follow_up(self, trace: Trace) -> Effect:
-        effect = self._effect(trace, self.rulebook.after_each_step, trace.position) if self._acts_after else ()
-        return trace.then(effect, lambda later: ((OUTCOME, True, outcome),) if (outcome := self._ending(later)) else ())
+    def own_effect(self, step: int, trace: Trace) -> Effect:
+        if step >= self.first_card:
+            trace.numbers.add(self._card_fields[step - self.first_card], -1)
+        return self._effect(trace, self.rulebook.play, trace.position, self.steps[step])
 
-    def _ending(self, trace: Trace) -> int:
+    def effect_after_step(self, trace: Trace) -> Effect:
+        return self._effect(trace, self.rulebook.after_each_step, trace.position) if self._acts_after else ()
+
+    def _follow_up(self, trace: Trace) -> Effect:
+        effect = self.effect_after_step(trace)
+        return trace.then(effect, lambda later: ((OUTCOME, True, outcome),) if (outcome := self.ending(later)) else ())
+
+    def ending(self, trace: Trace) -> int:
         """The outcome, but for the deadline. That is left to the caller, so that no answer depends on the turn."""
         book, layout = self.rulebook, self.layout
         outcome = WON if self.call(bool, self.call(book.won, trace.position)) else PLAYING

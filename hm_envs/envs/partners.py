@@ -34,9 +34,9 @@ class Partners:
             raise SettingsError(f'seat should be a number or "random", not {seat!r}')
         self._fixed_seat = NOBODY if isinstance(seat, str) else check_seat(game, seat)
         specs, self._chances = _cast(game, partners)
-        agents, self.names = [load(spec, game) for spec in specs], tuple(map(name_of, specs))
+        self.agents, self.names = [load(spec, game) for spec in specs], tuple(map(name_of, specs))
         self._talk = Talk(batch, advice.heed) if advice.pieces else None
-        self._driver = Driver(batch, agents, self._talk, self._note)
+        self._driver = Driver(batch, self.agents, self._talk, self._note)
         self.seats = np.zeros(count, np.int8)
         # Seat and action: in order since your last step, and newest first since the deal.
         self._moves = np.full((2, count, HISTORY), NOBODY, np.int8)

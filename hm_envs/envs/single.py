@@ -60,6 +60,7 @@ class GameEnv(common.Adjustable, gymnasium.Env[Any, Any]):
         self._batch = Batch(self.game, 1)
         self._partners = seat_partners(self._batch, seat, partners, partner_history, Advice(advice, heed))
         self.partner_names = self._partners.names if self._partners else ()
+        self.partner_agents = self._partners.agents if self._partners else []
         self._talking: Driver | None = None
         self._action = np.zeros(1, np.int64)
         self._dealt = self._over = False

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from hm_envs.agents.language.text import RETRIES, UNCONFIRMED_CALLS, prompt
+from hm_envs.agents.language.prompts import RETRIES, prompt
+from hm_envs.agents.language.text import UNCONFIRMED_CALLS
 from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError, TooLargeError
 from hm_envs.play.match import self_play

@@ -12,7 +12,6 @@ from typing import NamedTuple, TypedDict
 
 from hm_envs._settings import unknown
 from hm_envs.agents.interface import Agent
-from hm_envs.agents.language.text import ADVICE_PROMPT
 from hm_envs.agents.language.transcript import Transcript
 from hm_envs.agents.loading import load, load_shipped, load_text_agent
 from hm_envs.agents.networks.policy import Policy
@@ -159,7 +158,7 @@ class AgentCatalog:
             return load(spec, game)
         with self._opening:  # all tables share the transcript, and so its limit on errors
             if label not in self._recording:
-                transcript = Transcript(label, load_text_agent(spec, game), self.transcripts, False, ADVICE_PROMPT)
+                transcript = Transcript(label, load_text_agent(spec, game), self.transcripts, False, advice=True)
                 self._files.enter_context(transcript.recording())
                 self._recording[label] = transcript
         return self._recording[label].agent(game, {"game": game.name, "rules": game.changed_rules, "seed": seed})

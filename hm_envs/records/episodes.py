@@ -13,7 +13,7 @@ import numpy as np
 
 from hm_envs.agents import pools
 from hm_envs.agents.interface import Agent
-from hm_envs.agents.language.text import PROMPT, ServiceError, TextAgent
+from hm_envs.agents.language.text import ServiceError, TextAgent
 from hm_envs.agents.language.transcript import Transcript
 from hm_envs.agents.loading import load
 from hm_envs.agents.spec import name_of
@@ -104,7 +104,7 @@ class Simulation:
         agent = load(spec, self._game, self._trust)
         if isinstance(agent, TextAgent) and agent not in self._transcripts:
             name = name_of(spec) + (" as a partner" if self._transcripts else "")
-            self._transcripts[agent] = Transcript(name, agent, self._folder, True, PROMPT)
+            self._transcripts[agent] = Transcript(name, agent, self._folder, resume=True)
         return agent
 
     def estimate(self) -> Estimate | None:

@@ -50,6 +50,13 @@ def test_a_script_leaves_an_agent_that_is_scored_and_seated(run_script, tmp_path
         assert play(start(store, name, ({}, {"agent": "mine"}), EASY[name])).over
 
 
+def test_the_jax_script_learns_and_leaves_an_exact_agent(run_script):
+    rules = {"distance": 2, "rounds": 4}
+    said = run_script("jax_ppo.py", "--rounds", "6", "--options", json.dumps({"rules": rules}), "--out", "mine")
+    score = hm_envs.solve("mountain", rules=rules).score("mine")
+    assert score.share > 0.9 and f"{score.win_probability:.2%}" in said
+
+
 def test_a_script_saves_what_it_learnt_in_a_folder_of_its_own(run_script, tmp_path):
     rules = {"distance": 2, "rounds": 4}
     for rounds in ("1", "8"):

@@ -15,6 +15,7 @@ import openai
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from hm_envs._settings import Number, Settings, Whole
+from hm_envs.agents.language.prompts import FULL
 from hm_envs.agents.language.text import UNCONFIRMED_CALLS, Answer, ServiceError, Tokens
 from hm_envs.errors import AgentError
 
@@ -41,6 +42,7 @@ class ChatSettings(Settings):
     timeout: Annotated[Number, Field(gt=0, le=86_400)] = 3600
     retries: Annotated[Whole, Field(ge=0, le=100)] = 5
     max_calls: Annotated[Whole, Field(ge=1)] = UNCONFIRMED_CALLS
+    prompt: str = FULL
 
 
 class _Part(BaseModel):
@@ -106,8 +108,9 @@ class ChatModel:
         given = {key.strip(): value.strip() for key, _, value in pairs}
         self._settings = ChatSettings.read(given, f"chat:{self._model}", AgentError)
         self._sent: dict[str, Any] = self._settings.model_dump(
-            exclude_none=True, exclude={"timeout", "retries", "max_calls"}
+            exclude_none=True, exclude={"timeout", "retries", "max_calls", "prompt"}
         )
+        self.prompt_version = self._settings.prompt
         # A whole answer is the same under any cap, so a resumed run may raise that.
         playing = (f"{key}={value}" for key, value in self._sent.items() if not key.startswith("max_"))
         self.version = ",".join([self._model, *playing])

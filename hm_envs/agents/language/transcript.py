@@ -18,7 +18,8 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from hm_envs._settings import check_format
-from hm_envs.agents.language.text import RETRIES, Answer, ServiceError, TextAgent, Tokens
+from hm_envs.agents.language.prompts import RETRIES, reported
+from hm_envs.agents.language.text import Answer, ServiceError, TextAgent, Tokens
 from hm_envs.engine.game import Game
 from hm_envs.errors import SettingsError
 
@@ -29,8 +30,9 @@ ERRORS_IN_A_ROW = 8  # then the service is taken to be down, and gets no more ca
 class Transcript:
     """A file of JSON lines: a header, then a line a call. Without a folder, nothing is kept."""
 
-    def __init__(self, name: str, agent: TextAgent, folder: Path | None, resume: bool, prompt: str) -> None:
-        self.name, self._agent, self._resume, self._prompt = name, agent, resume, prompt
+    def __init__(self, name: str, agent: TextAgent, folder: Path | None, resume: bool, advice: bool = False) -> None:
+        self.name, self._agent, self._resume = name, agent, resume
+        self.prompt = reported(agent.prompt_version, advice)
         self._version = version_of(agent.function)
         self._service: str | None = getattr(agent.function, "service", None)
         stem = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[-40:]
@@ -50,7 +52,7 @@ class Transcript:
 
     def agent(self, game: Game, place: Mapping[str, Any], retries: int = RETRIES) -> TextAgent:
         """The agent for one game or position. A kept answer is used only for the same prompt in the same place."""
-        return TextAgent(game, functools.partial(self._ask, place), retries)
+        return TextAgent(game, functools.partial(self._ask, place), retries, self._agent.prompt_version)
 
     def _ask(self, place: Mapping[str, Any], prompt: str) -> str:
         if (known := self._answers.get(_digest([place, prompt]))) is not None:
@@ -88,9 +90,7 @@ class Transcript:
                 except OSError as error:
                     raise SettingsError(f"can't write {path}: {error.strerror}") from None
                 if not whole:
-                    self._write(
-                        {"format": FORMAT, "agent": self.name, "version": self._version, "prompt": self._prompt}
-                    )
+                    self._write({"format": FORMAT, "agent": self.name, "version": self._version, "prompt": self.prompt})
             yield
 
     def _write(self, record: Mapping[str, Any], tokens: Tokens | None = None) -> None:
@@ -144,8 +144,8 @@ class Transcript:
 
     def _check(self, header: Mapping[str, Any]) -> None:
         check_format(header["format"], FORMAT, str(self._path))
-        if header["prompt"] != self._prompt:
-            raise SettingsError(f"{self._path} is of {header['prompt']!r}, not {self._prompt!r}: choose another folder")
+        if header["prompt"] != self.prompt:
+            raise SettingsError(f"{self._path} is of {header['prompt']!r}, not {self.prompt!r}: choose another folder")
         if header["version"] != self._version:
             raise SettingsError(
                 f"{self.name} has changed since {self._path} was written. Choose another folder, or if it is still "
