@@ -50,6 +50,7 @@ def bench(
         int, typer.Option(metavar="N", help="Also score after up to N games with the same partners.")
     ] = 0,
     latex: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the tables as LaTeX.")] = None,
+    charts: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write each chart there, as a PDF.")] = None,
     cluster: jobs.Address = None,
     workers: jobs.Workers = None,
     players: options.Players = None,
@@ -107,6 +108,8 @@ def bench(
             report.save(folder)
             if latex:
                 write_file(latex.expanduser(), report.to_latex())
+            if charts:
+                report.save_charts(charts)
         finally:  # a full disk shouldn't cost the results
             options.show(report.to_json().rstrip() if as_json else f"{report}\n")
     print(plain(f"Report: {folder / 'report.html'}, with report.json and report.csv beside it"), file=sys.stderr)

@@ -2,15 +2,20 @@
 
 import io
 import json
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from hm_envs._extras import require
+from hm_envs._settings import unknown
+from hm_envs.errors import SettingsError
 from hm_envs.reporting import latex, page, terminal
 from hm_envs.reporting.blocks import Document
 from hm_envs.reporting.folder import write_report
+
+CHART_KINDS = ("pdf", "svg", "png")
 
 
 class Report(ABC):
@@ -50,6 +55,14 @@ class Report(ABC):
     def to_latex(self, section: str | None = None) -> str:
         """The page's tables for LaTeX with booktabs and graphicx, or only those of the section with this title."""
         return latex.to_latex(self._document(), section)
+
+    def save_charts(self, folder: str | os.PathLike[str], kind: str = "pdf") -> list[Path]:
+        """Write each of the page's charts into `folder`, as `"pdf"`, `"svg"` or `"png"`, and return the files."""
+        from hm_envs.reporting.charts.files import save_charts  # matplotlib is slow to load
+
+        if kind not in CHART_KINDS:
+            raise SettingsError(unknown("kind of chart", kind, CHART_KINDS))
+        return save_charts(self._document(), Path(folder).expanduser(), kind)
 
     def write(self, folder: Path) -> None:
         write_report(folder, self.to_json(), self.to_csv(), self.to_html())

@@ -7,6 +7,7 @@ from hm_envs.benchmark.data import notes
 from hm_envs.benchmark.findings import Findings
 from hm_envs.benchmark.layout.answer import answer
 from hm_envs.benchmark.layout.mistakes import Seen, mistake_sections
+from hm_envs.benchmark.layout.overview import overview
 from hm_envs.benchmark.layout.statistics import differences, performance, verdict
 from hm_envs.benchmark.layout.talk import advice_section, together_section
 from hm_envs.benchmark.results import POSITIONS, UNLOADED, Row
@@ -42,8 +43,8 @@ def document(findings: Findings) -> Document:
         footnotes.insert(0, _UNSOLVED)
     elif any(row.score.ceiling is None for row in findings.rows):
         footnotes.insert(0, "Beside a partner that can't be scored exactly, there is no ceiling and no share.")
-    sections = [section(findings) for section in (_failures, _pending, _positions, _alone, _partnered, advice_section)]
-    sections += [together, _seeds(findings), differences(comparisons), performance(profiles)]
+    sections = [section(findings) for section in (_failures, _pending, overview, _positions, _alone, _partnered)]
+    sections += [advice_section(findings), together, _seeds(findings), differences(comparisons), performance(profiles)]
     sections += [_cross_play(findings), _tokens(findings)]
     sections += mistake_sections(_mistakes(findings))
     asked = [

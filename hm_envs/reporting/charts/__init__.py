@@ -16,17 +16,19 @@ _STYLE = {
     "text.parse_math": False,  # a name may hold dollar signs
     "svg.fonttype": "none",  # the browser has fonts for more scripts than we do
     "svg.hashsalt": "hm-envs",
+    "pdf.fonttype": 42,  # many publishers refuse the default, Type 3
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "axes.edgecolor": "#aab2bd",
 }
 
 
-def to_image(chart: Chart, kind: str = "svg", narrow: bool = False) -> bytes:
+def to_image(chart: Chart, kind: str = "svg", narrow: bool = False, creator: str | None = None) -> bytes:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        file, unstamped = io.BytesIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        _draw(chart, NARROW if narrow else WIDE).savefig(file, format=kind, dpi=130, metadata=unstamped)
+        file, unstamped = io.BytesIO(), ("CreationDate",) if kind == "pdf" else ("Date", "Format", "Type")
+        metadata = {**dict.fromkeys(unstamped), "Creator": creator}
+        _draw(chart, NARROW if narrow else WIDE).savefig(file, format=kind, dpi=130, metadata=metadata)
     return file.getvalue()
 
 
