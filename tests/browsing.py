@@ -15,6 +15,7 @@ from support import ROOT
 from hm_envs import load_agent, make_game
 
 DESKTOP, PHONE = {"width": 1000, "height": 700}, {"width": 360, "height": 700}
+PUBLIC_NAME = "table.test"  # which the browsers take for loopback
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -24,7 +25,11 @@ def chromium():
     assert path, "install Chromium, or set CHROMIUM to it"
     with sync_playwright() as playwright:
         # Nothing but loopback resolves, so the browser itself calls nobody either.
-        options = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-gpu"]
+        options = [
+            f"--host-resolver-rules=MAP {PUBLIC_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--no-proxy-server",
+            "--disable-gpu",
+        ]
         browser = playwright.chromium.launch(executable_path=path, args=options, timeout=PATIENCE * 1000)
         yield browser
         browser.close()
@@ -51,11 +56,17 @@ def other_site():
 class Visitor:
     """A browser profile of its own. `faults` holds what no page should ever do."""
 
-    def __init__(self, browser, server, size, touch=False):
+    def __init__(self, browser, server, size, touch=False, own_certificate=False):
         self.server, self.faults = server, []
         self._tapped, self._spot = 0, (0, 0)
         self.expected = []  # words in the failed requests that a test brings about
-        self.context = browser.new_context(viewport=size, reduced_motion="reduce", has_touch=touch, is_mobile=touch)
+        self.context = browser.new_context(
+            viewport=size,
+            reduced_motion="reduce",
+            has_touch=touch,
+            is_mobile=touch,
+            ignore_https_errors=own_certificate,
+        )
         self.touch = touch
         self.context.set_default_timeout(PATIENCE * 1000)
         self.page = page = self.context.new_page()
@@ -121,13 +132,7 @@ class Visitor:
         expect(self.page.locator(".play")).not_to_have_attribute("data-steps", steps)
 
     def pick(self, move, press=None):
-        verb, *words = move.split()
-        keys = [f"verb-{verb}"] if self.page.locator(".verbs").count() else []
-        if verb == "deliver":
-            keys += [f"load-{material}-{n}" for n, material in (words[:2], words[2:]) if n != "0"]
-        if verb == "windows":
-            keys += [f"window-{name}" for name in words[:-1]]  # the last lays itself
-        for key in (*keys, f"move-{move}"):
+        for key in keys_for(move, by_verb=self.page.locator(".verbs").count() > 0):
             (press or self.click)(self.page.locator(f'[data-key="{key}"]'))
 
     def click(self, control):
@@ -170,6 +175,17 @@ class Visitor:
 
     def fits(self):
         return self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def keys_for(move, by_verb):
+    """Of the controls that make a move or enter a draw, in order."""
+    verb, *words = move.split()
+    keys = [f"verb-{verb}"] if by_verb else []
+    if verb == "deliver":
+        keys += [f"load-{material}-{n}" for n, material in (words[:2], words[2:]) if n != "0"]
+    if verb == "windows":
+        keys += [f"window-{name}" for name in words[:-1]]  # the last lays itself
+    return [*keys, f"move-{move}"]
 
 
 def best_move(view):

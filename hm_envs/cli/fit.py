@@ -17,9 +17,13 @@ def fit(
     out: Annotated[Path, typer.Option(metavar="FILE.json", help="Where to write the model, which is an agent spec.")],
     records: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[RECORD]...", help="Records, or folders of them. Default: the playtest database."),
+        typer.Argument(
+            metavar="[RECORD]...", help="Records, or zips or folders of them. Default: the playtest database."
+        ),
     ] = None,
-    player: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person. Default: the group.")] = None,
+    player: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this person. Repeatable. Default: everyone.")
+    ] = None,
     data: table_options.Data = None,
     as_json: options.Json = False,
 ) -> None:

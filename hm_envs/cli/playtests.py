@@ -1,7 +1,6 @@
 """`hm-envs playtests`."""
 
 import json
-import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hm_envs._shell import command_line
 from hm_envs.cli import options, table_options
 from hm_envs.cli.play import waiting
 from hm_envs.cli.stopping import stopping_in_order
@@ -23,10 +21,21 @@ if TYPE_CHECKING:
 @stopping_in_order()
 def playtests(
     records: Annotated[
-        list[Path] | None, typer.Argument(metavar="[RECORD]...", help="Records, or folders of them, to import first.")
+        list[Path] | None,
+        typer.Argument(metavar="[RECORD]...", help="Records, or zips or folders of them, to import first."),
     ] = None,
     game: Annotated[str | None, typer.Option("--game", metavar="GAME", help="Only this game.")] = None,
     kind: Annotated[str | None, typer.Option("--kind", metavar="KIND", help="Only this kind, as unassisted.")] = None,
+    people: Annotated[
+        list[str] | None, typer.Option("--person", metavar="NAME", help="Only games in which they sat. Repeatable.")
+    ] = None,
+    what_if: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Instead, predict those people's wins under this rule. Repeatable."),
+    ] = None,
+    like: Annotated[
+        str | None, typer.Option(metavar="ID", help="Predict for this game's seats and rules. Default: their usual.")
+    ] = None,
     listing: Annotated[bool, typer.Option("--list", help="List the games instead, with their ids.")] = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save the figures as CSV.")] = None,
     notes_csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save every note as CSV.")] = None,
@@ -38,12 +47,13 @@ def playtests(
     remembered: Annotated[bool, typer.Option("--remembered", help="Only list whom the AI remembers.")] = False,
     as_json: options.Json = False,
     data: table_options.Data = None,
+    agents: table_options.OwnAgents = None,
 ) -> None:
     """Report on all recorded games."""
     from hm_envs._files import check_output, make_folder, write_file
     from hm_envs._settings import plain_name, unknown
     from hm_envs.playtest.analysis import layout, sheets
-    from hm_envs.playtest.analysis.findings import KINDS, kind_of
+    from hm_envs.playtest.analysis.findings import KINDS, chosen
     from hm_envs.playtest.store import GameStore
     from hm_envs.playtest.terminal.console import show
     from hm_envs.reporting.terminal import to_text
@@ -53,7 +63,16 @@ def playtests(
     kinds = {plain_name(own): own for own in KINDS}
     if kind is not None and (kind := kinds.get(plain_name(given := kind))) is None:
         raise SettingsError(unknown("kind", given, KINDS))
-    more = records or game or kind or listing or csv or notes_csv or export or as_json
+    if what_if and (not people or kind or listing or csv or notes_csv or export):
+        raise SettingsError(
+            "--what-if needs --person NAME for each person, and takes no --kind, --list or file to save"
+        )
+    if (like or agents) and not what_if:
+        raise SettingsError("--like and --agent go with --what-if")
+    if people and export:
+        raise SettingsError("--export saves everyone's games: leave out --person")
+    people = people or []
+    more = records or game or kind or people or listing or csv or notes_csv or export or as_json
     if delete is not None and (more or forget is not None):
         raise SettingsError("--delete only deletes one game: leave out the other options")
     if forget is not None and more:
@@ -68,7 +87,7 @@ def playtests(
         check_output(csv, "our CSV of playtest figures", sheets.is_groups_csv)
     if notes_csv:
         check_output(notes_csv, "our CSV of playtest notes", sheets.is_notes_csv)
-    with GameStore(data) as store:
+    with GameStore(data, agents or []) as store:
         if remembered:
             known = [f"{own['name']}, from {counted(own['games'], 'game')}" for own in store.known_people()]
             return show("\n".join(known) or "The AI remembers nobody.")
@@ -79,22 +98,28 @@ def playtests(
             store.delete(id := store.find_id(delete))
             return show(f"Deleted game {id}.")
         all_imported = _import(store, records or [])
+        if what_if:
+            _predict(store, name, people, like, what_if, as_json)
+            raise typer.Exit(0 if all_imported else 2)
         # Exporting replays every game, so it comes first: what it finds damaged is left out of the rest.
         unsaved = _export(store, export, name) if export else {}
         if csv or notes_csv or not listing:  # it may have to solve
             with waiting():
-                report = store.report(name, kind)
+                report = store.report(name, kind, people)
         # The byte-order mark is what makes Excel read names as UTF-8.
         for path, text in ((csv, sheets.groups_csv), (notes_csv, sheets.notes_csv)):
             if path:
                 write_file(path, "\ufeff" + text(report))
                 print(f"Saved {path}.", file=sys.stderr)
         games, damaged = store.listing(None) if listing else ([], report["damaged"])
-        games = [own for own in games if name in (None, own["game"]) and kind in (None, kind_of(own))]
+        games = chosen(games, name, kind, people) if listing else []
         if as_json:
             print(json.dumps({"games": games, "damaged": damaged} if listing else report))
         elif not (damaged or (games if listing else report["games"] + report["unfinished"])):
-            what, folder = " ".join(filter(None, (kind, name, "games"))), store.database.path.parent
+            what, folder = (
+                " ".join(filter(None, (kind, name, "games", f"of {' or '.join(people)}" * bool(people)))),
+                store.database.path.parent,
+            )
             show(f"No {what} are recorded in {folder} yet. Start one with hm-envs play or hm-envs serve.")
         else:
             show(to_text(layout.listing(games) if listing else layout.document(report)))
@@ -103,6 +128,27 @@ def playtests(
     if damaged or unsaved or not all_imported:
         raise typer.Exit(2)
     return None
+
+
+def _predict(
+    store: "GameStore", game: str | None, names: list[str], like: str | None, changes: list[str], as_json: bool
+) -> None:
+    from hm_envs.engine.rules_file import read_changes
+    from hm_envs.playtest.analysis import layout, people
+    from hm_envs.playtest.analysis.findings import chosen
+    from hm_envs.playtest.terminal.console import show
+    from hm_envs.reporting.terminal import to_text
+
+    for change in changes:
+        if "=" not in change:
+            raise SettingsError(f"--what-if takes KEY=VALUE, not {change!r}")
+    lineups = people.picked(chosen(store.games(None), game, None, names), names)["lineups"]
+    if not (like or lineups):
+        raise SettingsError("a prediction needs games that those people played from the deal to the end")
+    id = store.find_id(like) if like else lineups[0]["id"]
+    with waiting():
+        found = store.what_if(names, id, read_changes(change.split("=", 1) for change in changes))
+    show(json.dumps(found) if as_json else to_text(layout.what_if_document(found)))
 
 
 def _complain(problem: object) -> None:
@@ -127,37 +173,24 @@ def _export(store: "GameStore", folder: Path, name: str | None) -> dict[str, str
     return unsaved
 
 
-def _files_in(path: Path) -> list[Path]:
-    from hm_envs.records.database import FILE_NAME
-
-    if not os.path.isdir(path):  # noqa: PTH112  (unlike Path's, it never raises)
-        return [path]
-    # macOS leaves a hidden twin beside each file that it copies to a memory stick.
-    if files := sorted(file for file in path.glob("*.[jJ][sS][oO][nN]") if not file.name.startswith(".")):
-        return files
-    advice = f": for the games stored there, use {command_line('--data', path)}" * (path / FILE_NAME).exists()
-    raise SettingsError(f"{path} holds no .json records{advice}")
-
-
 def _import(store: "GameStore", paths: list[Path]) -> bool:
     """False if any was refused. A bad record or folder doesn't keep the others out; if all are bad, it exits."""
-    from hm_envs._files import read_text
+    from hm_envs.records.archive import Source, sources
     from hm_envs.records.errors import DamagedGameError, RecordError
-    from hm_envs.records.limits import RECORD_BYTES
 
     results: Counter[str] = Counter()
-    files, problems = [], []
+    files, problems = list[Source](), list[str]()
     for path in paths:
         try:
-            files += _files_in(path)
+            files += sources(path)
         except SettingsError as error:
             problems.append(str(error))
     for file in files:
         try:
             with waiting():
-                results[store.import_record(read_text(file, RECORD_BYTES))[1]] += 1
+                results[store.import_record(file.read())[1]] += 1
         except (RecordError, DamagedGameError) as error:
-            problems.append(f"{file}: {error}")
+            problems.append(f"{file.name}: {error}")
         except SettingsError as error:
             problems.append(str(error))
     for problem in problems:

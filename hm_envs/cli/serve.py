@@ -22,6 +22,10 @@ def serve(
     address: Annotated[
         str | None, typer.Option(metavar="IP", help="With --lan: which of this computer's addresses to use.")
     ] = None,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The https address at which your own proxy or tunnel offers it.")
+    ] = None,
+    revoke_links: Annotated[bool, typer.Option("--revoke-links", help="Make every earlier link stop working.")] = False,
     agents: table_options.OwnAgents = None,
     yes: paying.Yes = False,
     pace: Annotated[float, typer.Option(min=0, max=30, metavar="S", help="Seconds before each AI move.")] = 1.2,
@@ -32,11 +36,15 @@ def serve(
     """Open the playtest table in a browser. A game and its rules, if given, fill in the set-up."""
     require("web")
     from hm_envs.playtest.web import network, server
+    from hm_envs.playtest.web.public_url import PublicUrl
 
     name = options.named_game(game, rules)
     if name is None and (players is not None or rules or changes):
         raise SettingsError(f"say which game these rules are for: {' or '.join(list_games())}")
     offered = None if name is None else options.chosen_game(name, players, rules, changes)
+    public = None if public_url is None else PublicUrl.parse(public_url)
+    if public and lan:
+        raise SettingsError("--public-url serves devices in the room too, so leave out --lan")
     if address is not None and not lan:
         raise SettingsError("--address goes with --lan")
     if lan and address is None:
@@ -48,4 +56,5 @@ def serve(
         if others:
             print(f"If phones can't connect, try --address {' or '.join(others)}.", file=sys.stderr)
     lan_address = address and network.checked_address(address)
-    server.serve(port, data, lan_address, agents or [], pace, offered, partial(paying.confirm_offers, yes=yes))
+    confirm = partial(paying.confirm_offers, yes=yes)
+    server.serve(port, data, lan_address, public, agents or [], pace, offered, revoke_links, confirm)

@@ -45,14 +45,18 @@ def predict(*models: FittedPlayer) -> list[Prediction]:
     return [_prediction(model, own) for model, own in zip(models, parts, strict=True)]
 
 
+def interval(best: float, share: float, doubt: float) -> tuple[float, float]:
+    """90%, for players whose model wins this share of the `best` possible. `doubt` is a deviation in log-odds."""
+    odds, half = np.log(share / (1 - share)), _Z * np.hypot(doubt, _MISFIT)
+    return float(best / (1 + np.exp(half - odds))), float(best / (1 + np.exp(-half - odds)))
+
+
 def _prediction(player: FittedPlayer, wins: Array) -> Prediction:
     """The first of `wins` is the model's, and the rest are its draws'. All are taken as shares of the best possible."""
     graph = player.features.solved.graph
     best = min(1.0, graph.over_deals(graph.win))
     shares = (wins / (best or 1)).clip(1e-6, 1 - 1e-6)
-    odds = np.log(shares / (1 - shares))
-    half = _Z * np.hypot(odds[1:].std(ddof=1), _MISFIT)
-    low, high = (best / (1 + np.exp(-odds[0] + np.array([half, -half])))).tolist()
+    low, high = interval(best, shares[0], np.log(shares / (1 - shares))[1:].std(ddof=1))
     seen = [each for each in player.file.observed if each.rules == player.game.changed_rules]
     return {
         "win_probability": float(wins[0]),

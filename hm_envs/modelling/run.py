@@ -1,6 +1,7 @@
 """`hm_envs.fit`: from recorded games to a player model's file."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from hm_envs._files import check_output, write_file
@@ -17,7 +18,7 @@ def fit(
     game: str,
     records: Paths | None = None,
     *,
-    player: str | None = None,
+    player: str | Sequence[str] | None = None,
     data: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
 ) -> ModelFile:
@@ -25,24 +26,26 @@ def fit(
 
     Args:
         game: Which game's.
-        records: Files that the table exported, or folders of them.
-        player: One person's name. By default, everyone's moves make one model.
+        records: Files that the table exported, or zips or folders of them.
+        player: One person's name, or several. By default, everyone's moves make one model.
         data: The database's folder. By default the usual one, unless there are `records`.
         out: Where to write the model. The file's name ends in `.json`, and is then an agent spec.
     """
-    path = None if out is None else _checked(Path(out).expanduser(), named_game(game).name, player)
+    names = {same_name(name): name for name in ([player] if isinstance(player, str) else player or ())}
+    asked = ", ".join(names[name] for name in sorted(names)) or None
+    path = None if out is None else _checked(Path(out).expanduser(), named_game(game).name, asked)
     found = histories(game, records, data)
     people = {same_name(seat.name): seat.name for each in found for seat in each.setup.seats if not seat.agent}
     if not people:
         raise SettingsError(
             f"only AIs sat in {'that game' if len(found) == 1 else 'those games'}: there is no one to fit"
         )
-    if player is not None and same_name(player) not in people:
-        raise SettingsError(unknown("player", player, people.values()))
-    chosen = people if player is None else [same_name(player)]
+    if strangers := sorted(names.keys() - people.keys()):
+        raise SettingsError(unknown("player", names[strangers[0]], people.values()))
+    chosen = names or people
     if not (games := [played for history in found if (played := own_moves(history, chosen))]):
         raise SettingsError(f"{counted(len(found), 'game')} held no move that was made without advice or a hint")
-    model = fit_model(games, player and people[same_name(player)])
+    model = fit_model(games, ", ".join(people[name] for name in sorted(names)) or None)
     if path:
         write_file(path, model.text())
     return model

@@ -136,6 +136,9 @@ class AgentCatalog:
             return SEARCH
         return "adaptive" if rules_changed(game) or "teammate" not in self.labels(game) else "teammate"
 
+    def is_text_agent(self, label: str) -> bool:
+        return Spec.parse(self._offers[label].spec).is_text
+
     def needs_solver(self, label: str) -> bool:
         """As far as its spec shows. Any other AI finds out by trying."""
         return label in self._offers and Spec.parse(self._offers[label].spec).kind in (Kind.PERFECT, Kind.ADAPTIVE)

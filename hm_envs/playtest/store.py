@@ -15,7 +15,9 @@ from hm_envs._settings import unknown
 from hm_envs.agents.language.transcript import new_folder_in
 from hm_envs.engine.game import Game
 from hm_envs.errors import HmEnvsError, UnknownGameError
-from hm_envs.playtest.analysis.findings import PlaytestReport, kind_of, playtests
+from hm_envs.playtest.analysis.findings import PlaytestReport, playtests
+from hm_envs.playtest.analysis.people import games_of
+from hm_envs.playtest.analysis.what_if import WhatIf, what_if
 from hm_envs.playtest.catalog import DEFAULT, AgentCatalog, too_large
 from hm_envs.playtest.earlier_games import KnownPerson, known_people, with_memory
 from hm_envs.playtest.journal import extended
@@ -41,7 +43,7 @@ _KEPT = 64  # tables that stay in memory when nobody holds them
 
 
 class GameStore:
-    """Threads may share it. Only opening it with agents, `import_record` and `report` may solve.
+    """Threads may share it. Only opening it with agents, `import_record`, `report` and `what_if` may solve.
 
         with GameStore(folder, agents=["mine=run/policy.safetensors"]) as store:
             table = store.start(make_game("bridge"), [{"name": "Player 1"}, {"agent": "ai"}])
@@ -71,10 +73,6 @@ class GameStore:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def secret(self) -> bytes:
-        """32 random bytes that last as long as the folder and are in no record, for signing links."""
-        return self.database.secret()
 
     def start(
         self,
@@ -317,17 +315,21 @@ class GameStore:
         self.table(id).judge()
         return id, "added" if stored is None else "updated"
 
-    def report(self, game: str | None = None, kind: str | None = None) -> PlaytestReport:
-        """Of one game or one kind of game, if they are given."""
+    def report(self, game: str | None = None, kind: str | None = None, people: Sequence[str] = ()) -> PlaytestReport:
+        """Of one game, one kind of game or some people's games, if they are given."""
         waiting = self.database.unjudged()
         for done, id in enumerate(waiting):
             show_progress("finding the mistakes in new games", done / len(waiting))
             with suppress(DamagedGameError, NoSuchGameError):  # the listing names it
                 self.table(id).judge()
-        games, damaged = self.listing(None)
-        return playtests(
-            (own for own in games if game in (None, own["game"]) and kind in (None, kind_of(own))), damaged
-        )
+        return playtests(*self.listing(None), game, kind, people)
+
+    def what_if(self, people: Sequence[str], like: str, changes: Mapping[str, Any]) -> WhatIf:
+        """What these people would win with those rules changed, seated as in the game `like`."""
+        games = games_of(self.games(None), people)
+        if not (found := [game for game in games if game["id"] == like]):
+            raise NoSuchGameError(f"those people played no game {like[:40]!r}")
+        return what_if(self.database, self.catalog, games, people, found[0], changes)
 
 
 def _choices(setup: e.Setup) -> list[SeatChoice]:

@@ -65,6 +65,7 @@ class LogLine(TypedDict):
     kind: str
     number: int  # of this move, or of the last before it
     seat: int | None
+    by: SeatEntry | None  # who made a copied move, if the seat has changed hands since
     move: str
     effect: str
     explanation: str | None
@@ -181,7 +182,7 @@ def about(history: History) -> GameHeader:
             {"kind": own.kind, "at": own.at, "seat": own.seat, "score": own.score, "text": own.text}
             for own in (history.latest_ratings(history.endings) if over else ())
         ],
-        "log": log(history.steps),
+        "log": _whole_log(history),
     }
 
 
@@ -280,6 +281,18 @@ def choices(state: State) -> list[Choice]:
     return found
 
 
+def _whole_log(history: History) -> list[LogLine]:
+    """A game that is played on keeps no list of the earlier seats, but only an AI's move has an explanation."""
+    lines = log(history.steps)
+    for line in lines[: history.copied]:
+        if (seat := line["seat"]) is not None and bool(line["explanation"]) != bool(history.setup.seats[seat].agent):
+            was_ai = bool(line["explanation"])
+            line["by"] = SeatEntry(
+                name=f"{'AI' if was_ai else 'Player'} {seat + 1}", agent="earlier" if was_ai else None
+            )
+    return lines
+
+
 def log(steps: Sequence[Step], number: int = 0) -> list[LogLine]:
     """`number` moves came before these steps."""
     lines = []
@@ -289,6 +302,7 @@ def log(steps: Sequence[Step], number: int = 0) -> list[LogLine]:
             kind=event.kind,
             number=number,
             seat=None,
+            by=None,
             move="",
             effect="",
             explanation=None,

@@ -24,7 +24,7 @@ from hm_envs.records.events import EVENT, Event, Setup, problem
 from hm_envs.records.history import History
 from hm_envs.records.summary import MISTAKES, SUMMARY, JudgedSummary, MistakeEntry, summarise
 
-FORMAT = 2
+FORMAT = 3
 FILE_NAME = "playtests.sqlite3"
 _WAIT_SECONDS = 5  # for another process's write
 _SECRET_BYTES = 32
@@ -52,6 +52,7 @@ _FROM_FORMAT_1 = (
     "CREATE TABLE reviews (id TEXT PRIMARY KEY, game TEXT NOT NULL, seed INTEGER NOT NULL)",
     "CREATE TABLE forgotten (name TEXT PRIMARY KEY, at REAL NOT NULL)",  # the empty name is everyone
 )
+_FROM_FORMAT_2 = "CREATE TABLE revoked_links (holder TEXT PRIMARY KEY, times INTEGER NOT NULL)"
 
 
 def default_folder() -> Path:
@@ -126,6 +127,8 @@ class Database:
             for statement in _FROM_FORMAT_1:
                 db.execute(statement)
             self._summarise_again(db, self.ids())
+        if found < 3:
+            db.execute(_FROM_FORMAT_2)
         db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _summarise_again(self, db: sqlite3.Connection, ids: list[str]) -> None:
@@ -195,6 +198,27 @@ class Database:
                 fresh = secrets.token_bytes(_SECRET_BYTES)
                 db.execute(f"INSERT INTO secret SELECT ? WHERE NOT EXISTS ({query})", (fresh,))
         return bytes(self._read(query)[0][0])
+
+    def replace_secret(self) -> bytes:
+        """It revokes every link."""
+        self._check_writable()
+        with self._writing() as db:
+            db.execute("DELETE FROM secret")
+            db.execute("INSERT INTO secret VALUES (?)", (fresh := secrets.token_bytes(_SECRET_BYTES),))
+        return fresh
+
+    def revoked_links(self) -> dict[str, int]:
+        """How many of each holder's. They outlast a deleted game, since its record may be imported again."""
+        rows = self._read("SELECT CAST(holder AS TEXT), max(1, CAST(times AS INTEGER)) FROM revoked_links")
+        return {_text(holder or b""): times for holder, times in rows}
+
+    def revoke_link(self, holder: str) -> int:
+        """How many of this holder's are now revoked."""
+        self._check_writable()
+        with self._writing() as db:
+            query = "INSERT INTO revoked_links VALUES (?, 1) ON CONFLICT (holder) DO UPDATE SET times = times + 1"
+            db.execute(query, (holder,))
+            return self.revoked_links()[holder]
 
     def _check_writable(self) -> None:
         if self.read_only:

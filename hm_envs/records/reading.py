@@ -16,9 +16,11 @@ from hm_envs.engine.core import Array
 from hm_envs.engine.registry import named_game
 from hm_envs.errors import HmEnvsError, LeftOutWarning, SettingsError
 from hm_envs.records import events as e
+from hm_envs.records.archive import is_collection, sources
 from hm_envs.records.database import Database, default_folder
+from hm_envs.records.errors import RecordError
 from hm_envs.records.history import History, Step
-from hm_envs.records.record_file import read_record_file
+from hm_envs.records.record_file import read_record
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -59,7 +61,7 @@ def read_games(game: str, records: Paths | None = None, *, data: str | os.PathLi
 
     Args:
         game: Which game's. A record of another is an error, and the database's others are passed over.
-        records: Files that the table exported, or folders of them.
+        records: Files that the table exported, or zips or folders of them.
         data: The database's folder. By default the usual one, unless there are `records`.
     """
     found = histories(game, records, data)
@@ -100,17 +102,22 @@ def whole_histories(game: str, records: Paths | None, data: str | os.PathLike[st
     name, found, problems = named_game(game).name, dict[str, History](), list[str]()
     paths = [records] if isinstance(records, str | os.PathLike) else list(records or ())
     for path in (Path(each).expanduser() for each in paths):
-        for file in sorted(path.glob("[!.]*.[jJ][sS][oO][nN]")) if path.is_dir() else [path]:
+        try:
+            listed = list(sources(path))
+        except SettingsError as error:
+            problems.append(str(error))
+            continue
+        for source in listed:
             try:
-                history = read_record_file(file)
+                history = read_record(source.read())
             except HmEnvsError as error:
-                problems.append(str(error))
+                problems.append(f"{source.name}: {error}" if isinstance(error, RecordError) else str(error))
                 continue
             if history.game.name == name:
                 if history.version >= found.get(history.setup.id, history).version:
                     found[history.setup.id] = history
-            elif not path.is_dir():
-                raise SettingsError(f"{file} is a record of {history.game.name}, not {name}")
+            elif not is_collection(path):
+                raise SettingsError(f"{path} is a record of {history.game.name}, not {name}")
     folder = default_folder() if data is None else Path(data).expanduser()
     if (data is not None or not paths) and any(folder.glob("*.sqlite3")):
         with closing(Database(folder)) as database:

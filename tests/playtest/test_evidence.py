@@ -301,7 +301,7 @@ def test_a_format_1_database_is_upgraded_whole_even_with_a_damaged_game(tmp_path
             report = store.report()
         assert (report["games"], report["unfinished"], list(report["damaged"])) == (2, 1, ["2ee13952081efa95"])
         assert [db.execute(query).fetchall() for query in queries] == before
-        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+        assert db.execute("PRAGMA user_version").fetchone() == (3,)
 
 
 class Evening:

@@ -330,7 +330,7 @@ def test_an_import_outlasts_leaving_the_page_and_games_are_exported_and_deleted(
     phone.sees("Tables", "h1")
     held[0].continue_()
     phone.click(phone.link("Playtests"))
-    expect(phone.page.locator(".imported .notice")).to_have_text([re.compile("added")] * 2)
+    expect(phone.page.locator(".imported .notice")).to_have_text("Records: 2 added.")
     with phone.page.expect_download() as started:
         phone.press("Export all records")
     names = zipfile.ZipFile(io.BytesIO(started.value.path().read_bytes())).namelist()

@@ -185,8 +185,8 @@ def test_a_database_that_cannot_be_used_gets_its_cause(tmp_path):
     GameStore(tmp_path).close()
     path = tmp_path / "playtests.sqlite3"
     with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 3")
-    with pytest.raises(DatabaseError, match=r"has format 3.*upgrade"):
+        db.execute("PRAGMA user_version = 4")
+    with pytest.raises(DatabaseError, match=r"has format 4.*upgrade"):
         GameStore(tmp_path)
     path.write_text("something else entirely")
     with pytest.raises(DatabaseError, match="not a database"):

@@ -147,7 +147,7 @@ def test_the_server_names_damaged_games_and_serves_the_rest(ids):
         assert report["games"] == 1
         assert [server.get(path).status_code for path in ("playtests.csv", "notes.csv")] == [200, 200]
     with GameStore() as store:
-        assert len(set(store.secret())) > 8
+        assert len(set(store.database.secret())) > 8
 
 
 def test_a_lock_is_called_a_lock(ids, monkeypatch):

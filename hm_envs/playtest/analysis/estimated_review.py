@@ -73,7 +73,7 @@ def verdict(found: Review) -> Sequence[str]:
     frames, said = found["frames"], [_METHOD]
     if found["costliest"]:
         worst = frames[found["costliest"]]
-        said.append(f"The costliest decision seems to be {move_named(found, worst)}: {_fall(worst)}.")
+        said.append(f"The costliest decision seems to be {move_named(worst)}: {_fall(worst)}.")
     elif any(frame["decision"] is not None for frame in frames):
         said.append("The search found no move that clearly lowered the chance to win.")
     unlucky = min((frame for frame in frames if frame["draws"]), key=lambda frame: frame["luck"] or 0, default=None)

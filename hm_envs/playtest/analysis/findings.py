@@ -3,17 +3,19 @@
 import json
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypedDict
 
 from hm_envs.engine.registry import game_type
 from hm_envs.evaluation.sampled import wilson
+from hm_envs.playtest.analysis import people
 from hm_envs.records.summary import JudgedSummary
 from hm_envs.reporting.wording import changes
 
 FORMAT = 1
 # A game is of the last of these that fits it.
 KINDS = ("unassisted", "advised", "assisted", "played on", "all AI", "abandoned")
+_WHOLE = KINDS[:3]
 _COMMONEST = 5
 
 
@@ -68,6 +70,8 @@ class BrokenRule(TypedDict):
 
 
 class GameGroup(Heading):
+    people: list[people.Person]
+    whole: bool  # people played them from the deal to the end
     games: int
     wins: int
     win_rate: float | None
@@ -100,6 +104,8 @@ class PlaytestReport(TypedDict):
     format: int
     games: int
     unfinished: int  # games that have never ended are only counted
+    people: list[people.Person]  # everyone, whoever is picked
+    picked: people.Picked | None
     groups: list[GameGroup]
     unfinished_notes: list[UnfinishedRemark]
     damaged: dict[str, str]  # by id, what is wrong with each game that is left out
@@ -126,8 +132,24 @@ def ai_seats(game: JudgedSummary) -> str:
     return f"{text} (advice {game['speak_up']})" if game["speak_up"] else text
 
 
-def playtests(games: Iterable[JudgedSummary], damaged: Mapping[str, str]) -> PlaytestReport:
+def chosen(
+    games: Sequence[JudgedSummary], game: str | None, kind: str | None, names: Collection[str]
+) -> list[JudgedSummary]:
+    """Those of one game, of one kind and of some people, as far as these are given."""
+    return [
+        own for own in people.games_of(games, names) if game in (None, own["game"]) and kind in (None, kind_of(own))
+    ]
+
+
+def playtests(
+    stored: Sequence[JudgedSummary],
+    damaged: Mapping[str, str],
+    only_game: str | None = None,
+    only_kind: str | None = None,
+    names: Collection[str] = (),
+) -> PlaytestReport:
     """It has a group for each game, rules, player count, set of AI seats and kind."""
+    games = chosen(stored, only_game, only_kind, names)
     groups: defaultdict[tuple[str, str, int, str, int], list[JudgedSummary]] = defaultdict(list)
     unfinished, assumed = [], set()
     for game in games:
@@ -142,13 +164,27 @@ def playtests(games: Iterable[JudgedSummary], damaged: Mapping[str, str]) -> Pla
         "format": FORMAT,
         "games": sum(map(len, groups.values())),
         "unfinished": len(unfinished),
-        "groups": [_group(groups[key]) for key in sorted(groups)],
+        "people": people.everyone(stored),
+        "picked": people.picked(games, names) if names else None,
+        "groups": _whole_first([_group(groups[key]) for key in sorted(groups)]),
         "unfinished_notes": [
             {**_heading(game), **remark, "kind": "unfinished"} for game in unfinished for remark in _remarks(game)
         ],
         "damaged": dict(damaged),
         "caveats": [caveat for name in sorted(assumed) if (caveat := game_type(name).caveat)],
     }
+
+
+def _whole_first(groups: list[GameGroup]) -> list[GameGroup]:
+    """No report should open on a fragment of a game. The groups of one set of rules stay together."""
+    whole = {(group["game"], group["variant"]) for group in groups if group["whole"]}
+    variants = list(dict.fromkeys((group["game"], group["variant"]) for group in groups))
+
+    def place(group: GameGroup) -> tuple[bool, int, bool]:
+        variant = group["game"], group["variant"]
+        return variant not in whole, variants.index(variant), not group["whole"]
+
+    return sorted(groups, key=place)
 
 
 def _heading(game: JudgedSummary) -> Heading:
@@ -178,6 +214,8 @@ def _group(games: Sequence[JudgedSummary]) -> GameGroup:
     abandoned, decided = heading["kind"] == "abandoned", heeded + kept
     return {
         **heading,
+        "people": people.everyone(games),
+        "whole": heading["kind"] in _WHOLE,
         "games": count,
         "wins": wins,
         "win_rate": None if abandoned else wins / count,

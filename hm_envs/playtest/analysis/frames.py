@@ -5,6 +5,7 @@ from typing import TypedDict
 from hm_envs.playtest import view
 from hm_envs.records import events as e
 from hm_envs.records.history import History
+from hm_envs.records.summary import SeatEntry
 
 
 class Figures(TypedDict):
@@ -30,6 +31,7 @@ class Frame(Figures):
     number: int  # of the move
     steps: int  # the length of the log after it
     seat: int | None
+    by: SeatEntry | None  # who made the move
     role: str | None
     move: str | None
     effect: str | None
@@ -62,6 +64,7 @@ class Review(view.GameHeader):
     totals: Totals
     slipped: int | None  # the frame at which the last chance went
     costliest: int | None  # and that of the move that cost most
+    decisive: int  # and the one to look at first
     verdict: list[str]
 
 
@@ -77,5 +80,6 @@ def blank() -> Figures:
     )
 
 
-def move_named(review: Review, frame: Frame) -> str:
-    return f"move {frame['number']}, {review['seats'][frame['seat'] or 0]['name']}'s '{frame['move']}'"
+def move_named(frame: Frame) -> str:
+    assert frame["by"]
+    return f"move {frame['number']}, {frame['by']['name']}'s '{frame['move']}'"

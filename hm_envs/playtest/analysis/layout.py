@@ -6,12 +6,14 @@ from dataclasses import asdict
 from typing import Any
 
 from hm_envs.playtest.analysis.findings import GameGroup, PlaytestReport, Remark
+from hm_envs.playtest.analysis.people import Picked, Sitter, joined
 from hm_envs.playtest.analysis.review import points
+from hm_envs.playtest.analysis.what_if import Outlook, WhatIf
 from hm_envs.records.summary import JudgedSummary
 from hm_envs.reporting.blocks import Block, Cell, Document, Exhibit, Grid, Note, Section
 from hm_envs.reporting.wording import NONE, changes, counted
 
-_LATEST_NOTES = 10
+_LATEST_NOTES, _MOST_NAMES = 10, 8
 _IN_GRID = ("Games", "Won", "Time", "Rating", "Corrected")
 _COLUMNS = (">Players", "AI seats", "Kind", *(f">{name}" for name in _IN_GRID))
 _KINDS = (
@@ -40,7 +42,74 @@ def document(report: PlaytestReport) -> Document:
         subtitle += f", and {report['unfinished']:,} unfinished"
     if report["damaged"]:
         subtitle += f", leaving out {len(report['damaged']):,} damaged"
-    return Document("Playtests", subtitle, sections, [_KINDS, *report["caveats"]] if variants else [])
+    if picked := report["picked"]:
+        sections.insert(0, Section("Their whole games", [_lineups(picked)] if picked["lineups"] else []))
+    footnotes = [_KINDS, *report["caveats"]] if variants else []
+    return Document("Playtests", subtitle, sections, footnotes, _summary(picked) if picked else "")
+
+
+def _summary(picked: Picked) -> str:
+    games, wins = (sum(each[figure] for each in picked["lineups"]) for figure in ("games", "wins"))
+    said = [f"{joined(picked['names'])} won {wins} of {counted(games, 'whole game')}."]
+    if rest := len(picked["games"]) - games:
+        said.append(f"{rest} more {'is' if rest == 1 else 'are'} in play, abandoned or played on.")
+    if picked["others"]:
+        said.append(f"Some of their games also had {joined(picked['others'])}.")
+    return " ".join(said)
+
+
+def _seats(seats: Sequence[Sitter]) -> str:
+    return ", ".join(f"AI ({seat['agent']})" if seat["agent"] else seat["name"] for seat in seats)
+
+
+def _lineups(picked: Picked) -> Grid:
+    rows = [
+        [
+            own["id"][:8],
+            f"{own['game']} {changes(own['rules'])}".strip(),
+            _seats(own["seats"]),
+            f"{own['wins']} of {own['games']}",
+        ]
+        for own in picked["lineups"]
+    ]
+    return Grid(("Latest", "Game", "Seats", ">Won"), rows)
+
+
+def _outlook(own: Outlook) -> list[Cell]:
+    """What they would win, and what they did."""
+    would = Cell(_rounded(own["win_probability"]), f"({_rounded(own['low'])} to {_rounded(own['high'])})")
+    asides = [f"{own['wins_so_seated']} of {own['games_so_seated']} in these seats"] * (
+        0 < own["games_so_seated"] < own["games"]
+    )
+    asides += ["in other seats"] * (not own["games_so_seated"]) + [f"{own['assisted']} with help"] * bool(
+        own["assisted"]
+    )
+    did = Cell(f"{own['wins']} of {own['games']}", f"({'; '.join(asides)})" * bool(asides))
+    return [would, did if own["games"] else Cell("not played")]
+
+
+def _rounded(chance: float) -> str:
+    """A prediction is never a certainty, unless no play can win."""
+    return "<1%" if 0 < chance < 0.005 else ">99%" if chance >= 0.995 else f"{chance:.0%}"
+
+
+def _outlooks(found: WhatIf) -> list[list[Cell]]:
+    return [_outlook(own) for own in (found["before"], found["after"]) if own]
+
+
+def what_if_document(found: WhatIf) -> Document:
+    labels = ("as played", changes(found["changes"]))
+    rows: list[list[str | Cell]] = [[label, *cells] for label, cells in zip(labels, _outlooks(found), strict=False)]
+    blocks: list[Block] = [Grid(("Rules", "Would win", "Did win"), rows), Note(" ".join(found["notes"]))]
+    sections = [
+        Section(f"Seats: {_seats(found['seats'])}", blocks),
+        Section("How they play", list(map(Note, found["findings"]))),
+    ]
+    return Document("What if a rule changed", joined(found["names"]), sections)
+
+
+def what_if_for_browser(found: WhatIf) -> dict[str, Any]:
+    return {**found, "rows": [list(map(asdict, cells)) for cells in _outlooks(found)]}
 
 
 def for_browser(report: PlaytestReport) -> dict[str, Any]:
@@ -58,6 +127,7 @@ def for_browser(report: PlaytestReport) -> dict[str, Any]:
         **report,
         "groups": list(map(laid_out, report["groups"])),
         "unfinished_notes": placed(report["unfinished_notes"]),
+        "picked": (picked := report["picked"]) and {**picked, "summary": _summary(picked)},
         "latest_notes": _LATEST_NOTES,
         "footnotes": [_KINDS, *report["caveats"]],
     }
@@ -121,7 +191,10 @@ def _rate(rate: float | None, interval: list[float] | None) -> Cell | None:
 
 
 def _details(group: GameGroup) -> list[Note | Grid]:
-    said = []
+    names = [person["name"] for person in sorted(group["people"], key=lambda person: -person["games"])]
+    if len(names) > _MOST_NAMES:
+        names[_MOST_NAMES - 1 :] = [counted(len(names) - _MOST_NAMES + 1, "other")]
+    said = [f"Played by {joined(names)}."] if names else []
     if printed := group["printed_games"]:
         taken = duration(group["printed_median_seconds"] or 0)
         said.append(f"Beside the printed game: {counted(printed, 'game')}, taking {taken}.")

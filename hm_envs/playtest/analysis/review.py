@@ -1,7 +1,6 @@
 """What decided a game: each move's effect on the chance to win, apart from the effect of the draws after it."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from hm_envs.errors import TooLargeError
 from hm_envs.evaluation.move_values import MoveValue
@@ -57,13 +56,15 @@ def review(history: History) -> Review:
         },
         "slipped": lost[-1] if lost and frames[-1]["chance"] == 0 and not estimated else None,
         "costliest": costliest if frames[costliest]["decision"] else None,
+        "decisive": 0,
         "verdict": [],
     }
+    found["decisive"] = _decisive(found)
     if estimated:
         found["verdict"] += estimated_review.verdict(found)
     else:
         found["verdict"] += [f"There are no figures: {refusal}."] if refusal else _verdict(found)
-    found["verdict"] += filter(None, (_heeding(history), about["first_ending"]))
+    found["verdict"] += filter(None, (_heeding(history), _played_on(history), about["first_ending"]))
     return found
 
 
@@ -90,6 +91,7 @@ def _frame(
         "number": lines[0]["number"] if place else 0,
         "steps": end,
         "seat": None,
+        "by": None,
         "role": None,
         "move": None,
         "effect": None,
@@ -104,6 +106,7 @@ def _frame(
     }
     if place and isinstance(move := history.steps[start].event, e.Move):
         frame["seat"], frame["move"], frame["seconds"] = move.seat, move.move, move.seconds
+        frame["by"] = lines[0]["by"] or about["seats"][move.seat]
         frame["role"], frame["effect"] = history.steps[start].role, lines[0]["effect"]
         frame["explanation"], frame["objection"] = move.explanation, lines[0]["objection"]
     step, unit = history.steps[start] if lines else None, history.game.finish_unit
@@ -201,13 +204,39 @@ def _help(history: History) -> dict[str, int]:
     return counts | {"illegal attempt": len(history.rules_broken(history))}
 
 
+def _played_on(history: History) -> str:
+    moves = history.moves_within(history.copied)
+    return f"This game was played on from another, in which its first {counted(moves, 'move')} had been made." * bool(
+        moves
+    )
+
+
 def _heeding(history: History) -> str:
     taken = [event.heeded for event in history.events if isinstance(event, e.Move) and event.heeded is not None]
     return f"The AI's advice was taken at {sum(taken)} of {counted(len(taken), 'objection')}." if taken else ""
 
 
+def _decisions_cost_more(totals: Totals) -> bool:
+    return totals["decision"] < min(0, totals["luck"]) - TIE
+
+
+def _turned_at(worst: Frame, slip: Frame) -> bool:
+    """Whether more went at the costliest move than was left at the end."""
+    return -(worst["decision"] or 0) > (slip["after_move"] or slip["before"] or 0) + TIE
+
+
+def _decisive(found: Review) -> int:
+    """The frame that the verdict starts with."""
+    frames, slipped, costliest = found["frames"], found["slipped"], found["costliest"]
+    if slipped and costliest:
+        by_luck = frames[slipped]["after_move"]
+        blamed = _turned_at(frames[costliest], frames[slipped]) or (by_luck and _decisions_cost_more(found["totals"]))
+        return costliest if blamed else slipped
+    return slipped or costliest or max(range(len(frames)), key=lambda i: frames[i]["slack_spent"] or 0)
+
+
 def _verdict(found: Review) -> list[str]:
-    frames, totals, named = found["frames"], found["totals"], partial(move_named, found)
+    frames, totals = found["frames"], found["totals"]
     slip = frames[found["slipped"]] if found["slipped"] else None
     worst = frames[found["costliest"]] if found["costliest"] else None
     said = ["No play could have won this deal."] * (frames[0]["chance"] == 0)
@@ -220,23 +249,25 @@ def _verdict(found: Review) -> list[str]:
         elif slip["after_move"]:
             ending = f"with the draw {when}"
             how = f"The win slipped away by luck, {ending}."
+            if _decisions_cost_more(totals):
+                how = f"Decisions cost more than luck did, though the last {chance(last)} went {ending}."
         else:
-            ending = f"at {named(slip)}"
+            ending = f"at {move_named(slip)}"
             how = f"The win slipped away {ending}: '{slip['better']}' would have kept a chance of {chance(last)}."
-        if worst and -(worst["decision"] or 0) > last + TIE:  # more went there than at the end
+        if worst and _turned_at(worst, slip):
             fall = f"from {chance(worst['before'] or 0)} to {chance(worst['after_move'] or 0)}"
             kept = f"'{worst['better']}' would have kept it"
-            said.append(f"The game turned at {named(worst)}: it took the chance to win {fall}, and {kept}.")
+            said.append(f"The game turned at {move_named(worst)}: it took the chance to win {fall}, and {kept}.")
             how, worst = f"The last {chance(last)} went {ending}.", None
         said.append(how)
     if worst and (worst is not slip or worst["after_move"]):
         cost = f"it cost {points(worst['decision'] or 0)}, and '{worst['better']}' was better"
-        said.append(f"The costliest decision was {named(worst)}: {cost}.")
+        said.append(f"The costliest decision was {move_named(worst)}: {cost}.")
     said += _sums(totals, sum(bool(frame["decision"]) for frame in frames))
     if totals["slack_spent"] >= NOTICEABLE:
         most = max(frames, key=lambda frame: frame["slack_spent"] or 0)
         spent = amount(totals["slack_spent"], found["unit"])
-        said.append(f"While the win was certain, moves spent {spent} of slack, the most at {named(most)}.")
+        said.append(f"While the win was certain, moves spent {spent} of slack, the most at {move_named(most)}.")
     return said
 
 

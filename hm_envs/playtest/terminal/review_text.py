@@ -58,7 +58,7 @@ def _row(review: Review, frame: Frame) -> list[str]:
     spent = f"{frame['slack_spent']:.1f}" if (frame["slack_spent"] or 0) >= NOTICEABLE else ""
     return [
         str(frame["number"]) if frame["kind"] == "move" else "",
-        "" if frame["seat"] is None else review["seats"][frame["seat"]]["name"],
+        frame["by"]["name"] if frame["by"] else "",
         frame["move"] or f"({frame['kind']})",
         "" if frame["chance"] is None else (about if review["estimated"] else chance)(frame["chance"]),
         _points(frame["decision"]),

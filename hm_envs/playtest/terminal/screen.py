@@ -7,6 +7,7 @@ from hm_envs.engine.state import State
 from hm_envs.playtest.terminal.console import say, show
 from hm_envs.playtest.terminal.typed import numbered
 from hm_envs.playtest.view import Choice, Dispute, GameHeader, LogLine, NoteLine, UndoneLines, Withdrawn
+from hm_envs.records.summary import SeatEntry
 from hm_envs.reporting.wording import changes, plain
 
 
@@ -14,8 +15,9 @@ def short_id(id: str) -> str:
     return id[:8]
 
 
-def seat_name(view: GameHeader, seat: int) -> str:
-    name, agent = view["seats"][seat]["name"], view["seats"][seat]["agent"]
+def seat_name(view: GameHeader, seat: int, by: SeatEntry | None = None) -> str:
+    holder = by or view["seats"][seat]
+    name, agent = holder["name"], holder["agent"]
     return plain(f"{name} ({agent})" if agent else name)
 
 
@@ -78,7 +80,7 @@ def show_log(view: GameHeader, lines: Sequence[LogLine], with_numbers: bool = Fa
                 say(line["explanation"], "    ")
         elif line and line["seat"] is not None:
             number = f"#{line['number']} " * with_numbers
-            say(f"{number}* {seat_name(view, line['seat'])}: {line['move']} ({line['effect']}).")
+            say(f"{number}* {seat_name(view, line['seat'], line['by'])}: {line['move']} ({line['effect']}).")
             if line["explanation"]:
                 say(line["explanation"], "    ")
             if dispute := line["objection"]:

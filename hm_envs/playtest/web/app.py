@@ -11,7 +11,7 @@ from starlette.staticfiles import StaticFiles
 
 from hm_envs.errors import AgentError, HmEnvsError, IllegalMoveError
 from hm_envs.playtest.catalog import playable_games
-from hm_envs.playtest.web import host_routes, table_routes
+from hm_envs.playtest.web import host_routes, link_routes, table_routes
 from hm_envs.playtest.web.guard import Guard, refuse
 from hm_envs.playtest.web.site import Site, discreetly
 from hm_envs.records.errors import DamagedGameError, DatabaseError, NoSuchGameError, SeatError, StaleError
@@ -34,7 +34,7 @@ async def _explain(request: Request, error: Exception) -> Response:
 
 def make_app(site: Site) -> Guard:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers won't run
-    app = Starlette(routes=[*host_routes.ROUTES, *table_routes.ROUTES])
+    app = Starlette(routes=[*host_routes.ROUTES, *link_routes.ROUTES, *table_routes.ROUTES])
     app.router.redirect_slashes = False
     app.state.site = site
     for kind in (HTTPException, HmEnvsError, Exception):
@@ -43,4 +43,4 @@ def make_app(site: Site) -> Guard:
         if game.folder:
             app.mount(f"/games/{game.name}", StaticFiles(directory=game.folder / "web"))
     app.mount("/", StaticFiles(directory=STATIC, html=True))
-    return Guard(app)
+    return Guard(app, site.public, site.keys)

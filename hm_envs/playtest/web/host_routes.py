@@ -1,7 +1,5 @@
 """The routes that only the host may use: starting games, the list of them, and the reports."""
 
-import io
-import zipfile
 from typing import Any, TypedDict
 
 from starlette.requests import Request
@@ -19,9 +17,11 @@ from hm_envs.playtest.web.guard import read_body, read_json
 from hm_envs.playtest.web.requests import ForgetRequest, PlayOnRequest, StartRequest, WhatIfRequest
 from hm_envs.playtest.web.site import Site, admit
 from hm_envs.playtest.web.threads import quickly, slowly
-from hm_envs.records import limits
+from hm_envs.records import archive, limits
+from hm_envs.records.errors import DamagedGameError, RecordError
 
 LISTED = 200  # unfinished games, and as many of the latest
+UPLOAD_SECONDS = 120  # for a record or a zip to arrive
 
 
 class Offered(TypedDict):
@@ -134,12 +134,7 @@ async def delete(request: Request) -> Response:
 async def export_all(request: Request) -> Response:
     def pack() -> bytes:
         problems: dict[str, str] = {}
-        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-            for _, name, record in site.store.export_all(None, problems):
-                archive.writestr(name, record)
-            if problems:
-                archive.writestr("left-out.txt", "\n".join(problems.values()))
-        return packed.getvalue()
+        return archive.zipped(((name, record) for _, name, record in site.store.export_all(None, problems)), problems)
 
     site, _ = admit(request)
     async with site.reporting:
@@ -148,17 +143,36 @@ async def export_all(request: Request) -> Response:
 
 async def import_record(request: Request) -> Response:
     site, _ = admit(request)
-    text = await read_body(request, limits.RECORD_BYTES)
+    text = await read_body(request, limits.RECORD_BYTES, UPLOAD_SECONDS)
     async with site.reporting:
         id, result = await slowly(site.store.import_record, text)
     site.rooms.stir(id)
     return JSONResponse({"id": id, "result": result})
 
 
+async def import_zip(request: Request) -> Response:
+    """What became of each record in it."""
+
+    def imported(source: archive.Source) -> dict[str, str]:
+        try:
+            id, result = site.store.import_record(source.read())
+        except (RecordError, DamagedGameError) as error:
+            return {"name": source.name, "error": str(error)}
+        return {"name": source.name, "id": id, "result": result}
+
+    site, _ = admit(request)
+    data = await read_body(request, limits.ZIP_BYTES, UPLOAD_SECONDS)
+    async with site.reporting:
+        results = await slowly(lambda: list(map(imported, archive.in_zip(data))))
+    for each in results:
+        site.rooms.stir(each.get("id", ""))
+    return JSONResponse(results)
+
+
 async def _report(request: Request) -> PlaytestReport:
     site, _ = admit(request)
     async with site.reporting:
-        return await slowly(site.store.report)
+        return await slowly(site.store.report, None, None, request.query_params.getlist("person"))
 
 
 async def playtests(request: Request) -> Response:
@@ -169,7 +183,7 @@ async def what_if(request: Request) -> Response:
     site, _ = admit(request)
     asked = WhatIfRequest.read(await read_json(request), "the question")
     async with site.predicting:
-        return JSONResponse(await slowly(asked.run, site.store))
+        return JSONResponse(layout.what_if_for_browser(await slowly(asked.run, site.store)))
 
 
 async def forget(request: Request) -> Response:
@@ -202,6 +216,7 @@ ROUTES = [
     Route("/api/tables/{id}/play-on", play_on, methods=["POST"]),
     Route("/api/tables/{id}/delete", delete, methods=["POST"]),
     Route("/api/records.zip", export_all, methods=["GET"]),
+    Route("/api/records.zip", import_zip, methods=["POST"]),
     Route("/api/records", import_record, methods=["POST"]),
     Route("/api/playtests", playtests, methods=["GET"]),
     Route("/api/what-if", what_if, methods=["POST"]),

@@ -5,8 +5,7 @@ from typing import Any, ClassVar
 from hm_envs._settings import Settings, Whole
 from hm_envs.engine.game import Game
 from hm_envs.engine.registry import game_type
-from hm_envs.playtest.analysis.findings import ai_seats, kind_of
-from hm_envs.playtest.analysis.what_if import WhatIf, what_if
+from hm_envs.playtest.analysis.what_if import WhatIf
 from hm_envs.playtest.seats import WATCHER
 from hm_envs.playtest.store import GameStore, SeatChoice
 from hm_envs.playtest.table import Table
@@ -66,25 +65,13 @@ class ForgetRequest(Settings):
 
 
 class WhatIfRequest(Settings):
-    """A group of the report, by its heading, and the rules to change."""
-
-    game: str
-    rules: dict[str, Any]
-    players: Whole
-    ai_seats: str
-    kind: str
+    people: list[str]
+    like: str  # the game whose seats and rules to start from
     changes: dict[str, Any]
 
     def run(self, store: GameStore) -> WhatIf:
-        heading = (self.game, self.rules, self.players, self.ai_seats, self.kind)
-        ids = [
-            own["id"]
-            for own in store.games(None)
-            if own["result"] != "playing"
-            and (own["game"], own["rules"], own["players"], ai_seats(own), kind_of(own)) == heading
-        ]
-        with in_form_words(game_type(self.game).rules_type.model_fields, {}):
-            return what_if(store.database, game_type(self.game)(self.players, self.rules), ids, self.changes)
+        with in_form_words(game_type(store.database.setup(self.like).game).rules_type.model_fields, {}):
+            return store.what_if(self.people, self.like, self.changes)
 
 
 class Action(Settings):

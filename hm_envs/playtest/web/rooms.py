@@ -154,6 +154,11 @@ class Rooms:
         if room := self._open.pop(id, None):
             room.close()
 
+    def wake_all(self) -> None:
+        """Every page that waits for news is answered now, and so has its link checked."""
+        for room in self._open.values():
+            room.wake()
+
     def close(self) -> None:
         for room in self._open.values():
             room.close()

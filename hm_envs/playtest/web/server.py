@@ -21,6 +21,7 @@ from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.web.app import make_app
 from hm_envs.playtest.web.keys import HOST
 from hm_envs.playtest.web.network import LOOPBACK, listen
+from hm_envs.playtest.web.public_url import PublicUrl
 from hm_envs.playtest.web.site import Site
 from hm_envs.reporting.wording import plain
 
@@ -36,7 +37,9 @@ class _Server(uvicorn.Server):
             access_log=False,
             lifespan="off",
             ws="none",
-            proxy_headers=False,  # or a request could claim another address, and its share of the rate limit
+            # Only the host's own proxy may say where a request is from, or one could claim another's rate limit.
+            proxy_headers=site.public is not None,
+            forwarded_allow_ips=LOOPBACK,
             server_header=False,
             limit_concurrency=CONNECTIONS,
             timeout_keep_alive=30,
@@ -53,9 +56,11 @@ def serve(
     port: int,
     folder: Path | None,
     lan_address: str | None,
+    public: PublicUrl | None,
     agents: list[str],
     pace: float,
     offered: Game | None,
+    revoke_links: bool,
     confirm: Callable[[AgentCatalog], None],
 ) -> None:
     """`confirm` raises unless the host agrees to pay for the AIs on offer."""
@@ -66,7 +71,16 @@ def serve(
             listeners.append(stack.enter_context(listen(str(lan_address), port)))
         store = stack.enter_context(GameStore(folder, agents))
         confirm(store.catalog)
-        site = Site(store, pace, lan_address and f"http://{lan_address}:{port}", offered)
+        site = Site(
+            store,
+            pace,
+            f"http://{LOOPBACK}:{port}",
+            public or (lan_address and f"http://{lan_address}:{port}"),
+            offered,
+        )
+        if revoke_links:
+            site.keys.revoke(HOST)
+            print("Every earlier link is revoked.", file=sys.stderr)
         print("Getting the games ready...", file=sys.stderr, flush=True)
         _warm_up()
         gc.freeze()  # or every full collection would stop all tables for a tenth of a second, to look through Numba
@@ -75,7 +89,7 @@ def serve(
         # Solves leave a core for the moves.
         os.environ.setdefault("OMP_NUM_THREADS", str(max(1, min(threads(), cores() - 1))))
         _allow_files(CONNECTIONS + 100)
-        print(_welcome(site, port), flush=True)
+        print(_welcome(site), flush=True)
         with suppress(KeyboardInterrupt):
             _Server(site).run(listeners)
 
@@ -108,14 +122,15 @@ def _warm_up() -> None:
         print(plain(f"warning: {problem}"), file=sys.stderr)
 
 
-def _welcome(site: Site, port: int) -> str:
-    place = f"/#/host/{site.keys.of(HOST)}" + ("/new" if site.offered else "")
-    lines = ["Open the playtest table:", "", f"  http://{LOOPBACK}:{port}{place}", ""]
-    if site.lan_origin:
-        lines += ["Or on your own phone, on the same network:", "", f"  {site.lan_origin}{place}", ""]
-        lines.append(_qr_code(site.lan_origin + place))
+def _welcome(site: Site) -> str:
+    lines = ["Open the playtest table:", "", f"  {site.host_link(site.local_origin)}", ""]
+    if site.shared_url:
+        link, way = site.host_link(site.shared_url), "on your own phone, on the same network"
+        if site.public:
+            way = f"from anywhere, once your proxy or tunnel leads {site.public} to {site.local_origin}"
+        lines += [f"Or {way}:", "", f"  {link}", "", _qr_code(link)]
     else:
-        lines.append("Only this computer can reach it. For phones and other devices, start with --lan.")
+        lines.append("Only this computer can reach it. For other devices, start with --lan or --public-url.")
     lines.append("The link is the host's: keep it to yourself. Players get theirs from the table's page.")
     return "\n".join([*lines, f"Games are saved in {site.store.database.path.parent}. Ctrl-C stops the server."])
 

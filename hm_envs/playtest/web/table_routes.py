@@ -1,6 +1,5 @@
 """The routes of one table, for anyone with a link to it."""
 
-import segno
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -14,7 +13,7 @@ from hm_envs.playtest.web.keys import Viewer
 from hm_envs.playtest.web.requests import ACTIONS, player
 from hm_envs.playtest.web.rooms import Room
 from hm_envs.playtest.web.site import Site, admit, discreetly
-from hm_envs.playtest.web.threads import quickly, slowly
+from hm_envs.playtest.web.threads import quickly
 from hm_envs.records.record_file import write_record
 
 HOLD_SECONDS = 20  # how long a request for news waits for some
@@ -42,6 +41,7 @@ async def watch(request: Request) -> Response:
     if after in (None, room.stamp):
         await quickly(room.table.refresh)  # a terminal may be playing this game too
         room.stir()
+    admit(request, id)  # its link may have been revoked meanwhile
     return _view(room, viewer)
 
 
@@ -59,6 +59,7 @@ async def act(request: Request) -> Response:
         raise HTTPException(403, "Only the host can do that.")
     action = ACTIONS[name].read(await read_json(request), name)
     room = await site.rooms.enter(id)
+    admit(request, id)  # its link may have been revoked while it arrived
     try:
         if action.solves(room.table):
             async with room.solving:
@@ -106,25 +107,6 @@ async def record(request: Request) -> Response:
     return Response(await quickly(write_record, history), media_type="application/json")
 
 
-async def links(request: Request) -> Response:
-    """One for each person on separate devices, or else one for the whole table."""
-    site, _ = admit(request)
-    history = (await quickly(site.store.table, id := request.path_params["id"])).history
-    setup = history.setup
-    origin = site.lan_origin or f"http://{request.headers['host']}"
-
-    def link(seat: int | None) -> dict[str, int | str | None]:
-        place = f"#/join/{site.keys.of(Viewer(id, seat))}"
-        url, name = f"{origin}/{place}", "The table" if seat is None else history.names[seat]
-        # Any mask suits a random key, and trying all eight would take the interpreter from other tables.
-        code = segno.make_qr(url, mask=2).svg_data_uri(scale=4, light="#fff")
-        return {"seat": seat, "name": name, "place": place, "url": url, "qr": code}
-
-    people = [place for place, seat in enumerate(setup.seats) if seat.agent is None]
-    found = await slowly(lambda: [link(seat) for seat in people] if setup.way == "devices" else [link(None)])
-    return JSONResponse({"links": found, "lan": site.lan_origin is not None})
-
-
 ROUTES = [
     Route("/api/tables/{id}", watch, methods=["GET"]),
     Route("/api/tables/{id}/retry", retry, methods=["POST"]),
@@ -132,5 +114,4 @@ ROUTES = [
     Route("/api/tables/{id}/rules", rules, methods=["GET"]),
     Route("/api/tables/{id}/review", review, methods=["GET"]),
     Route("/api/tables/{id}/record", record, methods=["GET"]),
-    Route("/api/tables/{id}/links", links, methods=["GET"]),
 ]

@@ -2,7 +2,7 @@
 import { subclassable } from "./board/subclassed.js";
 import { h, showProblem } from "./dom.js";
 
-const STORED = "hm-envs host key";
+const STORED = `hm-envs host key${location.pathname.replace(/\/[^/]*$/, "")}`; // one proxy may offer several servers
 const PATIENCE = 35_000; // longer than the server holds a request for news
 
 export class Refused extends Error {
@@ -11,6 +11,8 @@ export class Refused extends Error {
     Object.assign(this, { status, details });
   }
 }
+
+const unanswered = () => new Refused(0, { error: "The server did not answer. Check the connection, then try again." });
 
 export const hostKey = () => localStorage.getItem(STORED);
 export const keepHostKey = (key) => localStorage.setItem(STORED, key);
@@ -44,9 +46,13 @@ export class Api {
       response = await fetch(`api/${path}`, { ...options, headers, signal: stop.signal });
       body = await (binary && response.ok ? response.blob() : response.text());
     } catch {
-      throw new Refused(0, { error: "The server did not answer. Check the connection, then try again." });
+      throw unanswered();
     } finally {
       stop.abort();
+    }
+    // Whatever a proxy or a tunnel says in the server's place, even a 404, says nothing of the game.
+    if (!response.headers.has("x-hm-envs")) {
+      throw response.status === 413 ? new Refused(413, { error: "That is too large for the host's proxy." }) : unanswered();
     }
     clearUnanswered();
     if (response.ok) return body;

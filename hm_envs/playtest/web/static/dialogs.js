@@ -1,5 +1,6 @@
 // What is one tap away from the table.
 import { attempt, button, dialog, field, h, link, problemLine, redraw, select, speak } from "./dom.js";
+import { seatLinks } from "./links.js";
 import { dotted, ruleName } from "./rules.js";
 import { saving } from "./saving.js";
 import { unsent } from "./unsent.js";
@@ -44,7 +45,7 @@ function subjects(view) {
   const moves = (lines, version, mark) =>
     lines
       .filter(({ kind }) => kind === "move")
-      .map(({ number, seat, move }) => ({ move: number, version, seat, key: `${number}${mark}`, label: `${number}. ${view.seats[seat].name}: ${move}${mark}` }));
+      .map(({ number, seat, by, move }) => ({ move: number, version, seat, key: `${number}${mark}`, label: `${number}. ${(by ?? view.seats[seat]).name}: ${move}${mark}` }));
   const undone = view.undone?.at(-1);
   const gone = undone ? moves(undone.lines, undone.version, " (taken back)") : [];
   return [...gone.reverse(), ...moves(view.log, view.version, "").reverse(), { move: 0, version: view.version, key: "0", label: "The deal" }];
@@ -144,25 +145,6 @@ function openAbandon(page) {
     await page.refresh(); // an earlier try may have lost only its answer
     if (page.view.status !== "abandoned") await page.send("abandon");
   });
-}
-
-export async function seatLinks(page) {
-  const { links, lan } = await page.api.get(`${page.path}/links`);
-  const card = ({ seat, name, url, place, qr }) => {
-    const address = h("input", { readonly: true, value: url, "aria-label": `Link for ${name}`, "data-link": seat ?? "table" });
-    const copy = button("Copy link", `copy-${seat}`, () => {
-      address.select();
-      document.execCommand("copy"); // the clipboard API needs https, which a LAN address lacks
-      copy.textContent = "Copied";
-    });
-    const actions = h("div.actions", null, copy, seat !== null && link("Sit here", place));
-    return h("li.share", null, h("img", { src: qr, alt: `QR code for ${name}` }), h("div", null, h("b", null, h("bdi", null, name)), address, actions));
-  };
-  return [
-    h("p.quiet", null, page.view.way === "devices" ? "Each link moves only its own seat." : "This link runs this table, and shows no other."),
-    !lan && h("p.notice", null, "These links work only on this computer. For phones, restart the server with --lan. Nothing will be lost."),
-    h("ul.stack.shares", null, links.map(card)),
-  ];
 }
 
 export function exportButton({ api, path, view }, problem) {

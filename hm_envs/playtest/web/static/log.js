@@ -55,9 +55,9 @@ export function entryText(view, { kind, seat, move, effect, changes, explanation
 
 export const who = ({ name, agent }) => h("bdi", { title: agent }, name);
 
-function moveLine(view, { seat, move, effect, explanation, objection }) {
+function moveLine(view, { seat, by, move, effect, explanation, objection }) {
   return [
-    h("p", null, who(view.seats[seat]), ": ", h("b", null, move), effect && h("span.effect", null, ` (${effect})`)),
+    h("p", null, who(by ?? view.seats[seat]), ": ", h("b", null, move), effect && h("span.effect", null, ` (${effect})`)),
     explanation && h("p.why", null, explanation),
     objection && objectionLine(view, objection, move),
   ];

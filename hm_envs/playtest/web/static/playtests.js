@@ -3,9 +3,10 @@ import { SLOW } from "./api.js";
 import { attempt, button, capital, dataTable, field, h, heading, plural, problemLine, redraw, select, svg } from "./dom.js";
 import { rulesText } from "./rules.js";
 import { importFiles, importResults, importsDone } from "./importing.js";
-import { whatIf } from "./learning.js";
 import { forgetting } from "./memory.js";
+import { peoplePanel, peoplePicker } from "./people.js";
 import { damagedGames } from "./tables.js";
+import { whatIf } from "./what_if.js";
 
 const FILTERS = {
   Game: (group) => group.title,
@@ -13,6 +14,10 @@ const FILTERS = {
   Seats: (group) => seatsText(group),
   Kind: (group) => capital(group.kind),
 };
+
+// What the designer has chosen and asked. It outlasts a visit to another page, and the browser's history has a copy for a reload.
+let kept = null;
+const save = () => location.hash === "#/playtests" && history.replaceState({ playtests: kept }, "");
 
 const seatsText = (group) => `${plural(group.players, "seat")}, ${group.ai_seats === "none" ? "no AI" : `AI: ${group.ai_seats}`}`;
 const cellText = ({ text, aside }) => `${text} ${aside}`.trim();
@@ -37,10 +42,13 @@ function notes(list, most) {
   return list.length > 0 && h("div", null, h("ul.notes", { "aria-label": "Notes" }, list.slice(0, most).map(item)), more);
 }
 
-// Any two groups of one game, in columns. It starts with two that differ only in their rules, if there are such.
+// Any two groups of one game, in columns. It starts with two of whole games that differ only in their rules, if there are such.
 function comparison(groups) {
   const pairs = groups.flatMap((a, place) => groups.slice(place + 1).filter((b) => a.game === b.game).map((b) => [a, b]));
-  const chosen = pairs.find(([a, b]) => a.kind === b.kind && seatsText(a) === seatsText(b)) ?? pairs.find(([a, b]) => a.variant !== b.variant) ?? pairs[0];
+  const likeliest = (some) => some.find(([a, b]) => a.kind === b.kind && seatsText(a) === seatsText(b)) ?? some.find(([a, b]) => a.variant !== b.variant) ?? some[0];
+  const named = (group) => ["Rules", "Kind", "Seats", "Game"].map((label) => FILTERS[label](group)).join(" · ");
+  const earlier = kept.compared.map((name) => groups.find((group) => named(group) === name)).filter(Boolean);
+  const chosen = earlier.length === 2 ? earlier : (likeliest(pairs.filter((pair) => pair.every(({ whole }) => whole))) ?? likeliest(pairs));
   if (!chosen) return null;
   const figures = Object.keys(groups[0].figures).map((label) => [label, (group) => cellText(group.figures[label])]);
   const rows = { Rules: FILTERS.Rules, Seats: seatsText, Kind: FILTERS.Kind, ...Object.fromEntries(figures) };
@@ -52,13 +60,13 @@ function comparison(groups) {
     const shown = cells.filter(([, ...both]) => both.some((cell) => cell !== "–"));
     redraw(result, [dataTable([...new Set(chosen.map(FILTERS.Game))].join(" and "), ["Figure", "First", "Second"], shown), overlap]);
   };
-  const options = groups.map((group, place) => [String(place), ["Rules", "Kind", "Seats", "Game"].map((label) => FILTERS[label](group)).join(" · ")]);
-  const picker = (label, side) => field(label, select(`compare-${side}`, options, String(groups.indexOf(chosen[side])), (place) => ((chosen[side] = groups[place]), draw())));
+  const options = groups.map((group, place) => [String(place), named(group)]);
+  const picker = (label, side) => field(label, select(`compare-${side}`, options, String(groups.indexOf(chosen[side])), (place) => ((chosen[side] = groups[place]), (kept.compared = chosen.map(named)), save(), draw())));
   draw();
   return h("section.panel.stack.comparison", null, h("h2", null, "Side by side"), h("div.filters", null, ["First", "Second"].map(picker)), result);
 }
 
-function groupPanel(group, mostNotes, asking) {
+function groupPanel(group, mostNotes) {
   const figure = ([label, { text, aside }]) => {
     const bar = label === "Won" && group.interval && intervalBar(group);
     return text && h("div", null, h("dt", null, label), h("dd", null, h("b", null, text), " ", h("small", null, aside), bar));
@@ -71,64 +79,91 @@ function groupPanel(group, mostNotes, asking) {
     h("dl.figures", null, Object.entries(group.figures).map(figure)),
     h("div.breakdown", null, group.details.map(detail)),
     notes(group.notes, mostNotes),
-    asking,
   );
 }
 
-// Groups differ too much to be added up, so the headline is the largest one's.
-function mostPlayed(groups) {
-  const [group] = groups.filter(({ interval }) => interval).sort((a, b) => b.games - a.games);
+// Groups differ too much to be added up, so the headline is that of the largest whose games are whole.
+function headline(groups) {
+  const [group] = groups.filter(({ whole }) => whole).sort((a, b) => b.games - a.games);
   return group && h("b", null, `The largest group won ${group.wins} of ${group.games}: ${Object.values(FILTERS).map((part) => part(group)).join(" · ")}.`);
 }
 
-// `wanted` holds each filter's value, and outlasts a redraw.
-function drawReport(report, wanted, ask) {
-  const body = h("div.stack");
+function drawReport(report, forms, pick) {
+  const [summary, body, { wanted }] = [h("p"), h("div.stack"), kept];
+  const valuesOf = (part) => [...new Set(report.groups.map(part))];
+  // A filter that is no longer on offer must not go on hiding games.
+  for (const [label, part] of Object.entries(FILTERS)) if (valuesOf(part).length < 2 || !valuesOf(part).includes(wanted[label])) delete wanted[label];
   const fits = (group) => Object.entries(FILTERS).every(([label, part]) => !wanted[label] || part(group) === wanted[label]);
   const draw = () => {
     const [groups, unfinished] = [report.groups.filter(fits), report.unfinished_notes.filter(fits)];
+    const fitting = groups.reduce((sum, { games }) => sum + games, 0);
+    const count = fitting < report.games ? `These filters leave ${fitting} of the ${plural(report.games, "game")} that ended. ` : `${plural(report.games, "game")} ended, and ${report.unfinished} still in play. `;
+    redraw(summary, [count, headline(groups)]);
     const title = (group) => group && `${group.title} · ${rulesText(group.rules)}`;
-    const section = (group, place) => [title(group) !== title(groups[place - 1]) && h("h2", null, title(group)), groupPanel(group, report.latest_notes, ask(group, place))];
+    const section = (group, place) => [title(group) !== title(groups[place - 1]) && h("h2", null, title(group)), groupPanel(group, report.latest_notes)];
+    const whole = groups.filter((group) => group.whole);
+    const comparesWhole = new Set(whole.map(({ game }) => game)).size < whole.length;
     redraw(body, [
-      report.games > 0 && !groups.length && h("p.notice", null, "No game that has ended fits these filters."),
-      comparison(groups),
+      comparesWhole && comparison(groups),
       groups.map(section),
+      !comparesWhole && comparison(groups),
       unfinished.length > 0 && [h("h2", null, "Notes from unfinished games"), h("div.panel", null, notes(unfinished, report.latest_notes))],
     ]);
   };
   const filter = ([label, part]) => {
-    const values = [...new Set(report.groups.map(part))];
-    const options = [["", "All"], ...values.map((value) => [value, value])];
-    return values.length > 1 && field(label, select(`filter-${label}`, options, wanted[label] ?? "", (value) => ((wanted[label] = value), draw())));
+    const options = [["", "All"], ...valuesOf(part).map((value) => [value, value])];
+    return options.length > 2 && field(label, select(`filter-${label}`, options, wanted[label] ?? "", (value) => ((wanted[label] = value), save(), draw())));
   };
   draw();
+  const { picked } = report;
+  // A prediction stands only while the people and their games are the same.
+  const basis = JSON.stringify(picked && [picked.names, picked.games.map(({ id, result }) => id + result)]);
+  if (kept.whatIf.basis !== basis) kept.whatIf = { ...kept.whatIf, basis, answer: null };
+  const figures = [summary, damagedGames(report.damaged), h("div.filters", null, Object.entries(FILTERS).map(filter))];
   return [
-    h("p", null, `${plural(report.games, "game")} ended, and ${report.unfinished} still in play. `, mostPlayed(report.groups)),
-    damagedGames(report.damaged),
-    h("div.filters", null, Object.entries(FILTERS).map(filter)),
+    peoplePicker(report.people, picked?.names ?? [], pick),
+    picked && peoplePanel(picked, whatIf(picked, forms, kept.whatIf, save)),
+    figures,
     body,
     report.games > 0 && h("p.quiet", null, report.footnotes.join(" ")),
   ];
 }
 
+async function fetchReport(api) {
+  try {
+    return await api.get(`playtests?${new URLSearchParams(kept.people.map((name) => ["person", name]))}`, SLOW);
+  } catch (error) {
+    if (error.status !== 400 || !kept.people.length) throw error;
+    kept.people = []; // someone's last game has been deleted
+    return fetchReport(api);
+  }
+}
+
 export async function showPlaytests(api) {
-  const [body, problem, wanted] = [h("div.stack"), problemLine(), {}];
+  kept ??= history.state?.playtests ?? { people: [], wanted: {}, compared: [], whatIf: {} };
+  const [body, problem] = [h("div.stack"), problemLine()];
   const forms = await api.get("games");
-  const ask = (group, place) => forms.filter(({ name }) => name === group.game).map((form) => whatIf(api, group, form, place));
-  const refresh = async () => redraw(body, drawReport(await api.get("playtests", SLOW), wanted, ask));
+  let latest;
+  async function refresh() {
+    const asked = (latest = fetchReport(api));
+    const report = await asked;
+    if (asked === latest) redraw(body, drawReport(report, forms, pick));
+    save();
+  }
+  const pick = (names) => ((kept.people = names), attempt(problem, refresh));
   const afterwards = (done) => done?.then(() => api.signal.aborted || attempt(problem, refresh));
   const onchange = () => {
     afterwards(importFiles([...picker.files]));
     picker.value = "";
   };
-  const picker = h("input", { type: "file", accept: ".json,application/json", multiple: true, hidden: true, onchange });
+  const picker = h("input", { type: "file", accept: ".json,.zip,application/json,application/zip", multiple: true, hidden: true, onchange });
   // The byte-order mark tells a spreadsheet that the names are UTF-8.
-  const save = (label, name, mark) => button(label, name, () => attempt(problem, () => api.download(name, name, mark)));
+  const download = (label, name, mark) => button(label, name, () => attempt(problem, () => api.download(name, name, mark)));
   const tools = [
-    save("Figures as CSV", "playtests.csv", "\ufeff"),
-    save("Notes as CSV", "notes.csv", "\ufeff"),
+    download("Figures as CSV", "playtests.csv", "\ufeff"),
+    download("Notes as CSV", "notes.csv", "\ufeff"),
     button("Import records", "import", () => picker.click()),
-    save("Export all records", "records.zip"),
+    download("Export all records", "records.zip"),
   ];
   afterwards(importsDone());
   await refresh();

@@ -10,7 +10,7 @@ import { startGame } from "./unsent.js";
 
 function describe(review, frame) {
   const titles = { deal: "The deal", correction: "A correction" };
-  const seat = review.seats[frame.seat];
+  const seat = frame.by;
   return [
     h("h2", null, titles[frame.kind] ?? [`Move ${frame.number}. `, who(seat), `: ${frame.move}`]),
     frame.effect && h("p.quiet", null, capital(frame.effect), frame.seconds !== null && !seat.agent && ` · thought for ${frame.seconds.toFixed(1)} s`),
@@ -77,11 +77,8 @@ export async function showReview({ api, id, address, move, signal }) {
   const jump = (label, place) => Boolean(place) && button(`${label}: move ${frames[place].number}`, label, () => go(place));
   const step = (label, by) => h("button.plain", { type: "button", "data-key": label.toLowerCase(), "data-repeats": true, onclick: () => go(current + by) }, label);
   const stepper = h("div.scrubber", null, step("Back", -1), slider, step("Next", 1));
-  const spent = frames.map((frame) => frame.slack_spent ?? 0);
   const [, number, further = 0] = /^(\d+)(?:\.(\d+))?$/.exec(move) ?? [];
-  // The verdict starts with the costliest move, where that cost more than was left at the end.
-  const turned = review.slipped && review.costliest && -frames[review.costliest].decision > (frames[review.slipped].after_move || frames[review.slipped].before);
-  go(number ? firstOf(Number(number)) + Number(further) : turned ? review.costliest : (review.slipped ?? review.costliest ?? spent.indexOf(Math.max(...spent))));
+  go(number ? firstOf(Number(number)) + Number(further) : review.decisive);
   if (!signal.aborted) reopenNote(review, saveNote);
   return h(
     "div.play.review",

@@ -2,10 +2,11 @@
 import { loadBoard, showOffline, SLOW } from "./api.js";
 import { attempt, button, credit, h, heading, link, problemLine, redraw, sentence, showProblem, speak } from "./dom.js";
 import { rulesText } from "./rules.js";
-import { openMenu, openNote, openRules, reopenNote, seatLinks } from "./dialogs.js";
+import { openMenu, openNote, openRules, reopenNote } from "./dialogs.js";
 import { drawEnding } from "./ending.js";
 import { follow, isGone } from "./follow.js";
 import { drawCorrected, drawLog, drawRecent, drawUndone, entryText, undoneText } from "./log.js";
+import { seatLinks } from "./links.js";
 import { Sender } from "./sending.js";
 import { wayName } from "./tables.js";
 import { drawDecision, drawTakeBack, headline } from "./turn.js";

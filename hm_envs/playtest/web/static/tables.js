@@ -1,5 +1,6 @@
 // The host's list of games.
 import { attempt, button, confirmed, h, heading, link, plural, problemLine, redraw, sentence } from "./dom.js";
+import { revokeEveryLink } from "./links.js";
 import { rulesText } from "./rules.js";
 import { showSetup, WAYS } from "./setup.js";
 
@@ -49,5 +50,5 @@ export async function showTables(api, arriving) {
     return none;
   }
   if ((await refresh()) && arriving) return showSetup(api);
-  return h("div.narrow.stack", null, h("div.top", null, heading("Tables"), link("New game", "#/new", ".main")), problem, body);
+  return h("div.narrow.stack", null, h("div.top", null, heading("Tables"), link("New game", "#/new", ".main")), problem, body, revokeEveryLink(api));
 }
