@@ -6,6 +6,7 @@ python3 start.py test        run the linters, the type checker and the tests, an
 python3 start.py oldest      run the main jobs in .venv-oldest, with the oldest libraries that pyproject.toml allows
 python3 start.py libraries   try TorchRL, Tianshou, Minari and the examples in train/, in .venv-libraries
 python3 start.py research    try TRL, Inspect and JaxMARL, in .venv-research. It downloads a small language model
+python3 start.py afar        play through nginx with TLS, and in Firefox, from Debian's packages, in .venv-afar
 
 Further arguments go to `hm-envs train` or to pytest.
 """
@@ -26,6 +27,8 @@ OLDEST_VENV = ROOT / ".venv-oldest"
 LIBRARIES_VENV = ROOT / ".venv-libraries"
 RESEARCH_VENV = ROOT / ".venv-research"
 LIBRARIES = ("torchrl==0.15.0", "tianshou==2.1.0", "minari[create]==0.6.0", "pytest")
+AFAR_VENV = ROOT / ".venv-afar"
+AFAR = ("marionette-driver==3.7.1", "httpx", "playwright", "pytest")
 IN_VENV = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 PYTHON = VENV / IN_VENV
 RECIPE = ("pyproject.toml", "requirements-dev.txt", "constraints.txt")
@@ -149,11 +152,23 @@ def research(arguments):
     return run("-m", "pytest", "tests/research.py", *arguments, python=RESEARCH_VENV / IN_VENV)
 
 
+def afar(arguments):
+    set_up_chromium()
+    os.environ["PATH"] += os.pathsep + "/usr/sbin"  # where Debian keeps nginx
+    missing = [program for program in ("nginx", "firefox-esr", "openssl") if not shutil.which(program)]
+    if missing:
+        # Debian's nginx starts a site on every address as it is installed, which is not ours to decide.
+        sys.exit(f"Install these first: sudo apt-get install --no-install-recommends {' '.join(missing)}")
+    set_up(("-c", "constraints.txt", *AFAR, "-e", ".[web]"), AFAR_VENV)
+    tests = ("tests/playtest/through_proxy.py", "tests/playtest/in_firefox.py")
+    return run("-m", "pytest", *tests, *arguments, python=AFAR_VENV / IN_VENV)
+
+
 def main(arguments):
     if not OLDEST <= sys.version_info[:2] <= NEWEST:
         oldest_name, newest_name, found = ("{}.{}".format(*each[:2]) for each in (OLDEST, NEWEST, sys.version_info))
         sys.exit(f"hm-envs needs Python {oldest_name} to {newest_name}, not {found}. Run start.py with one of those.")
-    commands = {each.__name__: each for each in (demo, install, test, oldest, libraries, research)}
+    commands = {each.__name__: each for each in (demo, install, test, oldest, libraries, research, afar)}
     command = commands.get(arguments[0] if arguments else "")
     if command is None:
         print(__doc__)
