@@ -142,7 +142,7 @@ def test_the_command_steps_through_and_plays_on(store, cli_here, monkeypatch):
     shown = output(cli_here("review", "last", "--step", "--seats", "Left,Right"))
     assert [line.split()[1] for line in shown.splitlines() if line.startswith("Move ")] == ["1", "2", "7", "6"]
     branch = store.find("last").view()
-    assert branch["log"][:-1] == table.view()["log"][:6]
+    assert [line | {"by": None} for line in branch["log"][:-1]] == table.view()["log"][:6]
     assert (branch["log"][-1]["move"], branch["seats"][1]["name"]) == ("pass", "Right")
 
 
