@@ -293,6 +293,8 @@ def test_a_table_that_outgrows_its_limit_starts_again_and_plays_on(monkeypatch):
     hm_envs.register_game(type("Short", (FirstOrchard,), {"set_up": lambda _, p: setattr(p, "trees", [2, 2, 1, 0])}))
     best = hm_envs.solve("first_orchard").win_probability
     monkeypatch.setattr("hm_envs.engine.tables._MOST_ANSWERS", 120)
+    # A slow solve stops to sample its size, and one block of those samples needs more answers than so tiny a limit.
+    monkeypatch.setattr("hm_envs.solver.solved._LONG_SECONDS", float("inf"))
     hm_envs.register_game(type("Again", (FirstOrchard,), {"set_up": lambda _, p: setattr(p, "trees", [2, 2, 1, 0])}))
     solution = hm_envs.solve("first_orchard")
     assert solution.game.tables.log()[1] is False
