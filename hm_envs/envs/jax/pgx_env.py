@@ -35,10 +35,12 @@ class PgxState(pgx.State):  # type: ignore[misc]
         """The table as text, for each game of a batch."""
         observations = np.asarray(self.observation).reshape(-1, len(self._game.fields))
         lines = "\n\n".join(str(self._game.state_seen(each)) for each in observations).splitlines()
-        drawing = svgwrite.Drawing(size=(9 * max(map(len, lines)), 18 * len(lines) + 9), style="white-space: pre")
+        drawing = svgwrite.Drawing(size=(9 * max(map(len, lines)), 18 * len(lines) + 9))
         drawing.add(drawing.rect(size=("100%", "100%"), fill="white"))
         for place, line in enumerate(lines, 1):
-            drawing.add(drawing.text(line, (4, 18 * place), font_family="monospace", font_size=14))
+            drawing.add(
+                drawing.text(line, (4, 18 * place), font_family="monospace", font_size=14, style="white-space: pre")
+            )
         return str(drawing.tostring())
 
     def save_svg(self, filename: str | Path, **_: Any) -> None:
