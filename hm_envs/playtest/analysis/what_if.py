@@ -30,7 +30,7 @@ from hm_envs.solver.size import can_be_solved
 
 FEWEST_GAMES, FEWEST_MOVES = 3, 10  # whole games, and the moves that the people made unaided in them
 _MOST_GAMES = 200  # the latest
-_DEALS = 24
+_DEALS = 16  # each takes a solve of its own
 
 
 class Outlook(TypedDict):
@@ -92,7 +92,6 @@ def what_if(
     def fit(own: Mapping[str, PlayedGame]) -> ModelFile:
         return values_for(played).bounded(partial(fit_model, list(own.values())))
 
-    all_deals = can_be_solved(played) and can_be_solved(changed)
     model, others = fit(moves), people.picked([like], names)["others"]
     others_model = fit(theirs) if (theirs := _moves(histories, others)) else model
 
@@ -103,7 +102,7 @@ def what_if(
         return trial(game, model, seated, part, parts)
 
     def outlook(game: Game) -> Outlook:
-        deals = [game] if all_deals else _some_deals(game)
+        deals = [game] if can_be_solved(game) else _some_deals(game)
         trials = [values_for(deal).bounded(partial(played_out, deal, i, len(deals))) for i, deal in enumerate(deals)]
         win, low, high = estimate(trials)
         rules = json.loads(json.dumps(game.changed_rules))  # as a summary has them
@@ -123,8 +122,8 @@ def what_if(
 
     found["before"], found["after"], found["findings"] = outlook(played), outlook(changed), model.findings
     deals = "all the deals that the rules allow"
-    if not all_deals:
-        deals = f"{_DEALS} deals drawn at random, since all of them together are too large to solve"
+    if not (can_be_solved(played) and can_be_solved(changed)):
+        deals += f", or {_DEALS} deals drawn at random where all together are too large to solve"
     found["notes"] = [
         f"It rests on {counted(model.moves, 'move')} by {joined(spelt)} in {counted(model.games, 'game')}, and is for "
         f"play with no hints or advice, over {deals}. The ranges are 90% intervals.",

@@ -1,7 +1,7 @@
 // What some people would win under changed rules. The server words the answer, as it does for the terminal.
 import { Api, hostKey, SLOW } from "./api.js";
 import { button, dataTable, field, h, live, plural, sentence, select } from "./dom.js";
-import { dotted, readRule, ruleName, rulesText, ruleText } from "./rules.js";
+import { dotted, readRule, ruleName, rulesText, ruleText, same } from "./rules.js";
 
 export const seatsNamed = (seats) => seats.map(({ name, agent }) => (agent ? `AI (${agent})` : name)).join(", ");
 
@@ -38,7 +38,7 @@ export function whatIf({ names, lineups }, forms, kept, save) {
     async function onsubmit(event) {
       event.preventDefault();
       if (asking === kept) return;
-      const changes = Object.fromEntries(kept.changes.map(({ key, text }) => [key, readRule(text, rules[key])]));
+      const changes = Object.fromEntries(kept.changes.map(({ key, text }) => [key, readRule(text, rules[key])]).filter(([key, value]) => !same(value, rules[key])));
       [asking, kept.answer] = [kept, null];
       again();
       const question = { people: names, like: lineup.id, changes };
@@ -55,7 +55,7 @@ export function whatIf({ names, lineups }, forms, kept, save) {
       const remove = kept.changes.length > 1 && button("Remove", `what-if-remove-${place}`, edit(() => kept.changes.splice(place, 1)));
       return h("div.change", null, field("Rule", rule), field("New value", value, `Was ${ruleText(rules[change.key])}`), remove);
     };
-    const about = (each) => [each.id, [seatsNamed(each.seats), each.title, rulesText(each.rules), plural(each.games, "game")].join(" · ")];
+    const about = (each) => [each.id, [each.title, rulesText(each.rules), seatsNamed(each.seats), plural(each.games, "game")].join(" · ")];
     const another = unused().length > 0 && button("Change another rule", "what-if-add", edit(() => kept.changes.push(fresh(unused()[0]))));
     return h(
       "form.stack",
@@ -63,7 +63,7 @@ export function whatIf({ names, lineups }, forms, kept, save) {
       field("Seats and rules to start from", select("what-if-like", lineups.map(about), lineup.id, edit((id) => Object.assign(kept, { like: id, changes: null, answer: null })))),
       kept.changes.map(changeRow),
       h("div.actions", null, h("button.plain.main", { "data-key": "predict" }, "Predict"), another),
-      h("div.stack.prediction", { role: "status" }, asking === kept ? h("p.busy", null, "Working it out. New rules can take a minute or two.") : kept.answer && drawAnswer(kept.answer)),
+      h("div.stack.prediction", { role: "status" }, asking === kept ? h("p.busy", null, "Working it out. New rules can take a few minutes.") : kept.answer && drawAnswer(kept.answer)),
     );
   };
   const ontoggle = (event) => ((kept.open = event.target.open), save());
