@@ -128,7 +128,9 @@ def lower_bounds():
     import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    groups = [project["dependencies"], *project["optional-dependencies"].values()]
+    extras = project["optional-dependencies"]
+    in_all = extras["all"][0].partition("[")[2].rstrip("]").split(",")  # the others need newer libraries
+    groups = [project["dependencies"], *(extras[extra] for extra in in_all)]
     return [needed.split(",")[0].replace(">=", "==") for group in groups for needed in group if ">=" in needed]
 
 

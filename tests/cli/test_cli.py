@@ -94,9 +94,11 @@ def test_start_without_a_command_shows_them_and_installs_nothing(tmp_path):
 
 def test_start_pins_every_dependency_at_its_lower_bound():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    declared = chain(project["dependencies"], *project["optional-dependencies"].values())
+    extras = project["optional-dependencies"]
+    left_out = ("all", "jaxmarl", "trl", "inspect")
+    declared = chain(project["dependencies"], *(own for name, own in extras.items() if name not in left_out))
     pins = runpy.run_path(str(ROOT / "start.py"))["lower_bounds"]()
-    assert pins == [needed.replace(">=", "==") for needed in declared if not needed.startswith("hm-envs")]
+    assert pins == [needed.replace(">=", "==").partition(",<")[0] for needed in declared]
 
 
 @pytest.mark.parametrize("failing", [None, "check", "format", "mypy", "importlinter", "mkdocs", "pytest"])
