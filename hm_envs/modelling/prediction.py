@@ -15,7 +15,9 @@ from hm_envs.solver.plays import Weights
 from hm_envs.solver.solved import solved
 
 _Z = 1.644854  # for 90%
-_MISFIT = 0.3  # in log-odds: the error of a model that is sure of its weights, since no player is quite such a model
+# In log-odds: the error of a model that is sure of its weights, since no player is quite such a model. It is the least
+# with which 90% of the intervals hold in each game, for `benchmarks/fitted_players.py --pool drawn`.
+_MISFIT = 0.5
 
 
 class Prediction(TypedDict):
