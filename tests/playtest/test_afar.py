@@ -10,7 +10,7 @@ import httpx
 import psutil
 import pytest
 import segno
-from browsing import PHONE, Visitor, chromium
+from browsing import PHONE, Visitor
 from playwright.sync_api import expect
 from serving import Server, answer, refusal
 from starlette.responses import PlainTextResponse
@@ -33,12 +33,6 @@ SAMPLE_KEYS = (
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server"), "--public-url", PUBLIC) as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 import tomli_w
-from browsing import DESKTOP, PHONE, Visitor, best_move, chromium, other_site
+from browsing import DESKTOP, PHONE, Visitor, best_move, other_site
 from playwright.sync_api import expect
 from serving import PERSON, TEACHING, Server, ai, answer, linux_only
 from support import ROOT
@@ -29,12 +29,6 @@ MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server")) as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

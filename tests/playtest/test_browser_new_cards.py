@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from browsing import DESKTOP, PHONE, Visitor, best_move, chromium
+from browsing import DESKTOP, PHONE, Visitor, best_move
 from playwright.sync_api import expect
 from serving import PERSON, Server, ai
 from support import ROOT
@@ -20,12 +20,6 @@ def server(tmp_path_factory):
     first = "import hm_envs\n" + "".join(f"hm_envs.make_game({str(file)!r})\n" for file in FILES)
     with Server(tmp_path_factory.mktemp("server"), first=first) as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

@@ -14,14 +14,12 @@ from table_support import (
     PERFECT,
     PERSON,
     best,
-    flowed,
     idle,
     let_every_ai_object,
     play,
     solution,
     start,
     stop_the_clock,
-    type_in,
 )
 
 import hm_envs
@@ -47,15 +45,6 @@ def store(tmp_path, monkeypatch):
 def other(tmp_path):
     with GameStore(tmp_path / "there") as store:
         yield store
-
-
-@pytest.fixture
-def sit(store, cli_here, monkeypatch):
-    def call(arguments, *lines):
-        type_in(monkeypatch, *lines)
-        return flowed(output(cli_here(*arguments.split())))
-
-    return call
 
 
 BRIDGE = "play bridge --set windows=teaching --seats "

@@ -7,7 +7,7 @@ import re
 import zipfile
 
 import pytest
-from browsing import PHONE, Visitor, chromium
+from browsing import PHONE, Visitor
 from playwright.sync_api import expect
 from serving import Server, answer, refusal
 from support import assert_refused, output
@@ -74,12 +74,6 @@ def run(cli_here, store):
 def server(store):
     with Server(store.database.path.parent) as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

@@ -7,17 +7,9 @@ import pytest
 from support import SAMPLES, assert_refused, output
 from table_support import PERFECT, PERSON, best, flowed, idle, play, solution, start, stored, type_in
 
-from hm_envs.playtest.store import GameStore
 from hm_envs.records.errors import TableError
 
 HARD = {"rounds": 6}  # where luck matters
-
-
-@pytest.fixture
-def store(tmp_path, monkeypatch):
-    monkeypatch.setenv("HM_ENVS_DATA", str(tmp_path))
-    with GameStore() as store:
-        yield store
 
 
 def sloppy(seed):

@@ -22,17 +22,9 @@ from table_support import (
 
 import hm_envs
 from hm_envs.playtest import reasons
-from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.values import values_for
 from hm_envs.records.errors import RecordError, SeatError, StaleError, TableError
 from hm_envs.records.record_file import read_record
-
-
-@pytest.fixture
-def store(tmp_path, monkeypatch):
-    monkeypatch.setenv("HM_ENVS_DATA", str(tmp_path))
-    with GameStore() as store:
-        yield store
 
 
 @pytest.fixture

@@ -16,20 +16,12 @@ from table_support import FLAGS, best, flowed, likeliest, play, start, stored, t
 
 import hm_envs
 from hm_envs.errors import UnknownMoveError
-from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.terminal.typed import read_move
 
 PROMPT = r"(Player \d|Drawn)> $|Press Enter[^\n]*: $|\(Enter skips\): $"
 CTRL_C, CTRL_D = "\x03", "\x04"
 # Becomes the command, with its input as the controlling terminal, so that Ctrl-C is a real signal.
 LOGIN = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
-
-
-@pytest.fixture
-def store(tmp_path, monkeypatch):
-    monkeypatch.setenv("HM_ENVS_DATA", str(tmp_path))
-    with GameStore() as store:
-        yield store
 
 
 class Terminal:

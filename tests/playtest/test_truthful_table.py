@@ -4,14 +4,13 @@ import re
 
 import pytest
 from support import EASY, output
-from table_support import PERFECT, PERSON, best, flowed, idle, let_every_ai_object, play, start, stored, type_in
+from table_support import PERFECT, PERSON, best, idle, let_every_ai_object, play, start, stored
 from test_table_talk import walks
 
 import hm_envs
 from hm_envs.playtest import reasons
 from hm_envs.playtest.catalog import too_large
 from hm_envs.playtest.cautions import before_starting
-from hm_envs.playtest.store import GameStore
 from hm_envs.playtest.values import values_for
 from hm_envs.records.errors import DoubtError, StaleError
 
@@ -20,22 +19,6 @@ SMALL = {"spans": 1, "commitments": [0, 0, 0, 0, 1], "actions_per_day": 2}
 ONE_MATERIAL_A_DAY = SMALL | dict.fromkeys(("depot_stone", "depot_timber", "quarry_timber", "grove_stone"), 0)
 BRIDGE = "play bridge --set windows=teaching --set spans=1 --set commitments=0,0,0,0,1 --set actions_per_day=1 --seats "
 GUEST = [{"name": "Guest"}, {"agent": "adaptive"}]
-
-
-@pytest.fixture
-def store(tmp_path, monkeypatch):
-    monkeypatch.setenv("HM_ENVS_DATA", str(tmp_path))
-    with GameStore() as store:
-        yield store
-
-
-@pytest.fixture
-def sit(store, cli_here, monkeypatch):
-    def call(arguments, *lines):
-        type_in(monkeypatch, *lines)
-        return flowed(output(cli_here(*arguments.split())))
-
-    return call
 
 
 def printed(store, seats=(PERSON, PERSON), rules=ONE_MATERIAL_A_DAY):
