@@ -35,6 +35,10 @@ class Findings:
         """Each recipe's agents, with one for each training seed."""
         return {name: [each for each in own if each not in self.repeats] for name, own in self.families.items()}
 
+    def variant_of(self, rules: Mapping[str, object]) -> str:
+        """The rules of a row that aren't the whole report's, in words."""
+        return changes({key: value for key, value in rules.items() if self.game.changed_rules.get(key) != value})
+
     @cached_property
     def summaries(self) -> list[Summary]:
         return summaries.over_partners(self._whole_groups)

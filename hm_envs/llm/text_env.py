@@ -88,6 +88,7 @@ class TextEnv(gymnasium.Env[str, str]):
         all_exact = all(agent.exact for agent in env.partner_agents)
         self._has_costs = switch("costs", costs) and all_exact and can_be_solved(env.game)
         self._evaluators: LRUCache[tuple[int, ...], Evaluator] = LRUCache(_TABLES_KEPT)
+        self._asked_values: dict[str, float] = {}  # of the moves that the last prompt offers
         self._text, self._waiting = "", False  # the last prompt, and whether it awaits an answer
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
@@ -116,7 +117,7 @@ class TextEnv(gymnasium.Env[str, str]):
             raise UnknownMoveError(f'an action is a model\'s answer as text, such as "Move: NAME", not {action!r}')
         if not self._waiting:
             raise ResetNeeded("call reset() before step(), and after each game")
-        state, values = self._env.state(), self._values()
+        state, values = self._env.state(), self._asked_values
         try:  # the partners may have ended the game before your first move
             move = self.game.idle_action if state.outcome else read_move(state, action)
         except (UnknownMoveError, IllegalMoveError) as error:
@@ -140,7 +141,7 @@ class TextEnv(gymnasium.Env[str, str]):
         return self._text, 0.0, False, False, info
 
     def _ask(self) -> str:
-        state, self._tries_left = self._env.state(), self._retries
+        state, self._tries_left, self._asked_values = self._env.state(), self._retries, self._values()
         talk = self._proposal, self._info.get("advice_left", 0)
         self._text = str(state) if state.outcome else prompts.prompt(state, self._retries, *talk, self.prompt_version)
         return self._text
@@ -152,7 +153,7 @@ class TextEnv(gymnasium.Env[str, str]):
     def _facts(self) -> dict[str, Any]:
         info = {key: value.copy() if isinstance(value, np.ndarray) else value for key, value in self._info.items()}
         info["legal_moves"] = [] if (state := self._env.state()).outcome else state.legal_moves()
-        return info | ({"move_costs": _costs(self._values())} if self._has_costs else {})
+        return info | ({"move_costs": _costs(self._asked_values)} if self._has_costs else {})
 
     def _values(self) -> dict[str, float]:
         """Each legal move's win probability, with best play beside these partners after it."""

@@ -17,7 +17,7 @@ from hm_envs.records import events as e
 from hm_envs.records.database import Database
 from hm_envs.records.limits import REMEMBERED_GAMES
 from hm_envs.records.reading import own_moves, same_name, stored
-from hm_envs.records.summary import JudgedSummary
+from hm_envs.records.summary import JudgedSummary, typed_name
 from hm_envs.reporting.wording import counted, listed
 from hm_envs.solver.size import can_be_solved
 from hm_envs.solver.solved import solved
@@ -50,8 +50,7 @@ def _lessons(database: Database) -> Iterator[tuple[JudgedSummary, list[str]]]:
     for game in database.summaries(_SEARCHED).games:
         too_large = game["mistakes"] is None and game["id"] not in unjudged
         if game["result"] in ("won", "lost") and not too_large:
-            # A summary numbers the names that look alike.
-            seats = ((re.sub(r"( \(seat \d+\))+$", "", seat["name"]), seat["agent"]) for seat in game["seats"])
+            seats = ((typed_name(seat), seat["agent"]) for seat in game["seats"])
             yield game, [name for _, name in _named(seats) if game["started"] > forgotten_at(same_name(name))]
 
 

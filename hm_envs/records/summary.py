@@ -1,5 +1,6 @@
 """The few figures of a game that lists and reports need, stored beside it so that they replay nothing."""
 
+import re
 from collections import Counter
 from typing import Annotated, Any
 
@@ -92,6 +93,11 @@ MISTAKES: TypeAdapter[list[MistakeEntry] | None] = TypeAdapter(list[MistakeEntry
 
 def seat_entries(history: History) -> list[SeatEntry]:
     return [{"name": name, "agent": seat.agent} for name, seat in zip(history.names, history.setup.seats, strict=True)]
+
+
+def typed_name(seat: SeatEntry) -> str:
+    """Without the seat's number, which tells two of one name apart at a table."""
+    return re.sub(r"( \(seat \d+\))+$", "", seat["name"])
 
 
 def summarise(history: History) -> GameSummary:

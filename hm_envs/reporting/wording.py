@@ -72,6 +72,10 @@ def listed(names: Sequence[str], noun: str) -> str:
     """A few by name, and more by their number."""
     if len(names) > 3 or sum(map(len, names)) > 90:
         return counted(len(names), noun) if len(names) > 1 else shortened(names[0])
+    return joined(names)
+
+
+def joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 

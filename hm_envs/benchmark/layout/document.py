@@ -78,11 +78,6 @@ def _method(score: Score) -> str:
     return f"{score.method}, {score.games:,} games{forfeits}" if score.games else score.method
 
 
-def _variant(findings: Findings, rules: dict[str, object]) -> str:
-    """The rules of a row that aren't the whole report's."""
-    return changes({key: value for key, value in rules.items() if findings.game.changed_rules.get(key) != value})
-
-
 def _table(players: int, variant: str = "") -> str:
     return counted(players, "player") + (f", {variant}" if variant else "")
 
@@ -118,7 +113,13 @@ def _failures(findings: Findings) -> Section:
 
 def _pending(findings: Findings) -> Section:
     rows = [
-        [each.agent, each.partner, str(each.players), _variant(findings, each.rules), f"{each.pending} of {each.total}"]
+        [
+            each.agent,
+            each.partner,
+            str(each.players),
+            findings.variant_of(each.rules),
+            f"{each.pending} of {each.total}",
+        ]
         for each in findings.pending
     ]
     errors = dict.fromkeys(each.message for each in findings.pending)
@@ -162,7 +163,7 @@ def _alone(findings: Findings) -> Section:
     cells: list[list[str | Cell]] = []
     dots, best = [], []
     for row in rows:
-        score, variant = row.score, _variant(findings, row.rules)
+        score, variant = row.score, findings.variant_of(row.rules)
         wins = _figure(score.win_probability, score.interval)
         figures: list[str | Cell] = [
             _progress(score),
@@ -250,7 +251,7 @@ def _each_partner(findings: Findings, rows: Sequence[Row]) -> Grid:
 def _seeds(findings: Findings) -> Section:
     cells: list[list[str | Cell]] = [
         [
-            *(each.agent, str(each.seeds), each.group, str(each.players), _variant(findings, each.rules)),
+            *(each.agent, str(each.seeds), each.group, str(each.players), findings.variant_of(each.rules)),
             *(each.measure.replace("_", " "), _figure(each.interquartile_mean, each.interval)),
         ]
         for each in findings.seed_summaries
@@ -293,7 +294,7 @@ def _cross_play(findings: Findings) -> Section:
 def _mistakes(findings: Findings) -> dict[str, list[Seen]]:
     seen: dict[str, list[Seen]] = {agent: [] for agent in _agents(findings)}
     for row in findings.rows:
-        where = _where(row.partner, row.players, _variant(findings, row.rules))
+        where = _where(row.partner, row.players, findings.variant_of(row.rules))
         seen[row.agent] += [Seen(where, kind) for kind in row.score.mistake_kinds]
     for score in findings.positions:
         seen[score.agent] += [Seen("", kind) for kind in score.mistake_kinds]

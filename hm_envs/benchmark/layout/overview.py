@@ -8,9 +8,8 @@ from hm_envs.benchmark.findings import Findings
 from hm_envs.benchmark.suite import SELF
 from hm_envs.evaluation.scores import Interval
 from hm_envs.reporting.blocks import Cell, Grid, Section
-from hm_envs.reporting.wording import NONE, between, changes, percent
+from hm_envs.reporting.wording import NONE, between, percent
 
-TITLE = "Agents by partners"
 _Entry = tuple[str, str, int, dict[str, Any], float, Interval | None]  # agent, group, players, rules and the figure
 
 
@@ -18,7 +17,7 @@ def overview(findings: Findings) -> Section:
     """A recipe's training seeds have one row. Every seat is shown at one player count, which seldom matters there."""
     game, table, columns = findings.game, defaultdict[str, dict[str, Cell]](dict), dict[str, bool]()
     for agent, group, players, rules, figure, interval in _entries(findings):
-        variant = changes({key: value for key, value in rules.items() if game.changed_rules.get(key) != value})
+        variant = findings.variant_of(rules)
         if group != SELF or players == game.players:
             column = f"alone, {variant}".removesuffix(", ") if group == SELF else f"{group}, {players}p"
             table[agent][column], columns[column] = Cell(percent(figure, 1), between(interval, 1)), group == SELF
@@ -29,7 +28,7 @@ def overview(findings: Findings) -> Section:
         "means two players. Training seeds have their interquartile mean."
     )
     grid = Grid(("Agent", *(f">{column}" for column in shown)), rows)
-    return Section(TITLE, [grid] if len(shown) > 1 else [], explanation)
+    return Section("Agents by partners", [grid] if len(shown) > 1 else [], explanation)
 
 
 def _entries(findings: Findings) -> Iterator[_Entry]:

@@ -13,6 +13,8 @@ from hm_envs.engine.kernels import CHANCES
 from hm_envs.envs.jax.grids import Grids
 from hm_envs.envs.jax.rows import Row, entry, number
 from hm_envs.envs.jax.trees import Trees
+from hm_envs.errors import TooLargeError
+from hm_envs.solver.explore import openings
 
 NO_DRAW = -1
 _GOLDEN = np.uint32(0x9E3779B9)
@@ -91,16 +93,10 @@ class Chances:
         return drawn
 
 
-def openings(game: Game) -> tuple[Array, Array] | None:
-    """Each first decision and its probability. None if they are too many."""
-    rows, chances = game.first_row[None].copy(), np.ones(1)
-    while (drawing := game.at_chance(rows)).any():
-        weights = game.chance(rows[drawing])
-        parents, draws = weights.nonzero()
-        game.apply(drawn := rows[drawing][parents], draws)
-        reached = np.append(chances[~drawing], chances[drawing][parents] * weights[parents, draws])
-        rows, same = np.unique(np.concatenate([rows[~drawing], drawn]), axis=0, return_inverse=True)
-        chances = np.bincount(same.ravel(), reached).astype(float)
-        if len(rows) > _MOST_OPENINGS:
-            return None
-    return rows, chances
+def few_openings(game: Game) -> tuple[Array, Array] | None:
+    """Each first decision and its probability. None if they are too many, or if some deals take more draws."""
+    try:
+        rows, chances = openings(game)
+    except TooLargeError:
+        return None
+    return None if len(rows) > _MOST_OPENINGS or game.at_chance(rows).any() else (rows, chances)

@@ -18,7 +18,7 @@ from hm_envs.engine.core import DEALT, LOST, NOBODY, OUTCOME, PHASE, PLAYING, TU
 from hm_envs.engine.game import Game
 from hm_envs.engine.layout import MOST
 from hm_envs.engine.tracing import Effect
-from hm_envs.envs.jax.chance import NO_DRAW, Chances, Lotteries, openings, random_bits
+from hm_envs.envs.jax.chance import NO_DRAW, Chances, Lotteries, few_openings, random_bits
 from hm_envs.envs.jax.grids import Grids
 from hm_envs.envs.jax.rows import Row, entries, entry, number, packed, with_numbers
 from hm_envs.envs.jax.trees import FAILS, Question, Trees
@@ -62,7 +62,7 @@ class Rules:
         self._rules = [answers(rule, self._as_words) for rule in range(kernels.FIRST_RULE, questions.first_style)]
         self._chances, self._seats, self._shown = Chances(game, trees(kernels.CHANCES)), _seats(game), _shown(game)
         self._openings = None
-        if found := openings(game):
+        if found := few_openings(game):
             self._openings = packed(found[0][:, : layout.history]), Lotteries([list(enumerate(found[1]))])
 
     def _changes(self, effect: Effect | None) -> Array:

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from typing import Any
 
 from hm_envs.playtest.analysis.findings import GameGroup, PlaytestReport, Remark
-from hm_envs.playtest.analysis.people import Picked, Sitter, joined
+from hm_envs.playtest.analysis.people import Picked, Sitter
 from hm_envs.playtest.analysis.review import points
 from hm_envs.playtest.analysis.what_if import Outlook, WhatIf
 from hm_envs.records.summary import JudgedSummary
 from hm_envs.reporting.blocks import Block, Cell, Document, Exhibit, Grid, Note, Section
-from hm_envs.reporting.wording import NONE, changes, counted
+from hm_envs.reporting.wording import NONE, changes, counted, joined
 
 _LATEST_NOTES, _MOST_NAMES = 10, 8
 _IN_GRID = ("Games", "Won", "Time", "Rating", "Corrected")

@@ -1,7 +1,6 @@
 """Who played: the names in the stored games, and all the games of the people whom a designer picks."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypedDict
@@ -9,7 +8,7 @@ from typing import Any, TypedDict
 from hm_envs._settings import unknown
 from hm_envs.records.errors import TableError
 from hm_envs.records.reading import same_name
-from hm_envs.records.summary import JudgedSummary, SeatEntry
+from hm_envs.records.summary import JudgedSummary, typed_name
 
 
 class Person(TypedDict):
@@ -52,15 +51,6 @@ class Picked(TypedDict):
     lineups: list[Lineup]  # of their whole games: those with no one else first, and then the most played
 
 
-def _name(seat: SeatEntry) -> str:
-    """Without the seat's number, which tells two of one name apart at a table."""
-    return re.sub(r"( \(seat \d+\))+$", "", seat["name"])
-
-
-def joined(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
-
-
 def is_whole(game: JudgedSummary) -> bool:
     """Whether it was played from the deal to a win or a loss."""
     return game["result"] in ("won", "lost") and not game["played_on"]
@@ -70,7 +60,7 @@ def everyone(games: Iterable[JudgedSummary]) -> list[Person]:
     """In alphabetical order, each spelt as in the first of the games."""
     spelt, counts = dict[str, str](), Counter[str]()
     for game in games:
-        names = {same_name(_name(seat)): _name(seat) for seat in game["seats"] if not seat["agent"]}
+        names = {same_name(typed_name(seat)): typed_name(seat) for seat in game["seats"] if not seat["agent"]}
         counts.update(names.keys())
         spelt = names | spelt
     return [Person(name=spelt[name], games=counts[name]) for name in sorted(spelt)]
@@ -79,7 +69,9 @@ def everyone(games: Iterable[JudgedSummary]) -> list[Person]:
 def sitters(game: JudgedSummary, names: Collection[str]) -> list[Sitter]:
     wanted = set(map(same_name, names))
     return [
-        Sitter(name=seat["name"], agent=seat["agent"], picked=not seat["agent"] and same_name(_name(seat)) in wanted)
+        Sitter(
+            name=seat["name"], agent=seat["agent"], picked=not seat["agent"] and same_name(typed_name(seat)) in wanted
+        )
         for seat in game["seats"]
     ]
 

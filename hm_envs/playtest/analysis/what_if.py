@@ -17,7 +17,7 @@ from hm_envs.modelling.fitting import fit_model
 from hm_envs.modelling.seated import Trial, estimate, trial
 from hm_envs.playtest.analysis import people
 from hm_envs.playtest.analysis.findings import kind_of
-from hm_envs.playtest.analysis.people import Sitter, joined
+from hm_envs.playtest.analysis.people import Sitter
 from hm_envs.playtest.catalog import AgentCatalog, too_large, untrained
 from hm_envs.playtest.values import values_for
 from hm_envs.records.database import Database
@@ -25,7 +25,7 @@ from hm_envs.records.errors import TableError
 from hm_envs.records.history import History, as_played
 from hm_envs.records.reading import own_moves, same_name, stored
 from hm_envs.records.summary import JudgedSummary
-from hm_envs.reporting.wording import counted
+from hm_envs.reporting.wording import counted, joined
 from hm_envs.solver.size import can_be_solved
 
 FEWEST_GAMES, FEWEST_MOVES = 3, 10  # whole games, and the moves that the people made unaided in them
